@@ -1,0 +1,12 @@
+# One library for each layer, from the bottom up. A layer sees only those before it.
+set(layers_below Boost::headers fmt::fmt)
+foreach(layer support metadata types ir analysis rules transform emit report)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  if(sources)
+    add_library(unheap_${layer} STATIC ${sources})
+    target_include_directories(unheap_${layer} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+    target_link_libraries(unheap_${layer} PUBLIC ${layers_below})
+    set(layers_below unheap_${layer})
+  endif()
+endforeach()
+target_link_libraries(unheap_support PRIVATE TBB::tbb ZLIB::ZLIB)
