@@ -1,0 +1,47 @@
+// What a rule reports. It points into its Universe, which must outlive it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rules/rule.h"
+#include "types/members.h"
+
+namespace unheap {
+
+// An instruction, a method, a field or a type.
+struct Place {
+    const TypeDef* type = nullptr;  // Never null.
+    const MethodDef* method = nullptr;
+    const FieldDef* field = nullptr;
+    std::optional<uint32_t> offset;
+};
+
+inline Place place_of(const TypeDef& type) { return {&type}; }
+inline Place place_of(const FieldDef& field) { return {field.owner, nullptr, &field}; }
+inline Place place_of(const MethodDef& method, std::optional<uint32_t> offset = std::nullopt) {
+    return {method.owner, &method, nullptr, offset};
+}
+
+// One step on the way from a root or a contract down to an allocation.
+struct ChainStep {
+    Place place;
+    std::string note;  // "calls Telemetry.Store", "boxes a float (24 bytes)"
+};
+
+struct Finding {
+    Rule rule;
+    Place place;
+    std::string message;  // The fault, its cost and the fix, in whole sentences.
+    // What the finding is about, such as the type allocated. Baselines know a finding by its rule, method and subject.
+    std::string subject;
+    std::optional<uint64_t> bytes;
+    std::vector<ChainStep> chain;
+    Severity severity = info_of(rule).severity;
+};
+
+// By rule, assembly, token, offset and message.
+void sort_findings(std::vector<Finding>& findings);
+
+}  // namespace unheap
