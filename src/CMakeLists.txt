@@ -10,3 +10,12 @@ foreach(layer support metadata types ir analysis rules transform emit report)
   endif()
 endforeach()
 target_link_libraries(unheap_support PRIVATE TBB::tbb ZLIB::ZLIB)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(unheap ${cli_sources})
+target_link_libraries(unheap PRIVATE ${layers_below} CLI11::CLI11)
+# Parsing a command line takes no time at any optimisation level, and CLI11 compiles faster at a low one.
+set_source_files_properties(cli/parser.cpp PROPERTIES
+  COMPILE_OPTIONS -O1
+  COMPILE_DEFINITIONS UNHEAP_VERSION="${PROJECT_VERSION}"
+  SKIP_UNITY_BUILD_INCLUSION ON)

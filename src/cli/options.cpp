@@ -1,0 +1,103 @@
+#include "cli/options.h"
+
+#include <array>
+
+#include "report/text.h"
+#include "support/error.h"
+#include "support/parallel.h"
+
+namespace unheap {
+namespace {
+
+std::string current_inputs;
+// Keeps the workspace reachable, so that skipping its destructor is no leak.
+Workspace* current_workspace = nullptr;
+
+}  // namespace
+
+void add_input_options(Command& command, WorkspaceOptions& inputs) {
+    command.positional("PATH", inputs.paths, "Assemblies, folders or .nupkg files; the current folder by default")
+        .required = false;
+    command.option("-r,--reference", "PATH", inputs.references, "Another assembly or folder to resolve references in");
+    command.choice(
+        "--runtime", runtime_names, [&inputs](size_t index) { inputs.runtime = static_cast<Runtime>(index); },
+        "The runtime to model; by default each assembly's target");
+    add_threads_option(command);
+}
+
+void add_threads_option(Command& command) {
+    const auto count = std::make_shared<size_t>();
+    Option& option = command.option("--threads", "N", *count, "At most this many threads; one per core by default");
+    option.take = [count, parse = option.take](const std::string& value) {
+        parse(value);
+        limit_threads(*count);
+    };
+}
+
+void add_tier_option(Command& command, Tier& tier, WorkspaceOptions& inputs) {
+    const auto choose = [&tier, &inputs](size_t index) {
+        tier = static_cast<Tier>(index);
+        inputs.optimized_tier = tier == Tier::Optimized;
+    };
+    choose(static_cast<size_t>(Tier::Optimized));
+    command.choice("--tier", tier_names, choose, "The JIT tier to model; optimized by default");
+}
+
+void add_report_options(Command& command, ReportOptions& report, std::initializer_list<Format> formats) {
+    add_format_option(command, report.format, formats);
+    add_output_option(command, report.output);
+}
+
+void add_format_option(Command& command, Format& format, std::initializer_list<Format> formats) {
+    constexpr std::array<std::string_view, 5> format_names = {"text", "json", "sarif", "html", "msbuild"};
+    std::vector<std::string_view> words;
+    for (const Format each : formats) words.push_back(format_names[static_cast<size_t>(each)]);
+    format = *formats.begin();
+    command.choice(
+        "--format", words, [&format, offered = std::vector(formats)](size_t index) { format = offered[index]; },
+        fmt::format("The form of the report; {} by default", words.front()));
+}
+
+void add_output_option(Command& command, std::string& output) {
+    command.option("-o,--output", "FILE", output, "Write the report to this file instead of standard output");
+}
+
+int with_workspace(const WorkspaceOptions& inputs, const std::function<int(Workspace&)>& job) {
+    current_inputs = inputs.paths.empty() ? "." : inputs.paths.front();
+    if (inputs.paths.size() > 1) current_inputs += fmt::format(" and {} more", inputs.paths.size() - 1);
+    current_workspace = new Workspace(inputs);
+    const auto print_notes = [] {
+        for (const std::string& note : current_workspace->notes()) print_note(note);
+    };
+    int status = status_done;
+    try {
+        status = job(*current_workspace);
+    } catch (const Error&) {
+        // A missing reference or a skipped file is often the reason for the failure.
+        print_notes();
+        throw;
+    }
+    print_notes();
+    return status;
+}
+
+int with_report(const WorkspaceOptions& inputs, const ReportOptions& report,
+                const std::function<int(Workspace&, Output&)>& job) {
+    return with_workspace(inputs, [&](Workspace& workspace) {
+        Output output(report.output);
+        const auto protect = [&](const std::string& input) {
+            if (output.replaces(input)) fail("{}: is an input, and the report would overwrite it", report.output);
+        };
+        for (const std::string& path : inputs.paths) protect(path);
+        for (const Assembly* assembly : workspace.assemblies()) protect(assembly->path());
+        const int status = job(workspace, output);
+        output.commit();
+        return status;
+    });
+}
+
+std::string about_current_inputs(std::string_view cause) {
+    return current_inputs.empty() ? std::string(cause) : fmt::format("{}: {}", current_inputs, cause);
+}
+
+}  // namespace unheap

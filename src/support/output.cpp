@@ -1,0 +1,91 @@
+#include "support/output.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <filesystem>
+#include <system_error>
+#include <utility>
+
+#include "support/error.h"
+
+namespace unheap {
+
+Output::Output(std::string path) : name_(std::move(path)) {
+    namespace fs = std::filesystem;
+    if (name_.empty() || name_ == "-") {
+        name_ = "standard output";
+        return;
+    }
+    std::error_code problem;
+    const fs::file_status existing = fs::status(name_, problem);
+    if (fs::exists(existing) && !fs::is_regular_file(existing)) {
+        stream_ = std::fopen(name_.c_str(), "wbe");
+        if (stream_ == nullptr) fail_to_write(errno);
+        return;
+    }
+
+    // Renaming onto a symbolic link would replace the link, and leave the file it names as it was.
+    const fs::path destination = fs::weakly_canonical(fs::current_path(problem) / name_, problem);
+    if (!problem) fs::create_directories(destination.parent_path(), problem);
+    if (problem) fail_to_write(problem.value());
+    destination_ = destination.string();
+
+    static std::atomic<unsigned> temporaries_made = 0;
+    do {
+        temporary_ = (destination.parent_path() / fmt::format(".unheap-{}-{}", getpid(), temporaries_made++)).string();
+        stream_ = std::fopen(temporary_.c_str(), "wbxe");
+    } while (stream_ == nullptr && errno == EEXIST);
+    if (stream_ == nullptr) fail_to_write(errno);
+    if (fs::exists(existing)) fs::permissions(temporary_, existing.permissions(), problem);
+}
+
+Output::~Output() {
+    if (stream_ != nullptr && stream_ != stdout) std::fclose(stream_);
+    if (!temporary_.empty()) std::remove(temporary_.c_str());
+}
+
+void Output::write(std::string_view text) {
+    if (!text.empty() && std::fwrite(text.data(), 1, text.size(), stream_) != text.size()) fail_to_write(errno);
+}
+
+void Output::commit() {
+    if (stream_ == nullptr) return;
+    const int result = is_standard_output() ? std::fflush(stream_) : std::fclose(std::exchange(stream_, nullptr));
+    if (result != 0) fail_to_write(errno);
+    if (temporary_.empty()) return;
+    if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) fail_to_write(errno);
+    temporary_.clear();
+}
+
+bool Output::replaces(const std::string& path) const {
+    std::error_code absent;
+    return !destination_.empty() && std::filesystem::equivalent(destination_, path, absent);
+}
+
+void Output::fail_to_write(int cause) const {
+    fail("{}: cannot be written: {}", name_, std::generic_category().message(cause));
+}
+
+void write_file(const std::string& path, std::string_view contents) {
+    Output output(path);
+    output.write(contents);
+    output.commit();
+}
+
+void write_file(const std::string& path, std::span<const uint8_t> contents) {
+    write_file(path, std::string_view(reinterpret_cast<const char*>(contents.data()), contents.size()));
+}
+
+void report_write_faults_as_errors() {
+    // A handler, unlike SIG_IGN, is not inherited by the programs that we start.
+    for (const int signal : {SIGPIPE, SIGXFSZ}) {
+        struct sigaction action {};
+        action.sa_handler = [](int) {};
+        sigaction(signal, &action, nullptr);
+    }
+}
+
+}  // namespace unheap
