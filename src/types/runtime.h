@@ -13,4 +13,11 @@ constexpr std::array<std::string_view, 4> runtime_names = {"net10", "net9", "net
 
 constexpr std::string_view name_of(Runtime runtime) { return runtime_names[static_cast<size_t>(runtime)]; }
 
+// The JIT's quick first compilation of a method, or the optimizing one that hot methods get later.
+enum class Tier : uint8_t { First, Optimized };
+
+constexpr std::array<std::string_view, 2> tier_names = {"first", "optimized"};
+
+constexpr std::string_view name_of(Tier tier) { return tier_names[static_cast<size_t>(tier)]; }
+
 }  // namespace unheap
