@@ -23,7 +23,7 @@ private:
 };
 
 // One entry for each block. Throw wins over Once, Once over Loop, and Loop over the rest. A block that calls a throw
-// helper is Throw as a whole; so is one that cannot be reached.
+// helper is Throw as a whole.
 std::vector<Frequency> block_frequencies(const ir::Body& body, const ThrowHelpers& throw_helpers);
 
 }  // namespace unheap

@@ -1,0 +1,133 @@
+// unheap scan: where does my code allocate, and what should I fix first?
+#include <algorithm>
+#include <map>
+
+#include "analysis/generated_code.h"
+#include "analysis/ranking.h"
+#include "analysis/scanner.h"
+#include "analysis/site_filter.h"
+#include "cli/options.h"
+#include "ir/import.h"
+#include "report/progress.h"
+#include "report/scan_report.h"
+#include "report/text.h"
+#include "support/parallel.h"
+
+namespace unheap {
+namespace {
+
+struct ScanSettings {
+    WorkspaceOptions inputs;
+    ReportOptions report;
+    Tier tier = Tier::Optimized;
+    SiteFilter filter;
+    size_t top = 20;
+    bool all = false;
+    bool paths = false;
+};
+
+using Scanners = std::map<const Universe*, Scanner>;
+
+size_t count_method_rows(const Workspace& workspace) {
+    size_t count = 0;
+    for (const Assembly* assembly : workspace.assemblies()) count += assembly->metadata().row_count(Table::MethodDef);
+    return count;
+}
+
+void note_unread_methods(std::span<const UnreadMethod> unread) {
+    if (unread.empty()) return;
+    const UnreadMethod& first = unread.front();
+    print_note(fmt::format("{}: left out {} with invalid IL, such as {}: {}. `unheap verify` lists them.",
+                           first.method->assembly().path(), counted(unread.size(), "method"), user_name(*first.method),
+                           first.cause));
+}
+
+void scan_universe(const Scanner& scanner, const ScanSettings& settings, Progress& progress, ScanReport& report) {
+    const SiteFilter& filter = settings.filter;
+    ScanHooks hooks;
+    if (filter.restricts_methods()) hooks.wanted = [&](const MethodDef& method) { return filter.passes(method); };
+    hooks.progress = [&](size_t methods) { progress.advance(methods); };
+    hooks.visit = [&](ScannedMethod& method) {
+        if (filter.restricts_sites())
+            std::erase_if(method.sites, [&](const Site& site) { return !filter.passes(site); });
+    };
+    ScanResult result = scanner.scan(hooks);
+    note_unread_methods(result.unread);
+    report.method_count += result.method_count;
+    if (report.sites.empty()) {
+        report.sites = std::move(result.sites);
+    } else {
+        report.sites.insert(report.sites.end(), result.sites.begin(), result.sites.end());
+    }
+}
+
+void choose_listed_sites(const ScanSettings& settings, ScanReport& report) {
+    report.lists_all = settings.all;
+    report.listed = costliest_sites(report.sites, settings.all ? report.sites.size() : settings.top);
+    // Whoever filters by frequency has asked for the rare ones.
+    if (settings.all || !settings.filter.frequencies.empty()) return;
+    std::erase_if(report.listed, [&](size_t index) { return !is_recurring(report.sites[index]); });
+}
+
+void find_escape_paths(const Scanners& scanners, bool listed_only, ScanReport& report) {
+    report.paths.resize(report.sites.size());
+    parallel_for(listed_only ? report.listed.size() : report.sites.size(), [&](size_t number) {
+        const size_t index = listed_only ? report.listed[number] : number;
+        const Site& site = report.sites[index];
+        if (site.escape == Escape::Local) return;
+        const EscapeAnalysis& escapes = scanners.at(&site.method->assembly().universe()).escapes();
+        report.paths[index] = escapes.path_of(ir::import_body(site.method->self), site.value);
+    });
+}
+
+int run_scan(const ScanSettings& settings, const Workspace& workspace, Output& output) {
+    ScanReport report{.assemblies = workspace.assemblies(), .tier = settings.tier};
+    Scanners scanners;
+    {
+        Progress progress("Scanning", count_method_rows(workspace));
+        for (const std::unique_ptr<Universe>& universe : workspace.universes()) {
+            scan_universe(scanners.try_emplace(universe.get(), *universe).first->second, settings, progress, report);
+        }
+    }
+    const bool as_text = settings.report.format == Format::Text;
+    if (as_text) choose_listed_sites(settings, report);
+    if (settings.paths) find_escape_paths(scanners, as_text, report);
+    as_text ? write_scan_text(output, report) : write_scan_json(output, report);
+    return status_done;
+}
+
+template <typename Choice>
+void add_choice_filter(Command& command, std::string name, std::span<const std::string_view> words,
+                       std::vector<Choice>& chosen, std::string help) {
+    const auto take = [&chosen](size_t index) { chosen.push_back(static_cast<Choice>(index)); };
+    command.choice(std::move(name), words, take, std::move(help)).repeats = true;
+}
+
+}  // namespace
+
+void declare_scan(Command& command) {
+    auto& settings = command.settings<ScanSettings>();
+    SiteFilter& filter = settings.filter;
+    add_input_options(command, settings.inputs);
+    add_tier_option(command, settings.tier, settings.inputs);
+    add_report_options(command, settings.report, {Format::Text, Format::Json});
+    command.flag("--all", settings.all, "List every site, also those that run once, lead to a throw or leave the heap");
+    command.option("--top", "N", settings.top, "List the N costliest sites; 20 by default");
+    command.flag("--paths", settings.paths, "Show how each object escapes, step by step");
+    add_choice_filter(command, "--kind", site_kind_names, filter.kinds, "Only sites of this kind");
+    add_choice_filter(command, "--frequency", frequency_names, filter.frequencies, "Only sites that run this often");
+    add_choice_filter(command, "--escape", escape_names, filter.escapes, "Only sites with this verdict");
+    command.option("--type", "GLOB", filter.types, "Only sites that allocate such a type");
+    command.option("--namespace", "GLOB", filter.namespaces, "Only code in this namespace and those inside it");
+    command.option("--method", "GLOB", filter.methods, "Only code in such methods and their lambdas");
+    command.examples = {"unheap scan bin/Release/net10.0/Game.dll",
+                        "unheap scan Game.dll --kind box --namespace Game.Physics --all",
+                        "unheap scan Game.dll --escape escapes --method Player.Update --paths",
+                        "unheap scan Game.dll --format json --output sites.json"};
+    command.run = [&settings] {
+        return with_report(settings.inputs, settings.report,
+                           [&](Workspace& workspace, Output& output) { return run_scan(settings, workspace, output); });
+    };
+}
+
+}  // namespace unheap

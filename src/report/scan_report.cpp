@@ -1,0 +1,152 @@
+#include "report/scan_report.h"
+
+#include <algorithm>
+
+#include "analysis/generated_code.h"
+#include "analysis/ranking.h"
+#include "report/json.h"
+#include "report/sites.h"
+#include "report/source_files.h"
+#include "report/text.h"
+#include "support/output.h"
+#include "types/universe.h"
+
+namespace unheap {
+namespace {
+
+constexpr std::array scan_columns = {Frequency::Loop, Frequency::Always, Frequency::Sometimes, Frequency::Once,
+                                     Frequency::Throw};
+constexpr size_t max_quoted_source_bytes = 200;
+
+struct SiteCounts {
+    std::array<std::array<size_t, frequency_names.size()>, site_kind_names.size()> on_heap{};
+    std::array<size_t, site_kind_names.size()> off_heap{}, of_kind{};
+    std::array<size_t, escape_names.size()> recurring_by_escape{};
+    size_t recurring = 0, removable = 0;
+};
+
+SiteCounts count_sites(std::span<const Site> sites) {
+    SiteCounts counts;
+    for (const Site& site : sites) {
+        const auto kind = static_cast<size_t>(site.kind);
+        ++counts.of_kind[kind];
+        ++(site.fate == Fate::Heap ? counts.on_heap[kind][static_cast<size_t>(site.frequency)] : counts.off_heap[kind]);
+        if (!is_recurring(site)) continue;
+        ++counts.recurring;
+        ++counts.recurring_by_escape[static_cast<size_t>(site.escape)];
+        if (site.removable) ++counts.removable;
+    }
+    return counts;
+}
+
+void append_scan_heading(std::string& text, const ScanReport& report, const TextStyle& style) {
+    std::string runtimes;
+    for (const Assembly* assembly : report.assemblies) {
+        const std::string_view runtime = name_of(assembly->universe().runtime());
+        if (runtimes.find(runtime) == std::string::npos) append(runtimes, "{}, ", runtime);
+    }
+    const std::string subject = report.assemblies.size() == 1
+                                    ? std::string(report.assemblies.front()->name())
+                                    : counted(report.assemblies.size(), "assembly", "assemblies");
+    append(text, "{}: {} in {} ({}{} tier)\n", style.paint(Style::Bold, subject),
+           counted(report.sites.size(), "allocation site"), counted(report.method_count, "method"), runtimes,
+           tier_names[static_cast<size_t>(report.tier)]);
+}
+
+void append_count_table(std::string& text, const SiteCounts& counts, const TextStyle& style) {
+    std::string heading = fmt::format("{:15}", "");
+    for (const Frequency column : scan_columns) append(heading, "{:>11}", name_of(column));
+    append(text, "\n{}\n", style.paint(Style::Dim, heading + "   not on heap"));
+    const auto cell = [](size_t count) { return count == 0 ? std::string("-") : with_commas(count); };
+    for (size_t kind = 0; kind < site_kind_names.size(); ++kind) {
+        if (counts.of_kind[kind] == 0) continue;
+        append(text, "  {:13}", site_kind_names[kind]);
+        for (const Frequency column : scan_columns) {
+            append(text, "{:>11}", cell(counts.on_heap[kind][static_cast<size_t>(column)]));
+        }
+        append(text, "{:>14}\n", cell(counts.off_heap[kind]));
+    }
+}
+
+void append_recurring_summary(std::string& text, const SiteCounts& counts) {
+    if (counts.recurring == 0) {
+        text += "\nNo site allocates on an ordinary call.\n";
+        return;
+    }
+    const auto with = [&](Escape escape) {
+        return with_commas(counts.recurring_by_escape[static_cast<size_t>(escape)]);
+    };
+    append(text, "\n{} can allocate on an ordinary call: {} local, {} escaping, {} unknown.\n",
+           counted(counts.recurring, "site"), with(Escape::Local), with(Escape::Escapes), with(Escape::Unknown));
+    if (counts.removable != 0) append(text, "`unheap optimize` removes {} of them.\n", with_commas(counts.removable));
+}
+
+std::string_view phrase_for(Frequency frequency) {
+    constexpr std::array<std::string_view, frequency_names.size()> phrases = {"on every call", "on some calls",
+                                                                              "in a loop", "once", "before a throw"};
+    return phrases[static_cast<size_t>(frequency)];
+}
+
+std::string verdicts_on(const Site& site) {
+    constexpr std::array<std::string_view, escape_names.size()> escapes = {"local", "escapes", "escape unknown"};
+    constexpr std::array<std::string_view, fate_names.size()> fates = {"on the heap", "on the stack", "elided"};
+    std::string text(escapes[static_cast<size_t>(site.escape)]);
+    if (site.fate != Fate::Heap || !site.fate_reason.empty())
+        append(text, "; {}", fates[static_cast<size_t>(site.fate)]);
+    if (!site.fate_reason.empty()) append(text, ": {}", site.fate_reason);
+    if (site.removable) text += "; optimize removes it";
+    return text;
+}
+
+void append_listed_site(std::string& text, const Site& site, const SourceFiles& sources, const TextStyle& style) {
+    const Style urgency = !is_recurring(site)                 ? Style::Green
+                          : site.frequency == Frequency::Loop ? Style::Red
+                                                              : Style::Yellow;
+    append(text, "\n{} {}", style.paint(Style::Bold, describe_position(*site.method, site.offset, site.position) + ":"),
+           style.paint(urgency, describe_allocation(site)));
+    if (site.bytes) append(text, ", {}", counted(*site.bytes, "byte"));
+    append(text, ", {}", phrase_for(site.frequency));
+    if (!site.detail.empty()) append(text, ", {}", printable(site.detail));
+    append(text, "\n    {}: {}\n", style.paint(Style::Cyan, user_name(*site.method)), printable(verdicts_on(site)));
+    const std::string_view source = sources.trimmed_line(site.position.file, site.position.line);
+    if (source.empty()) return;
+    append(text, "    {} {}{}\n", style.paint(Style::Dim, "|"), printable(source.substr(0, max_quoted_source_bytes)),
+           source.size() > max_quoted_source_bytes ? "..." : "");
+}
+
+}  // namespace
+
+void write_scan_text(Output& output, const ScanReport& report) {
+    const TextStyle style = text_style_for(output);
+    std::string text;
+    append_scan_heading(text, report, style);
+    if (!report.sites.empty()) {
+        const SiteCounts counts = count_sites(report.sites);
+        append_count_table(text, counts, style);
+        append_recurring_summary(text, counts);
+    }
+    if (!report.listed.empty()) append(text, "\n{}\n", style.paint(Style::Bold, "Costliest first"));
+    output.write(text);
+
+    const SourceFiles sources;
+    write_in_order(output, report.listed.size(), [&](std::string& part, size_t rank) {
+        const size_t index = report.listed[rank];
+        append_listed_site(part, report.sites[index], sources, style);
+        if (!report.paths.empty()) append_escape_path(part, report.paths[index], "      ", style);
+    });
+    if (const size_t rest = report.sites.size() - report.listed.size(); rest != 0) {
+        output.write(fmt::format("\n{} not listed: add --all, or filter with --kind, --type or --namespace.\n",
+                                 counted(rest, "site")));
+    }
+}
+
+void write_scan_json(Output& output, const ScanReport& report) {
+    JsonWriter json(output);
+    json.begin_object();
+    write_sites(json.key("sites"), report.sites, report.paths);
+    json.key("findings").begin_array();
+    json.end_array();
+    json.end_object();
+}
+
+}  // namespace unheap

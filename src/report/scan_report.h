@@ -1,0 +1,31 @@
+// What `scan` prints.
+#pragma once
+
+#include <vector>
+
+#include "analysis/escape/escape.h"
+#include "rules/finding.h"
+#include "types/runtime.h"
+
+namespace unheap {
+
+class Output;
+
+struct ScanReport {
+    std::vector<const Assembly*> assemblies;
+    Tier tier = Tier::Optimized;
+    size_t method_count = 0;
+    std::vector<Site> sites;  // Those that pass the filters, in order of input, token and offset.
+    std::vector<Finding> findings;
+
+    // The places in `sites` of those that the text lists, costliest first.
+    std::vector<size_t> listed;
+    // Empty, or one for each of `sites`; for the text, only those of the listed ones need be filled.
+    std::vector<EscapePath> paths;
+    bool lists_all = false;
+};
+
+void write_scan_text(Output& output, const ScanReport& report);
+void write_scan_json(Output& output, const ScanReport& report);
+
+}  // namespace unheap

@@ -1,0 +1,127 @@
+#include "report/sites.h"
+
+#include "analysis/generated_code.h"
+#include "report/json.h"
+#include "report/text.h"
+#include "types/assembly.h"
+#include "types/csharp_names.h"
+#include "types/names.h"
+
+namespace unheap {
+namespace {
+
+void write_source_position(JsonWriter& json, const SourcePosition& position) {
+    json.field_or_null("file", position.file);
+    json.field("line", position ? std::optional(position.line) : std::nullopt);
+    json.field("column", position ? std::optional(position.column) : std::nullopt);
+}
+
+// Sites come method by method, so most of them share these with the one before.
+struct MethodTexts {
+    const MethodDef* method = nullptr;
+    std::string full_name, parameters, user_name, token;
+
+    void describe(const MethodDef& def) {
+        method = &def;
+        full_name = unheap::full_name(def);
+        user_name = unheap::user_name(def);
+        token.clear();
+        append(token, "0x{:08x}", def.token.value);
+        parameters.clear();
+        for (const Type* parameter : signature_of(def.self).parameters) {
+            if (!parameters.empty()) parameters += ", ";
+            append_full_name(parameters, parameter, &def);
+        }
+    }
+};
+
+void write_site(JsonWriter& json, const Site& site, const MethodTexts& method) {
+    json.field("assembly", site.method->assembly().name());
+    json.field("method", method.full_name);
+    json.field("parameters", method.parameters);
+    json.field("name", method.user_name);
+    json.field("token", method.token);
+    json.field("offset", site.offset);
+    write_source_position(json, site.position);
+    json.field("kind", name_of(site.kind));
+    json.field_or_null("type", site.type != nullptr ? full_name(site.type, site.method) : "");
+    json.field("bytes", site.bytes);
+    json.field("frequency", name_of(site.frequency));
+    json.field("escape", name_of(site.escape));
+    json.field("fate", name_of(site.fate));
+    json.field("removable", site.removable);
+    if (!site.fate_reason.empty()) json.field("fate_reason", site.fate_reason);
+    if (!site.detail.empty()) json.field("detail", site.detail);
+    if (site.allocated_in != nullptr) json.field("allocated_in", full_name(*site.allocated_in));
+}
+
+}  // namespace
+
+std::string describe_allocation(const Site& site) {
+    const std::string type = site.type != nullptr ? csharp_name(site.type, {.method = site.method}) : "an object";
+    switch (site.kind) {
+        case SiteKind::Box: return "box of " + type;
+        case SiteKind::Object:
+        case SiteKind::Array: return "new " + type;
+        case SiteKind::Closure: return "closure";
+        case SiteKind::Delegate: return "delegate " + type;
+        case SiteKind::StateMachine: return "state machine";
+        case SiteKind::String: return "string";
+        case SiteKind::Call: break;
+    }
+    return "call that allocates " + type + (site.allocated_in != nullptr ? " in " + user_name(*site.allocated_in) : "");
+}
+
+std::string describe_position(const MethodDef& method, uint32_t offset, const SourcePosition& position) {
+    if (position) return fmt::format("{}:{}:{}", position.file, position.line, position.column);
+    return fmt::format("{}.dll IL_{:04x}", method.assembly().name(), offset);
+}
+
+void append_escape_path(std::string& text, const EscapePath& path, std::string_view indent, const TextStyle& style) {
+    for (const EscapeStep& step : path.steps) {
+        const std::string place = step.position ? describe_position(*step.method, step.offset, step.position)
+                                                : fmt::format("{} IL_{:04x}", user_name(*step.method), step.offset);
+        append(text, "{}{} {}\n", indent, style.paint(Style::Dim, place + ":"), printable(step.text));
+    }
+}
+
+void write_site_fields(JsonWriter& json, const Site& site) {
+    MethodTexts method;
+    method.describe(*site.method);
+    write_site(json, site, method);
+}
+
+void write_sites(JsonWriter& json, std::span<const Site> sites, std::span<const EscapePath> paths) {
+    std::vector<size_t> method_starts;
+    for (size_t index = 0; index < sites.size(); ++index) {
+        if (index == 0 || sites[index].method != sites[index - 1].method) method_starts.push_back(index);
+    }
+    method_starts.push_back(sites.size());
+    json.begin_array();
+    json.elements(method_starts.size() - 1, [&](JsonWriter& part, size_t run) {
+        MethodTexts method;
+        method.describe(*sites[method_starts[run]].method);
+        for (size_t index = method_starts[run]; index < method_starts[run + 1]; ++index) {
+            part.begin_object();
+            write_site(part, sites[index], method);
+            if (!paths.empty()) write_escape_path(part.key("escape_path"), paths[index]);
+            part.end_object();
+        }
+    });
+    json.end_array();
+}
+
+void write_escape_path(JsonWriter& json, const EscapePath& path) {
+    json.begin_array();
+    for (const EscapeStep& step : path.steps) {
+        json.begin_object();
+        json.field("method", full_name(*step.method));
+        json.field("offset", step.offset);
+        write_source_position(json, step.position);
+        json.field("step", step.text);
+        json.end_object();
+    }
+    json.end_array();
+}
+
+}  // namespace unheap

@@ -1,0 +1,28 @@
+// One site, or one escape path, as text and as JSON.
+#pragma once
+
+#include <string>
+
+#include "analysis/escape/escape.h"
+
+namespace unheap {
+
+class JsonWriter;
+struct TextStyle;
+
+// "box of Vector3", "new List<int>", "closure", "call that allocates int[] in List<T>.Grow". Not yet printable.
+std::string describe_allocation(const Site& site);
+// "Player.cs:12:9", or without a position "Game.dll IL_001c". Not yet printable.
+std::string describe_position(const MethodDef& method, uint32_t offset, const SourcePosition& position);
+
+// One line for each step, each starting with `indent`.
+void append_escape_path(std::string& text, const EscapePath& path, std::string_view indent, const TextStyle& style);
+
+// The fields of a site, inside an object that the caller opens and closes.
+void write_site_fields(JsonWriter& json, const Site& site);
+// An array of sites, rendered on all cores. `paths` is empty, or has the escape path of each.
+void write_sites(JsonWriter& json, std::span<const Site> sites, std::span<const EscapePath> paths = {});
+// An array of steps.
+void write_escape_path(JsonWriter& json, const EscapePath& path);
+
+}  // namespace unheap

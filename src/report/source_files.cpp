@@ -1,0 +1,75 @@
+#include "report/source_files.h"
+
+#include <utf8/unchecked.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <iterator>
+
+#include "support/error.h"
+#include "support/mapped_file.h"
+
+namespace unheap {
+namespace {
+
+// A PDB can name any file on the machine, and a report must not quote from those that are not source code.
+bool is_source_file(std::string_view path) {
+    constexpr std::array<std::string_view, 10> endings = {".cs", ".csx",   ".vb",     ".fs",   ".fsx",
+                                                          ".il", ".razor", ".cshtml", ".xaml", ".tt"};
+    return std::ranges::any_of(endings, [&](std::string_view ending) { return path.ends_with(ending); });
+}
+
+std::string read_source_text(const std::string& path) {
+    const std::unique_ptr<MappedFile> file = MappedFile::open(path);
+    std::string_view text(reinterpret_cast<const char*>(file->bytes().data()), file->bytes().size());
+    if (text.starts_with("\xFF\xFE")) {
+        // The zero at the end keeps a lone surrogate from leading past it.
+        std::u16string units(text.size() / 2, u'\0');
+        std::memcpy(units.data(), text.data() + 2, (units.size() - 1) * 2);
+        std::string converted;
+        utf8::unchecked::utf16to8(units.begin(), units.end(), std::back_inserter(converted));
+        if (converted.ends_with('\0')) converted.pop_back();
+        return converted;
+    }
+    if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+    return std::string(text);
+}
+
+std::vector<std::string_view> split_source_lines(std::string_view text) {
+    std::vector<std::string_view> lines;
+    while (!text.empty()) {
+        const size_t end = std::min(text.find_first_of("\r\n"), text.size());
+        lines.push_back(text.substr(0, end));
+        text.remove_prefix(end);
+        text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(1, text.size()));
+    }
+    return lines;
+}
+
+}  // namespace
+
+std::string_view SourceFiles::line(std::string_view path, uint32_t number) const {
+    if (number == 0 || !is_source_file(path)) return {};
+    const std::scoped_lock guard(lock_);
+    auto found = files_.find(path);
+    if (found == files_.end()) {
+        found = files_.try_emplace(std::string(path)).first;
+        try {
+            found->second.text = read_source_text(found->first);
+            found->second.lines = split_source_lines(found->second.text);
+        } catch (const Error&) {
+            // Built on another machine, most likely. The report does without the text.
+        }
+    }
+    const std::vector<std::string_view>& lines = found->second.lines;
+    return number <= lines.size() ? lines[number - 1] : std::string_view();
+}
+
+std::string_view SourceFiles::trimmed_line(std::string_view path, uint32_t number) const {
+    std::string_view text = line(path, number);
+    text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+    return text.substr(0, text.find_last_not_of(" \t") + 1);
+}
+
+}  // namespace unheap
