@@ -28,3 +28,9 @@ find_package(TBB REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_subdirectory(src)
+
+option(BUILD_TESTING "Offer the `tests` target" ON)
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -28,7 +28,8 @@ void add_report_options(Command& command, ReportOptions& report, std::initialize
 void add_format_option(Command& command, Format& format, std::initializer_list<Format> formats);
 void add_output_option(Command& command, std::string& output);
 
-// Opens the inputs, runs `job`, prints the workspace's notes and returns the job's status. The workspace is never freed.
+// Opens the inputs, runs `job`, prints the workspace's notes and returns the job's status. The workspace is never
+// freed.
 int with_workspace(const WorkspaceOptions& inputs, const std::function<int(Workspace&)>& job);
 // The same for a job that writes a report, which is committed when the job returns. Refuses to overwrite an input.
 int with_report(const WorkspaceOptions& inputs, const ReportOptions& report,

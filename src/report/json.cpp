@@ -75,7 +75,9 @@ void JsonWriter::value(bool truth) { state_->writer.Bool(truth); }
 void JsonWriter::signed_value(int64_t number) { state_->writer.Int64(number); }
 void JsonWriter::unsigned_value(uint64_t number) { state_->writer.Uint64(number); }
 void JsonWriter::value(double number) { std::isfinite(number) ? state_->writer.Double(number) : state_->writer.Null(); }
-void JsonWriter::value(std::string_view text) { is_ascii(text) ? state_->string(text) : state_->string(valid_utf8(text)); }
+void JsonWriter::value(std::string_view text) {
+    is_ascii(text) ? state_->string(text) : state_->string(valid_utf8(text));
+}
 
 void JsonWriter::field_or_null(std::string_view name, std::string_view text) {
     key(name);

@@ -80,8 +80,8 @@ std::string TextStyle::paint(Style style, std::string_view untrusted) const {
 }
 
 void TextStyle::paint(std::string& text, Style style, std::string_view untrusted) const {
-    static constexpr std::array<std::string_view, 9> codes = {"",         "\x1b[1m",  "\x1b[2m",  "\x1b[31m", "\x1b[32m",
-                                                              "\x1b[33m", "\x1b[34m", "\x1b[35m", "\x1b[36m"};
+    static constexpr std::array<std::string_view, 9> codes = {
+        "", "\x1b[1m", "\x1b[2m", "\x1b[31m", "\x1b[32m", "\x1b[33m", "\x1b[34m", "\x1b[35m", "\x1b[36m"};
     const bool coloured = colour && style != Style::Plain;
     if (coloured) text += codes[static_cast<size_t>(style)];
     append_printable(text, untrusted);

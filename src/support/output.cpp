@@ -82,7 +82,7 @@ void write_file(const std::string& path, std::span<const uint8_t> contents) {
 void report_write_faults_as_errors() {
     // A handler, unlike SIG_IGN, is not inherited by the programs that we start.
     for (const int signal : {SIGPIPE, SIGXFSZ}) {
-        struct sigaction action {};
+        struct sigaction action{};
         action.sa_handler = [](int) {};
         sigaction(signal, &action, nullptr);
     }

@@ -55,7 +55,7 @@ class SignalsGoToChild {
 public:
     explicit SignalsGoToChild(pid_t child) {
         foreground_child = child;
-        struct sigaction action {};
+        struct sigaction action{};
         action.sa_flags = SA_SIGINFO;
         action.sa_sigaction = [](int signal, siginfo_t* sender, void*) {
             // The terminal's own signals have no sending process, and reach the child by themselves.

@@ -1,0 +1,54 @@
+#include "harness/files.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <mutex>
+#include <vector>
+
+#include "support/error.h"
+#include "support/mapped_file.h"
+
+namespace unheap::test {
+namespace {
+
+std::mutex scratch_lock;
+std::vector<std::string> scratch_folders;
+
+}  // namespace
+
+std::string fixture_path(std::string_view relative) {
+    return std::filesystem::path(project_path("tests/fixtures")) / relative;
+}
+
+std::string scratch_folder() {
+    std::string folder = std::filesystem::canonical(std::filesystem::temp_directory_path()) / "unheap-test-XXXXXX";
+    if (mkdtemp(folder.data()) == nullptr) fail("{}: cannot be made", folder);
+    const std::scoped_lock guard(scratch_lock);
+    return scratch_folders.emplace_back(folder);
+}
+
+void remove_scratch_folders() {
+    for (const std::string& folder : scratch_folders) std::filesystem::remove_all(folder);
+}
+
+std::string read_file(const std::string& path) { return std::string(MappedFile::open(path)->bytes().text()); }
+
+bool file_exists(const std::string& path) { return std::filesystem::exists(path); }
+
+std::string folder_of(const std::string& path) { return std::filesystem::path(path).parent_path(); }
+
+std::string copy_with_folder(const std::string& path) {
+    const std::filesystem::path copy = scratch_folder();
+    std::filesystem::copy(folder_of(path), copy, std::filesystem::copy_options::recursive);
+    return copy / std::filesystem::path(path).filename();
+}
+
+int line_of(std::string_view fixture, std::string_view mark) {
+    const std::string text = read_file(fixture_path(fixture));
+    const size_t found = text.find(mark);
+    if (found == std::string::npos || found != text.rfind(mark)) fail("{}: '{}' must occur once", fixture, mark);
+    return 1 + static_cast<int>(std::ranges::count(std::string_view(text).substr(0, found), '\n'));
+}
+
+}  // namespace unheap::test

@@ -1,0 +1,78 @@
+#include "harness/run.h"
+
+#include <sstream>
+
+#include "harness/compile.h"
+#include "harness/files.h"
+#include "support/error.h"
+
+namespace unheap::test {
+namespace {
+
+constexpr double patience_seconds = 300;
+
+[[noreturn]] void fail_with_result(const std::string& program, const ProcessResult& result) {
+    fail("{} {} (status {}):\n{}{}", program, result.timed_out ? "hung" : "failed", result.status,
+         result.output.substr(0, 4000), result.errors);
+}
+
+std::string ask_probe(Host host, const Words& arguments) {
+    const CompileOptions options{.target = host == Host::Mono ? Target::Mono : Target::Net, .executable = true};
+    ProcessResult result = run_program(host, compile("harness/Probe.cs", options), arguments);
+    if (result.status != 0) fail_with_result("the probe", result);
+    return std::move(result.output);
+}
+
+}  // namespace
+
+std::string output_of(const Words& command, const Environment& environment) {
+    ProcessResult result =
+        run_process({.arguments = command, .environment = environment, .timeout_seconds = patience_seconds});
+    if (result.status != 0) fail_with_result(command.front(), result);
+    return std::move(result.output);
+}
+
+ProcessResult run_unheap(Words arguments, const Environment& environment, const std::string& folder) {
+    arguments.insert(arguments.begin(), binary_path("unheap"));
+    ProcessResult result = run_process(
+        {.arguments = arguments, .environment = environment, .folder = folder, .timeout_seconds = patience_seconds});
+    const bool sanitizer_spoke = result.errors.find("Sanitizer") != std::string::npos;
+    const bool status_is_its_own = arguments.size() < 2 || arguments[1] != "profile";
+    if (result.timed_out || sanitizer_spoke || (status_is_its_own && result.status > 2)) {
+        fail_with_result("unheap", result);
+    }
+    return result;
+}
+
+Json unheap_json(Words arguments) {
+    arguments.insert(arguments.begin() + 1, {"--format", "json"});
+    const ProcessResult result = run_unheap(arguments);
+    if (result.status > 1) fail_with_result("unheap", result);
+    return parse_json(result.output);
+}
+
+ProcessResult run_program(Host host, const std::string& assembly, const Words& arguments) {
+    ProcessRequest request{.arguments = {host == Host::Mono ? "mono" : "dotnet", assembly},
+                           .timeout_seconds = patience_seconds};
+    request.arguments.insert(request.arguments.end(), arguments.begin(), arguments.end());
+    if (host == Host::Optimized) request.environment = {{"DOTNET_TieredCompilation", "0"}};
+    if (host == Host::FirstTier) request.environment = {{"DOTNET_TC_CallCountingDelayMs", "FFFFFFF"}};
+    return run_process(request);
+}
+
+std::map<std::string, Probed> probe(Host host, const std::string& assembly, const std::string& filter) {
+    std::istringstream lines(ask_probe(host, {"call", assembly, filter}));
+    std::map<std::string, Probed> methods;
+    std::string name;
+    std::string bytes;
+    std::string results;
+    while (std::getline(lines, name, '\t') && std::getline(lines, bytes, '\t') && std::getline(lines, results)) {
+        methods[name] = {std::stoll(bytes), results};
+    }
+    if (methods.empty()) fail("{}: the probe found no method to call", assembly);
+    return methods;
+}
+
+std::string jit_refusals(Host host, const std::string& assembly) { return ask_probe(host, {"compile", assembly}); }
+
+}  // namespace unheap::test
