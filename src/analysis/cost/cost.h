@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/jit/tier.h"
 #include "analysis/site.h"
+#include "types/runtime.h"
 
 namespace unheap {
 
