@@ -1,6 +1,7 @@
 // Portable PDBs: source lines and the names of locals.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 #include <vector>
@@ -20,7 +21,8 @@ struct SequencePoint {
 
 class Pdb {
 public:
-    // Reads and checks all that the members below return, so that a damaged PDB fails here and never later.
+    // Fails for damage to the headers or documents. The members below never do: a method whose records are damaged has
+    // no lines or names.
     Pdb(std::unique_ptr<MappedFile> file, bool embedded);
 
     const MappedFile& file() const { return *file_; }
@@ -32,12 +34,15 @@ public:
     std::vector<SequencePoint> sequence_points(Token method) const;
     // The name that the user gave the local in `slot` at `offset`; empty for a compiler's temporary.
     std::string_view local_name(Token method, uint32_t slot, uint32_t offset) const;
+    // Whether any method that was asked about had damaged records.
+    bool met_damage() const { return met_damage_.load(std::memory_order_relaxed); }
 
 private:
     std::unique_ptr<MappedFile> file_;
     Metadata metadata_;
     bool embedded_;
     std::vector<std::string> documents_;
+    mutable std::atomic<bool> met_damage_ = false;
 };
 
 struct PdbSearch {

@@ -32,6 +32,7 @@ struct Layout {
     bool has_references = false;         // Object references among the fields: direct, nested or inherited.
     bool has_byrefs = false;
     bool blittable = false;
+    bool zero_sized = false;     // Has no data, although its size may be 1.
     bool spans_modules = false;  // A base or a struct field is, or holds, a type of another module.
     uint32_t size = 0;           // Includes the base classes'. A class's is not rounded up to whole words.
     uint32_t alignment = 1;

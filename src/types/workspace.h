@@ -10,6 +10,8 @@
 
 namespace unheap {
 
+class ReferenceSearch;
+
 struct WorkspaceOptions {
     std::vector<std::string> paths;       // None stands for the current folder.
     std::vector<std::string> references;  // More assemblies, or folders of them, to resolve references in.
@@ -23,6 +25,7 @@ public:
     // Fails with the file's name and the cause for a PATH that is absent, damaged, native or foreign, and where the
     // PATHs hold no assembly at all.
     explicit Workspace(const WorkspaceOptions& options);
+    ~Workspace();
 
     // Inputs that target different frameworks, or share a name, lie in different universes.
     const std::vector<std::unique_ptr<Universe>>& universes() const { return universes_; }
@@ -34,6 +37,7 @@ public:
     std::vector<std::string> notes() const;
 
 private:
+    std::vector<std::unique_ptr<ReferenceSearch>> searches_;  // One for each universe.
     std::vector<std::unique_ptr<Universe>> universes_;
     std::vector<const Assembly*> assemblies_;
     std::vector<std::string> notes_;

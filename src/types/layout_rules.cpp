@@ -1,0 +1,153 @@
+#include "types/layout_rules.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace unheap {
+namespace {
+
+constexpr uint32_t object_header_size = 16, smallest_coreclr_object = 24;
+
+uint32_t packed_alignment(uint32_t alignment, const TypeShape& shape) {
+    return shape.pack == 0 ? alignment : std::min(alignment, shape.pack);
+}
+
+void place_next(FieldShape& field, uint32_t alignment, uint64_t& position) {
+    field.offset = align_up(position, alignment);
+    position = field.offset + field.size;
+}
+
+uint64_t coreclr_base_size(const TypeShape& shape) {
+    return shape.base == nullptr || shape.base->zero_sized ? 0 : shape.base->size;
+}
+
+LayoutKind coreclr_kind(const TypeShape& shape, Runtime runtime) {
+    if (shape.declared != LayoutKind::Sequential) return shape.declared;
+    if (shape.has_references) return LayoutKind::Auto;
+    const bool base_keeps_order = shape.base == nullptr || shape.base->kind == LayoutKind::Sequential;
+    return base_keeps_order || (runtime != Runtime::Net10 && shape.blittable) ? LayoutKind::Sequential
+                                                                              : LayoutKind::Auto;
+}
+
+// Sequential types, and explicit structs.
+Placement place_coreclr_as_declared(TypeShape& shape, LayoutKind kind) {
+    const uint64_t base = coreclr_base_size(shape);
+    uint32_t alignment = shape.base != nullptr ? packed_alignment(shape.base->alignment, shape) : 1;
+    uint64_t end = base;
+    for (FieldShape& field : shape.fields) {
+        const uint32_t field_alignment = packed_alignment(field.alignment, shape);
+        alignment = std::max(alignment, field_alignment);
+        if (kind == LayoutKind::Sequential) field.offset = align_up(end, field_alignment);
+        end = std::max(end, field.offset + field.size);
+    }
+    uint64_t size = shape.declared_size != 0 ? std::max(end, base + shape.declared_size) : align_up(end, alignment);
+    if (shape.has_references) {
+        size = align_up(size, word_size);
+        alignment = word_size;
+    }
+    return {kind, std::max<uint64_t>(size, 1) * std::max(shape.repeat, 1U), alignment, size == 0};
+}
+
+// CoreCLR counts the base twice here, and ignores Size.
+Placement place_coreclr_explicit_class(TypeShape& shape) {
+    const bool own_references = std::ranges::any_of(shape.fields, &FieldShape::has_references);
+    const uint32_t rounding = own_references ? word_size : 1;
+    const uint64_t shift = align_up(shape.base != nullptr ? shape.base->size : 0, rounding);
+    uint32_t alignment = shape.base != nullptr ? packed_alignment(shape.base->alignment, shape) : 1;
+    uint64_t end = shift;
+    for (FieldShape& field : shape.fields) {
+        field.offset += coreclr_base_size(shape) + shift;
+        end = std::max(end, field.offset + field.size);
+        alignment = std::max(alignment, packed_alignment(field.alignment, shape));
+    }
+    const bool zero_sized = shape.fields.empty() && shape.declared_size == 0 && coreclr_base_size(shape) == 0;
+    return {LayoutKind::Explicit, align_up(end, rounding), alignment, zero_sized};
+}
+
+// Scalars go largest first, after small ones have filled the rest of the base's last word. Structs follow.
+uint64_t place_coreclr_auto_fields(TypeShape& shape, uint64_t position) {
+    boost::container::small_vector<FieldShape*, 16> scalars;
+    for (FieldShape& field : shape.fields) {
+        if (field.scalar) scalars.push_back(&field);
+    }
+    std::ranges::sort(scalars, [](const FieldShape* left, const FieldShape* right) {
+        return std::tie(right->size, right->has_references, left) < std::tie(left->size, left->has_references, right);
+    });
+    while (position % word_size != 0) {
+        const uint64_t gap = uint64_t{1} << std::countr_zero(position);
+        const auto filler = std::ranges::find_if(scalars, [&](const FieldShape* field) { return field->size <= gap; });
+        if (filler == scalars.begin() || filler == scalars.end()) break;
+        place_next(**filler, 1, position);
+        scalars.erase(filler);
+    }
+    for (FieldShape* field : scalars) place_next(*field, field->size, position);
+    for (FieldShape& field : shape.fields) {
+        if (!field.scalar) place_next(field, field.alignment, position);
+    }
+    return position;
+}
+
+Placement place_coreclr_auto(TypeShape& shape) {
+    const uint64_t start = align_up(coreclr_base_size(shape), shape.starts_at_word ? word_size : 1);
+    const uint64_t end = place_coreclr_auto_fields(shape, start);
+    if (!shape.is_struct) return {LayoutKind::Auto, end, word_size};
+
+    uint32_t alignment = 1;
+    if (end <= word_size) {
+        alignment = std::bit_ceil(static_cast<uint32_t>(end));
+    } else if (shape.has_references) {
+        alignment = word_size;
+    } else {
+        for (const FieldShape& field : shape.fields) {
+            alignment = std::max(alignment, field.scalar ? word_size : field.alignment);
+        }
+    }
+    uint64_t size = align_up(std::max<uint64_t>(end, 1), alignment);
+    if (shape.repeat != 0) {
+        size *= shape.repeat;
+        // The runtime records an alignment only where it differs from this default, which then follows the new size.
+        if (alignment == std::min<uint64_t>(end, word_size)) {
+            alignment = static_cast<uint32_t>(std::min<uint64_t>(size, word_size));
+        }
+    }
+    return {LayoutKind::Auto, size, alignment};
+}
+
+Placement place_on_mono(TypeShape& shape) {
+    const bool is_explicit = shape.declared == LayoutKind::Explicit;
+    const bool references_first = shape.declared == LayoutKind::Auto && !shape.is_struct;
+    const uint64_t base = shape.base != nullptr ? shape.base->size : 0;
+    uint32_t alignment = shape.base != nullptr ? shape.base->alignment : 1;
+    uint64_t end = base;
+    for (const bool first_pass : {true, false}) {
+        for (FieldShape& field : shape.fields) {
+            if (first_pass != (references_first && field.has_references)) continue;
+            const uint32_t field_alignment =
+                field.has_references && !is_explicit ? word_size : packed_alignment(field.alignment, shape);
+            alignment = std::max(alignment, field_alignment);
+            if (!is_explicit) field.offset = align_up(end, field_alignment);
+            end = std::max(end, field.offset + field.size);
+        }
+    }
+    end = std::max(end, base + shape.declared_size);
+    const uint64_t size = is_explicit && shape.declared_size != 0 ? end : align_up(end, alignment);
+    const LayoutKind kind = is_explicit || references_first ? shape.declared : LayoutKind::Sequential;
+    return {kind, size, alignment, size == 0};
+}
+
+}  // namespace
+
+Placement place_fields(TypeShape& shape, Runtime runtime) {
+    if (runtime == Runtime::Mono) return place_on_mono(shape);
+    const LayoutKind kind = coreclr_kind(shape, runtime);
+    if (kind == LayoutKind::Auto) return place_coreclr_auto(shape);
+    if (kind == LayoutKind::Explicit && !shape.is_struct) return place_coreclr_explicit_class(shape);
+    return place_coreclr_as_declared(shape, kind);
+}
+
+uint64_t object_size(uint64_t data_size, Runtime runtime) {
+    const uint64_t size = align_up(object_header_size + data_size, word_size);
+    return runtime == Runtime::Mono ? size : std::max<uint64_t>(size, smallest_coreclr_object);
+}
+
+}  // namespace unheap

@@ -1,0 +1,23 @@
+// What the layout rules need to know about a type, read from its metadata; and why a runtime would refuse it.
+#pragma once
+
+#include <string>
+
+#include "types/layout_rules.h"
+
+namespace unheap {
+
+// Primitives, enums, pointers, byrefs and references: the size, which is also the alignment. 0 for any other type.
+uint32_t scalar_size(const Type* type);
+
+// The class whose fields come before the type's own; null for a struct, and directly below System.Object.
+const Type* layout_base(const Type* type);
+
+// The layouts of the base and of the struct fields must be known.
+TypeShape shape_of(const Type* type, std::span<const FieldSlot> fields);
+
+// These give the runtime's reason for not loading the type, or nothing: before the fields are placed, and after.
+std::string refuse_declaration(const Type* type, const TypeShape& shape, std::span<const FieldSlot> fields);
+std::string refuse_explicit_offsets(std::span<const FieldSlot> fields, Runtime runtime);
+
+}  // namespace unheap
