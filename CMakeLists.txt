@@ -26,6 +26,8 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(TBB REQUIRED)
 find_package(ZLIB REQUIRED)
+# Debian's CMake package for libzip insists on programs that are packaged separately.
+find_library(LIBZIP zip REQUIRED)
 
 add_subdirectory(src)
 

@@ -9,7 +9,7 @@ foreach(layer support metadata types ir analysis rules transform emit report)
     set(layers_below unheap_${layer})
   endif()
 endforeach()
-target_link_libraries(unheap_support PRIVATE TBB::tbb ZLIB::ZLIB)
+target_link_libraries(unheap_support PRIVATE TBB::tbb ZLIB::ZLIB ${LIBZIP})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(unheap ${cli_sources})

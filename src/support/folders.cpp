@@ -1,11 +1,11 @@
 #include "support/folders.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <limits>
 
 #include "support/error.h"
+#include "support/process.h"
 
 namespace unheap {
 namespace {
@@ -112,11 +112,6 @@ std::string lower_case(std::string_view name) {
         if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
     }
     return lowered;
-}
-
-std::string environment_variable(const char* name) {
-    const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing here sets the environment.
-    return value != nullptr ? value : "";
 }
 
 std::string home_folder() { return environment_variable(home_variable); }

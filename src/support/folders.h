@@ -1,4 +1,4 @@
-// Paths, folders and the environment. Paths are UTF-8 text.
+// Paths and folders. Paths are UTF-8 text.
 #pragma once
 
 #include <cstdint>
@@ -46,8 +46,6 @@ bool has_extension(std::string_view path, std::string_view extension);
 // File and assembly names ignore the case of ASCII letters.
 std::string lower_case(std::string_view name);
 
-// Empty where it is not set.
-std::string environment_variable(const char* name);
 std::string home_folder();
 // The real path of a program on PATH; empty where there is none.
 std::string find_on_path(std::string_view program);

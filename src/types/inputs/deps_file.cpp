@@ -1,0 +1,71 @@
+#include "types/inputs/deps_file.h"
+
+#include <rapidjson/document.h>
+
+#include "support/error.h"
+#include "support/folders.h"
+#include "support/mapped_file.h"
+#include "types/inputs/installed_frameworks.h"
+
+namespace unheap {
+namespace {
+
+// The most specific comes first.
+#if defined(_WIN32)
+constexpr std::string_view runtime_identifiers[] = {"win-x64", "win"};
+#elif defined(__APPLE__)
+constexpr std::string_view runtime_identifiers[] = {"osx-x64", "osx", "unix"};
+#else
+constexpr std::string_view runtime_identifiers[] = {"linux-x64", "linux", "unix"};
+#endif
+
+// What is absent, or of another kind, reads as empty.
+const rapidjson::Value& json_member(const rapidjson::Value& object, const char* name) {
+    static const rapidjson::Value nothing;
+    if (!object.IsObject()) return nothing;
+    const auto found = object.FindMember(name);
+    return found != object.MemberEnd() ? found->value : nothing;
+}
+
+rapidjson::Value::ConstObject json_members(const rapidjson::Value& value) {
+    static const rapidjson::Value empty(rapidjson::kObjectType);
+    return (value.IsObject() ? value : empty).GetObject();
+}
+
+std::string_view json_text(const rapidjson::Value& value) { return value.IsString() ? value.GetString() : ""; }
+
+void add_asset(AssemblyPaths& paths, std::string_view folder, std::string_view asset) {
+    paths[lower_case(without_extension(file_name_of(asset)))].push_back(join_path(folder, asset));
+}
+
+}  // namespace
+
+void read_deps_file(const std::string& path, DependencyPaths& paths) {
+    const auto file = MappedFile::open(path);
+    rapidjson::Document root;
+    const std::string_view text = file->bytes().text();
+    if (text.empty() || root.Parse<rapidjson::kParseIterativeFlag>(text.data(), text.size()).HasParseError()) {
+        fail("{}: is not valid JSON", path);
+    }
+
+    const std::string cache = nuget_cache_folder();
+    for (const auto& target : json_members(json_member(root, "targets"))) {
+        for (const auto& library : json_members(target.value)) {
+            // The cache keeps "Name/1.2.3" in the folder name/1.2.3.
+            const std::string package = join_path(cache, lower_case(json_text(library.name)));
+            for (const auto& asset : json_members(json_member(library.value, "runtime"))) {
+                add_asset(paths.portable, package, json_text(asset.name));
+            }
+            for (const std::string_view identifier : runtime_identifiers) {
+                for (const auto& asset : json_members(json_member(library.value, "runtimeTargets"))) {
+                    if (json_text(json_member(asset.value, "rid")) != identifier) continue;
+                    if (json_text(json_member(asset.value, "assetType")) != "runtime") continue;
+                    add_asset(paths.for_this_system, folder_of(path), json_text(asset.name));
+                    add_asset(paths.for_this_system, package, json_text(asset.name));
+                }
+            }
+        }
+    }
+}
+
+}  // namespace unheap

@@ -1,0 +1,129 @@
+#include "types/inputs/installed_frameworks.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "support/folders.h"
+#include "support/mapped_file.h"
+#include "support/process.h"
+
+namespace unheap {
+namespace {
+
+// Three numbers, then 1 for a release and 0 for a preview.
+using FolderVersion = std::array<uint32_t, 4>;
+
+FolderVersion version_of_folder(std::string_view name) {
+    FolderVersion version{0, 0, 0, name.find('-') == std::string_view::npos ? 1U : 0U};
+    for (size_t part = 0; part < 3 && !name.empty(); ++part) {
+        const char* end = std::from_chars(name.data(), name.data() + name.size(), version[part]).ptr;
+        name.remove_prefix(std::min(static_cast<size_t>(end - name.data()) + 1, name.size()));
+    }
+    return version;
+}
+
+// Adds `parent/name` unless the parent, which comes from the environment, is empty.
+void add_below(std::vector<std::string>& folders, const std::string& parent, std::string_view name) {
+    if (!parent.empty()) folders.push_back(join_path(parent, name));
+}
+
+std::vector<std::string> dotnet_roots() {
+    std::vector<std::string> roots;
+    if (std::string root = environment_variable("DOTNET_ROOT"); !root.empty()) roots.push_back(std::move(root));
+    if (const std::string host = find_on_path("dotnet"); !host.empty()) roots.emplace_back(folder_of(host));
+    roots.insert(roots.end(), {"/usr/share/dotnet", "/usr/lib/dotnet", "/usr/local/share/dotnet"});
+    add_below(roots, home_folder(), ".dotnet");
+    add_below(roots, environment_variable("ProgramFiles"), "dotnet");
+    return roots;
+}
+
+std::string unity_editor_version(const std::string& project) {
+    constexpr std::string_view key = "m_EditorVersion: ";
+    const auto file = MappedFile::open(join_path(project, "ProjectSettings/ProjectVersion.txt"));
+    std::string_view text = file->bytes().text();
+    const size_t start = text.find(key);
+    if (start == std::string_view::npos) return {};
+    text.remove_prefix(start + key.size());
+    return std::string(text.substr(0, text.find_first_of(" \r\n")));
+}
+
+}  // namespace
+
+InstalledFramework find_shared_framework(std::string_view name, uint32_t major) {
+    InstalledFramework best;
+    FolderVersion best_version{};
+    const auto is_better = [&](const FolderVersion& version) {
+        const bool both_suffice = version[0] >= major && best.major >= major;
+        return both_suffice && version[0] != best.major ? version[0] < best.major : version > best_version;
+    };
+    for (const std::string& root : dotnet_roots()) {
+        const std::string versions = join_path(join_path(root, "shared"), name);
+        for (const FolderEntry& entry : list_folder(versions)) {
+            const FolderVersion version = version_of_folder(entry.name);
+            if (version[0] == 0 || !is_better(version)) continue;
+            // Uninstalling leaves empty folders behind.
+            std::string folder = join_path(versions, entry.name);
+            if (!is_file(join_path(folder, name) + ".deps.json")) continue;
+            best = {std::move(folder), version[0]};
+            best_version = version;
+        }
+        if (best.major == major) break;
+    }
+    return best;
+}
+
+bool is_shared_framework_folder(const std::string& folder) {
+    const std::string_view name = file_name_of(folder_of(folder));
+    return name.starts_with("Microsoft.") && name.ends_with(".App");
+}
+
+std::string find_mono_libraries() {
+    std::vector<std::string> candidates;
+    if (const std::string mono = find_on_path("mono"); !mono.empty()) {
+        candidates.push_back(join_path(folder_of(folder_of(mono)), "lib/mono"));
+    }
+    candidates.insert(candidates.end(), {"/usr/lib/mono", "/usr/local/lib/mono",
+                                         "/Library/Frameworks/Mono.framework/Versions/Current/lib/mono"});
+    add_below(candidates, environment_variable("ProgramFiles"), "Mono/lib/mono");
+    const auto found = std::ranges::find_if(
+        candidates, [](const std::string& folder) { return is_file(join_path(folder, "4.5/mscorlib.dll")); });
+    return found != candidates.end() ? *found : "";
+}
+
+std::string find_in_gac(const std::string& mono_libraries, std::string_view name) {
+    const std::string versions = join_path(join_path(mono_libraries, "gac"), name);
+    const std::vector<FolderEntry> entries = list_folder(versions);
+    const auto newest =
+        std::ranges::max_element(entries, {}, [](const FolderEntry& entry) { return version_of_folder(entry.name); });
+    return newest != entries.end() ? join_path(join_path(versions, newest->name), name) + ".dll" : "";
+}
+
+bool is_unity_project(const std::string& folder) {
+    return is_file(join_path(folder, "ProjectSettings/ProjectVersion.txt"));
+}
+
+std::string enclosing_unity_project(const std::string& folder) {
+    for (std::string current = real_path(folder);; current = std::string(folder_of(current))) {
+        if (is_unity_project(current)) return current;
+        if (folder_of(current) == current) return {};
+    }
+}
+
+std::string find_unity_editor_data(const std::string& project) {
+    const std::string version = unity_editor_version(project);
+    if (version.empty()) return {};
+    std::vector<std::string> candidates;
+    add_below(candidates, home_folder(), "Unity/Hub/Editor/" + version + "/Editor/Data");
+    add_below(candidates, environment_variable("ProgramFiles"), "Unity/Hub/Editor/" + version + "/Editor/Data");
+    candidates.push_back("/Applications/Unity/Hub/Editor/" + version + "/Unity.app/Contents");
+    const auto found = std::ranges::find_if(candidates, is_folder);
+    return found != candidates.end() ? *found : "";
+}
+
+std::string nuget_cache_folder() {
+    const std::string chosen = environment_variable("NUGET_PACKAGES");
+    return chosen.empty() ? join_path(home_folder(), ".nuget/packages") : chosen;
+}
+
+}  // namespace unheap

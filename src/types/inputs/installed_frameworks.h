@@ -1,0 +1,34 @@
+// Where .NET, Mono and Unity keep their class libraries on this machine.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace unheap {
+
+struct InstalledFramework {
+    std::string folder;  // Empty where none is installed.
+    uint32_t major = 0;
+};
+
+// The newest patch of the first version from `major` on, or else the newest of all. `name` is that of a shared
+// framework, such as Microsoft.NETCore.App.
+InstalledFramework find_shared_framework(std::string_view name, uint32_t major);
+// Whether the folder is one version of a shared framework.
+bool is_shared_framework_folder(const std::string& folder);
+
+// The folder with Mono's profiles and its GAC; empty where there is none.
+std::string find_mono_libraries();
+// The newest version of an assembly in that GAC; empty where there is none.
+std::string find_in_gac(const std::string& mono_libraries, std::string_view name);
+
+// The root of the Unity project that a folder lies in; empty where there is none.
+std::string enclosing_unity_project(const std::string& folder);
+bool is_unity_project(const std::string& folder);
+// The editor's Data folder, for the version that the project uses; empty where it is not installed.
+std::string find_unity_editor_data(const std::string& project);
+
+std::string nuget_cache_folder();
+
+}  // namespace unheap

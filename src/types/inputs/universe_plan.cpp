@@ -1,0 +1,152 @@
+#include "types/inputs/universe_plan.h"
+
+#include <algorithm>
+#include <set>
+
+#include "support/error.h"
+#include "support/folders.h"
+
+namespace unheap {
+namespace {
+
+struct PlannedInput {
+    const Module* module;
+    size_t position;
+    FrameworkTarget target;  // What it was built for, until its folder says what it runs on.
+    bool beside_core = false;
+};
+
+struct PlannedGroup {
+    UniversePlan plan;
+    std::set<std::string> names;
+};
+
+std::optional<FrameworkTarget> core_library_in(std::string_view folder, std::span<const PlannedInput> inputs) {
+    for (const PlannedInput& input : inputs) {
+        if (const auto target = target_of_core_library(*input.module)) return target;
+    }
+    for (const char* name : {"System.Private.CoreLib.dll", "mscorlib.dll"}) {
+        const std::string path = join_path(folder, name);
+        try {
+            if (!is_file(path)) continue;
+            if (const auto target = target_of_core_library(Module(MappedFile::open(path)))) return target;
+        } catch (const Error&) {
+            continue;  // The search for references will meet the file again, and name it.
+        }
+    }
+    return {};
+}
+
+bool is_application(const Module& module) {
+    return module.cli().entry_point != 0 ||
+           is_file(std::string(without_extension(module.path())) + ".runtimeconfig.json");
+}
+
+// Libraries run on what lies in their folder: a core library, or else an application, or Unity.
+void settle_targets(std::string_view folder, std::span<PlannedInput> inputs) {
+    std::optional<FrameworkTarget> host = core_library_in(folder, inputs);
+    const bool has_core = host.has_value();
+    for (const PlannedInput& input : inputs) {
+        if (has_core || inputs.size() == 1) break;
+        if (input.target.uses_unity && !host) host = FrameworkTarget{FrameworkFamily::Desktop};
+        if (input.target.family == FrameworkFamily::Standard || (host && host->major >= input.target.major)) continue;
+        if (is_application(*input.module)) host = input.target;
+    }
+    if (!host) return;
+    for (PlannedInput& input : inputs) {
+        FrameworkTarget& target = input.target;
+        if (!has_core && target.family != FrameworkFamily::Standard && target.family != host->family) continue;
+        target.family = host->family;
+        target.major = has_core ? host->major : std::max(target.major, host->major);
+        input.beside_core = has_core;
+    }
+}
+
+UniversePlan plan_for(const PlannedInput& input, std::optional<Runtime> chosen) {
+    const FrameworkTarget& target = input.target;
+    UniversePlan plan{chosen.value_or(default_runtime(target)), {target.family}};
+    if (target.family == FrameworkFamily::Standard) {
+        plan.search.family = plan.runtime == Runtime::Mono ? FrameworkFamily::Desktop : FrameworkFamily::Core;
+    }
+    if (plan.search.family == FrameworkFamily::Core) {
+        plan.search.major = std::max(target.major, major_version_of(plan.runtime));
+    }
+    plan.search.uses_unity = target.uses_unity;
+    if (input.beside_core) plan.search.core_folder = folder_of(input.module->path());
+    plan.inputs = {input.position};
+    return plan;
+}
+
+bool can_merge(const PlannedGroup& group, const PlannedGroup& other) {
+    const SearchPlan &ours = group.plan.search, &theirs = other.plan.search;
+    return group.plan.runtime == other.plan.runtime && ours.family == theirs.family && ours.major == theirs.major &&
+           (ours.core_folder.empty() || theirs.core_folder.empty() || ours.core_folder == theirs.core_folder) &&
+           group.names.size() + other.names.size() <= Universe::max_assemblies / 2 &&
+           std::ranges::none_of(other.names, [&](const std::string& name) { return group.names.contains(name); });
+}
+
+void merge_into(std::vector<PlannedGroup>& groups, PlannedGroup other) {
+    const auto group = std::ranges::find_if(groups, [&](const PlannedGroup& each) { return can_merge(each, other); });
+    if (group == groups.end()) {
+        groups.push_back(std::move(other));
+        return;
+    }
+    group->names.merge(other.names);
+    group->plan.inputs.insert(group->plan.inputs.end(), other.plan.inputs.begin(), other.plan.inputs.end());
+    SearchPlan& search = group->plan.search;
+    search.uses_unity |= other.plan.search.uses_unity;
+    if (search.core_folder.empty()) search.core_folder = std::move(other.plan.search.core_folder);
+}
+
+// The inputs of other universes that this one may refer to; those in its own folders come first.
+std::vector<const Module*> usable_other_inputs(const PlannedGroup& group, std::span<const PlannedInput> inputs) {
+    std::set<std::string_view> folders;
+    for (const std::string& path : group.plan.search.input_paths) folders.insert(folder_of(path));
+    std::vector<const Module*> near, far;
+    for (const PlannedInput& input : inputs) {
+        if (input.beside_core || std::ranges::binary_search(group.plan.inputs, input.position)) continue;
+        if (folders.contains(folder_of(input.module->path()))) {
+            near.push_back(input.module);
+        } else if (input.target.family == group.plan.search.family || input.target.family == FrameworkFamily::Standard) {
+            far.push_back(input.module);
+        }
+    }
+    near.insert(near.end(), far.begin(), far.end());
+    return near;
+}
+
+}  // namespace
+
+std::vector<UniversePlan> plan_universes(const std::vector<InputFile>& files, std::optional<Runtime> runtime) {
+    std::vector<PlannedInput> inputs;
+    for (const InputFile& file : files) {
+        inputs.push_back({file.module.get(), inputs.size(), framework_target_of(*file.module)});
+    }
+    const auto folder_of_input = [](const PlannedInput& input) { return folder_of(input.module->path()); };
+    std::ranges::stable_sort(inputs, {}, folder_of_input);
+
+    // What shares a folder is grouped first, so that a clash of names moves a whole folder to another universe.
+    std::vector<PlannedGroup> groups;
+    for (auto first = inputs.begin(); first != inputs.end();) {
+        const auto end = std::ranges::upper_bound(first, inputs.end(), folder_of_input(*first), {}, folder_of_input);
+        settle_targets(folder_of_input(*first), {first, end});
+        std::vector<PlannedGroup> in_folder;
+        for (; first != end; ++first) {
+            merge_into(in_folder, {plan_for(*first, runtime), {lower_case(first->module->name())}});
+        }
+        for (PlannedGroup& group : in_folder) merge_into(groups, std::move(group));
+    }
+
+    std::vector<UniversePlan> plans;
+    for (PlannedGroup& group : groups) {
+        SearchPlan& search = group.plan.search;
+        std::ranges::sort(group.plan.inputs);
+        for (const size_t position : group.plan.inputs) search.input_paths.push_back(files[position].module->path());
+        search.other_inputs = usable_other_inputs(group, inputs);
+        plans.push_back(std::move(group.plan));
+    }
+    std::ranges::sort(plans, {}, [](const UniversePlan& plan) { return plan.inputs.front(); });
+    return plans;
+}
+
+}  // namespace unheap
