@@ -1,0 +1,37 @@
+# Each target first installs what it lacks, through scripts/setup.
+PRESET ?= release
+JOBS ?= $(shell nproc)
+BUILD := build/$(PRESET)
+
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+export DOTNET_CLI_TELEMETRY_OPTOUT := 1
+export DOTNET_NOLOGO := 1
+
+.PHONY: build demo sample test lint clean
+.NOTPARALLEL:
+
+build:
+	@scripts/setup build
+	@test -f $(BUILD)/build.ninja || cmake --preset $(PRESET)
+	@cmake --build --preset $(PRESET) --parallel $(JOBS)
+
+sample:
+	@scripts/setup dotnet
+	@dotnet build samples/Swarm --configuration Release --artifacts-path build/sample --output build/demo \
+		--disable-build-servers --verbosity quiet
+
+demo: build sample
+	$(BUILD)/unheap scan build/demo/Swarm.dll
+
+test: build
+	@scripts/setup dotnet test
+	@cmake --build --preset $(PRESET) --parallel $(JOBS) --target tests
+	@ctest --preset $(PRESET) --parallel $(JOBS)
+
+lint:
+	@scripts/setup build lint
+	scripts/lint
+	shellcheck .ci/run $$(grep -rlI '^#!/usr/bin/env bash' scripts)
+
+clean:
+	rm -rf build dist
