@@ -8,6 +8,7 @@
 
 #include "analysis/site.h"
 #include "types/runtime.h"
+#include "types/runtime.h"
 
 namespace unheap {
 
