@@ -65,8 +65,9 @@ public:
 
 private:
     struct Caches;
-    friend class TypeResolver;
-    friend class MemberResolver;
+    // Also gives the last assembly that the search reached, or null if one on the way is missing.
+    std::pair<const TypeDef*, const Assembly*> follow_forwarders(TypeName name) const;
+    const Type* resolve_type_reference(uint32_t row) const;
 
     Universe& universe_;
     std::unique_ptr<Module> module_;

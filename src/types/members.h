@@ -10,7 +10,8 @@ namespace unheap {
 struct IlBody;
 
 struct Signature {
-    uint8_t convention = 0;  // signature_flag
+    uint8_t convention = 0;      // signature_flag
+    uint8_t modifier_count = 0;  // Tells apart overloads that differ only in custom modifiers.
     uint16_t generic_count = 0;
     const Type* result = nullptr;
     TypeList parameters;  // Without `this`.

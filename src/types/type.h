@@ -93,7 +93,7 @@ struct GenericParameter {
 // A definition comes from a row of its assembly, or stands in for one that is `missing`, or is made by the rewriter:
 // then it has no token, and its maker fills the cached members.
 struct TypeDef {
-    const Assembly* assembly = nullptr;  // For a missing type, the assembly that refers to it.
+    const Assembly* assembly = nullptr;  // For a missing type, the first input.
     Token token;
     uint32_t flags = 0;  // type_flag
     std::string_view name_space, name;

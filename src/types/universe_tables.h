@@ -1,0 +1,62 @@
+// The memos behind the types layer. Only its own source files include this.
+#pragma once
+
+#include <algorithm>
+#include <set>
+
+#include "support/arena.h"
+#include "support/concurrent_map.h"
+#include "types/universe.h"
+
+namespace unheap {
+
+// What identifies a composed type, or an instance of a member.
+struct InternKey {
+    const void* head;
+    const Type* part;
+    TypeList arguments;
+    uint32_t detail = 0;
+
+    bool operator==(const InternKey& other) const {
+        return head == other.head && part == other.part && detail == other.detail &&
+               std::ranges::equal(arguments, other.arguments);
+    }
+
+    friend size_t hash_value(const InternKey& key) {
+        size_t hash = key.detail;
+        const auto mix = [&](const void* pointer) {
+            hash = std::rotl((hash ^ reinterpret_cast<uintptr_t>(pointer)) * 0x9E3779B97F4A7C15ULL, 29);
+        };
+        mix(key.head);
+        mix(key.part);
+        for (const Type* argument : key.arguments) mix(argument);
+        return hash;
+    }
+};
+
+struct Universe::Tables {
+    ConcurrentMap<InternKey, const Type*> types;
+    ConcurrentMap<InternKey, const Method*> methods;
+    ConcurrentMap<InternKey, const Field*> fields;
+    ConcurrentMap<InternKey, const Method*> dispatch;
+    ConcurrentMap<const TypeDef*, bool> byref_like, finalizable;
+    std::array<Lazy<Type>, 32> common_variables;
+
+    std::mutex missing_lock;
+    std::set<std::string> missing_assemblies, missing_definitions;
+    ConcurrentMap<std::string, const TypeDef*> missing_types;
+    // What the inputs' signatures say about the types that they refer to, by full name.
+    std::optional<boost::unordered_flat_map<std::string, Category>> category_hints;
+};
+
+// Fills `bare` and `self`, from the rest of the definition.
+void complete_type_def(TypeDef& def, Universe& universe, ElementType primitive = ElementType::End);
+
+// The code of a primitive type in the namespace System; End for any other name.
+ElementType primitive_named(std::string_view name);
+std::string_view name_of_primitive(ElementType code);
+
+// Get, Set, Address or .ctor of an array type.
+const Method* array_method(const Type* array, std::string_view name, size_t parameter_count);
+
+}  // namespace unheap
