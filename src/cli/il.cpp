@@ -1,0 +1,51 @@
+// unheap il: what did the compiler emit?
+#include "analysis/site_filter.h"
+#include "cli/options.h"
+#include "report/il/listing.h"
+#include "support/error.h"
+
+namespace unheap {
+namespace {
+
+struct IlSettings {
+    WorkspaceOptions inputs;
+    ReportOptions report;
+    SiteFilter filter;
+};
+
+int run_il(const SiteFilter& filter, const Workspace& workspace, Output& output) {
+    if (filter.methods.empty()) {
+        for (const Assembly* assembly : workspace.assemblies()) il::write_assembly(output, *assembly);
+        return status_done;
+    }
+    bool any_matched = false;
+    for (const Assembly* assembly : workspace.assemblies()) {
+        std::vector<const MethodDef*> methods;
+        for (const uint32_t row : assembly->metadata().rows(Table::MethodDef)) {
+            if (filter.passes(assembly->method_def(row))) methods.push_back(&assembly->method_def(row));
+        }
+        if (methods.empty()) continue;
+        il::write_methods(output, *assembly, methods);
+        any_matched = true;
+    }
+    if (!any_matched) throw Error(about_current_inputs(fmt::format("no method matches '{}'", filter.methods.front())));
+    return status_done;
+}
+
+}  // namespace
+
+void declare_il(Command& command) {
+    auto& settings = command.settings<IlSettings>();
+    add_input_options(command, settings.inputs);
+    command.option("--method", "GLOB", settings.filter.methods,
+                   "Only such methods, with their lambdas and state machines");
+    add_output_option(command, settings.report.output);
+    command.examples = {"unheap il Game.dll --method Player.Update", "unheap il Game.dll --output Game.il"};
+    command.run = [&settings] {
+        return with_report(settings.inputs, settings.report, [&](Workspace& workspace, Output& output) {
+            return run_il(settings.filter, workspace, output);
+        });
+    };
+}
+
+}  // namespace unheap
