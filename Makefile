@@ -7,7 +7,7 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 export DOTNET_CLI_TELEMETRY_OPTOUT := 1
 export DOTNET_NOLOGO := 1
 
-.PHONY: build demo sample test lint clean
+.PHONY: build demo sample test lint bench clean
 .NOTPARALLEL:
 
 build:
@@ -31,7 +31,11 @@ test: build
 lint:
 	@scripts/setup build lint
 	scripts/lint
-	shellcheck .ci/run $$(grep -rlI '^#!/usr/bin/env bash' scripts)
+	shellcheck .ci/run bench/run $$(grep -rlI '^#!/usr/bin/env bash' scripts)
+
+bench: build sample
+	@scripts/setup bench
+	@bench/run "$(ONLY)"
 
 clean:
 	rm -rf build dist
