@@ -131,7 +131,7 @@ private:
         if (use->is_argument && use->number < notes_.argument_names.size()) name = notes_.argument_names[use->number];
         if (!use->is_argument && pdb_ != nullptr)
             name = pdb_->local_name(method_.token, use->number, instruction.offset);
-        if (name.empty()) return;
+        if (name.empty() || name.starts_with("CS$")) return;
         page_.style.paint(page_.text, Style::Dim, "  // ");
         page_.style.paint(page_.text, Style::Dim, name);
     }
