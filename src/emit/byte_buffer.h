@@ -39,6 +39,7 @@ public:
         bytes_.resize(bytes_.size() + count);
         return bytes_.data() + bytes_.size() - count;
     }
+    void truncate(size_t count) { bytes_.resize(count); }
     void align(size_t alignment) { bytes_.resize(align_up(bytes_.size(), alignment)); }
 
     template <typename T>
@@ -51,6 +52,8 @@ public:
         static_assert(std::is_trivially_copyable_v<T>);
         std::memcpy(bytes_.data() + offset, &value, sizeof(T));
     }
+
+    void overwrite(size_t offset, ByteSpan bytes) { std::memcpy(bytes_.data() + offset, bytes.data(), bytes.size()); }
 
     // II.23.2
     void compressed(uint32_t value) { big_endian(value, value < 0x80 ? 1 : value < 0x4000 ? 2 : 4); }

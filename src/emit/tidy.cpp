@@ -92,7 +92,9 @@ void merge_chains(Body& body, std::span<const uint32_t> entrances) {
 // Whether storing the value and loading it again gives the same bits, and the same kind on the stack.
 bool survives_store(const Body& body, Value value, const Type* variable) {
     const Type* type = body[value].type;
-    if (variable->stack == StackKind::Float) return type == variable && body[value].opcode != Opcode::ConvRUn;
+    // Mono may compute with more precision than a `float` keeps.
+    const bool is_computed = body[value].op == Op::Binary || body[value].op == Op::Unary;
+    if (variable->stack == StackKind::Float) return type == variable && !is_computed;
     if (type == variable) return true;
     if (type->stack != variable->stack || type->stack == StackKind::Struct || type->stack == StackKind::Unknown) {
         return false;

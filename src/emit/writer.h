@@ -25,6 +25,8 @@ struct WrittenAssembly {
 
 // Why the assembly must be left as it is (mixed mode, several modules...), or empty if it can be written.
 std::string_view why_not_writable(const Assembly& assembly);
+// The same for a body, which can only fail where a referenced assembly is missing. Quick in every other case.
+std::string_view why_not_writable(const ir::Body& body);
 
 // Existing types, fields and methods keep their tokens. Every body must have passed the verifier. The result depends
 // on nothing but the arguments. Several assemblies may be written at once.

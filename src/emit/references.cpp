@@ -1,0 +1,98 @@
+#include "emit/references.h"
+
+#include <algorithm>
+
+namespace unheap::emit {
+namespace {
+
+MetadataBuilder& with_reference_tables_indexed(MetadataBuilder& builder) {
+    for (const Table table :
+         {Table::TypeRef, Table::MemberRef, Table::TypeSpec, Table::MethodSpec, Table::StandAloneSig}) {
+        builder.index_rows(table);
+    }
+    return builder;
+}
+
+}  // namespace
+
+References::References(const Assembly& assembly, MetadataBuilder& builder)
+    : assembly_(assembly), builder_(with_reference_tables_indexed(builder)), types_(assembly, builder),
+      signatures_(assembly, builder, types_) {}
+
+void References::learn_from(const MethodDef& method) {
+    if (!method.has_body() || !learned_.insert(&method).second) return;
+    for (IlReader reader(il_body_of(method).code); !reader.at_end();) {
+        const IlInstruction instruction = reader.next();
+        const OperandKind kind = info_of(instruction.opcode).operand;
+        if (kind == OperandKind::Method || kind == OperandKind::Field || kind == OperandKind::Token) {
+            learn(method.assembly(), instruction.token());
+        }
+    }
+}
+
+void References::learn(const Assembly& source, Token token) {
+    if (token.table() == Table::MethodSpec) token = source.metadata().row<MethodSpecRow>(token.row()).method;
+    if (token.table() != Table::MemberRef) return;
+    const MemberKey key = source.is_field(token) ? MemberKey(source.field(token)->def, source.field(token)->owner)
+                                                 : MemberKey(source.method(token)->def, source.method(token)->owner);
+    spellings_.try_emplace(key.first, Spelling{&source, token});
+    if (&source == &assembly_) members_.try_emplace(key, token);
+}
+
+BlobIndex References::signature_of_member(const FieldDef& def, const Type* /*owner*/) {
+    const Assembly& source = *def.owner->assembly;
+    if (def.missing || !def.token) return signatures_.field(field_of(def)->type);
+    return signatures_.copy(source, source.metadata().row<FieldRow>(def.token.row()).signature);
+}
+
+BlobIndex References::signature_of_member(const MethodDef& def, const Type* owner) {
+    if (owner->is_array()) return signatures_.method(signature_of(*instantiate(def, owner)));
+    if (def.missing || !def.token) return signatures_.method(signature_of(def.self));
+    return signatures_.copy(def.assembly(), def.assembly().metadata().row<MethodDefRow>(def.token.row()).signature);
+}
+
+template <typename Def>
+Token References::member_token(const Def& def, const Type* owner) {
+    if (owner->kind == TypeKind::Named && !def.missing && def.owner->assembly == &assembly_) {
+        return definition_token(def);
+    }
+    const MemberKey key(&def, owner);
+    if (const auto known = members_.find(key); known != members_.end()) return known->second;
+
+    BlobIndex signature{};
+    if (const auto spelled = spellings_.find(&def); spelled != spellings_.end() && def.missing && !owner->is_array()) {
+        const auto [source, member_ref] = spelled->second;
+        signature = signatures_.copy(*source, source->metadata().template row<MemberRefRow>(member_ref.row()).signature);
+    } else {
+        signature = signature_of_member(def, owner);
+    }
+    const Token parent = signatures_.type_token(owner);
+    return members_[key] = builder_.intern_row(MemberRefRow{parent, builder_.add_string(def.name), signature});
+}
+
+Token References::method_token(const Method& method) {
+    const Token member = member_token(*method.def, method.owner);
+    if (method.arguments.empty()) return member;
+    return builder_.intern_row(MethodSpecRow{member, signatures_.instantiation(method.arguments)});
+}
+
+Token References::token_of(const Referent& referent) {
+    if (const auto* type = std::get_if<const Type*>(&referent)) return signatures_.type_token(*type);
+    if (const auto* field = std::get_if<const Field*>(&referent)) return member_token(*(*field)->def, (*field)->owner);
+    if (const auto* method = std::get_if<const Method*>(&referent)) return method_token(**method);
+    if (const auto* text = std::get_if<ByteSpan>(&referent)) return builder_.add_user_string(*text);
+
+    // Modifiers name a `calli`'s convention, so its row is copied unless generic arguments were put into it.
+    const ir::CallSite& site = *std::get<const ir::CallSite*>(referent);
+    bool is_as_written = site.assembly != nullptr && site.token;
+    if (is_as_written) {
+        const Signature& written = site.assembly->call_signature(site.token);
+        is_as_written = written.result == site.signature->result &&
+                        std::ranges::equal(written.parameters, site.signature->parameters);
+    }
+    if (!is_as_written) return builder_.intern_row(StandAloneSigRow{signatures_.method(*site.signature)});
+    const BlobIndex written = site.assembly->metadata().row<StandAloneSigRow>(site.token.row()).signature;
+    return builder_.intern_row(StandAloneSigRow{signatures_.copy(*site.assembly, written)});
+}
+
+}  // namespace unheap::emit
