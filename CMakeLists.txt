@@ -34,6 +34,7 @@ endif()
 find_package(Boost 1.81 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
+find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 find_package(TBB REQUIRED)
 find_package(ZLIB REQUIRED)
 # Debian's CMake package for libzip insists on programs that are packaged separately.

@@ -10,6 +10,7 @@ foreach(layer support metadata types ir analysis rules transform emit report)
   endif()
 endforeach()
 target_link_libraries(unheap_support PRIVATE TBB::tbb ZLIB::ZLIB ${LIBZIP})
+target_link_libraries(unheap_emit PRIVATE OpenSSL::Crypto)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(unheap ${cli_sources})

@@ -16,10 +16,10 @@ public:
     void add(const ir::AddedType& type) {
         const TypeDef& def = *type.def;
         const Type* base = base_of(def.self);
-        const Token token = builder_.add_row(TypeDefRow{
-            def.flags, builder_.add_string(def.name), builder_.add_string(def.name_space),
-            base != nullptr ? signatures_.type_token(base) : Token(), builder_.row_count(Table::Field) + 1,
-            builder_.row_count(Table::MethodDef) + 1});
+        const Token token = builder_.add_row(
+            TypeDefRow{def.flags, builder_.add_string(def.name), builder_.add_string(def.name_space),
+                       base != nullptr ? signatures_.type_token(base) : Token(), builder_.row_count(Table::Field) + 1,
+                       builder_.row_count(Table::MethodDef) + 1});
         if (def.enclosing != nullptr) {
             builder_.add_row(NestedClassRow{token.row(), references_.types().token_of(*def.enclosing).row()});
         }
@@ -54,17 +54,17 @@ private:
     }
 
     void add_method(const MethodDef& def) {
-        const Token token = builder_.add_row(
-            MethodDefRow{0, def.impl_flags, def.flags, builder_.add_string(def.name),
-                         signatures_.method(signature_of(def.self)), builder_.row_count(Table::Param) + 1});
+        const Token token = builder_.add_row(MethodDefRow{0, def.impl_flags, def.flags, builder_.add_string(def.name),
+                                                          signatures_.method(signature_of(def.self)),
+                                                          builder_.row_count(Table::Param) + 1});
         if (def.generic_count != 0) add_generic_parameters(token, generic_parameters(def));
     }
 
     void add_generic_parameters(Token owner, std::span<const GenericParameter> parameters) {
         uint32_t number = 0;
         for (const GenericParameter& parameter : parameters) {
-            const Token token =
-                builder_.add_row(GenericParamRow{number++, parameter.flags, owner, builder_.add_string(parameter.name)});
+            const Token token = builder_.add_row(
+                GenericParamRow{number++, parameter.flags, owner, builder_.add_string(parameter.name)});
             for (const Type* constraint : parameter.constraints) {
                 builder_.add_row(GenericParamConstraintRow{token.row(), signatures_.type_token(constraint)});
             }

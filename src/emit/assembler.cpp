@@ -38,7 +38,9 @@ void Assembler::variable(Opcode opcode, uint32_t number) {
     op_with(opcode_after(Opcode::LdargS, opcode_distance(Opcode::Ldarg, opcode)), static_cast<uint8_t>(number));
 }
 
-void Assembler::branch(Opcode opcode, ir::BlockId target) { branches_.push_back({straight_.size(), opcode, {}, target}); }
+void Assembler::branch(Opcode opcode, ir::BlockId target) {
+    branches_.push_back({straight_.size(), opcode, {}, target});
+}
 
 void Assembler::switch_to(std::span<const ir::BlockId> cases) {
     branches_.push_back({straight_.size(), Opcode::Switch, {cases.begin(), cases.end()}, ir::BlockId::None, true});
@@ -60,7 +62,8 @@ void Assembler::choose_branch_sizes() {
     constexpr int max_rounds = 16;
     branch_bytes_.assign(branches_.size() + 1, 0);
     for (int round = 0, grew = 1; grew != 0; ++round) {
-        for (size_t at = 0; at < branches_.size(); ++at) branch_bytes_[at + 1] = branch_bytes_[at] + branches_[at].size();
+        for (size_t at = 0; at < branches_.size(); ++at)
+            branch_bytes_[at + 1] = branch_bytes_[at] + branches_[at].size();
         grew = 0;
         for (size_t at = 0; at < branches_.size(); ++at) {
             Branch& branch = branches_[at];

@@ -63,7 +63,8 @@ BlockLayout lay_out_blocks(const Body& body) {
     const auto contents = region_contents(body);
     std::vector<std::vector<uint32_t>> handlers(body.regions.size());
     for (const RegionId region : body.region_ids()) {
-        if (body[region].guarded != RegionId::None) handlers[index_of(body[region].guarded)].push_back(index_of(region));
+        if (body[region].guarded != RegionId::None)
+            handlers[index_of(body[region].guarded)].push_back(index_of(region));
     }
 
     BlockLayout layout;
@@ -87,7 +88,8 @@ BlockLayout lay_out_blocks(const Body& body) {
             const RegionId guarded = body.regions[id].guarded;
             if (guarded == RegionId::None || handlers[index_of(guarded)].back() != id) continue;
             for (const uint32_t handler : handlers[index_of(guarded)]) {
-                if (body.regions[handler].kind != RegionKind::FilteredCatch) layout.handlers.push_back(RegionId{handler});
+                if (body.regions[handler].kind != RegionKind::FilteredCatch)
+                    layout.handlers.push_back(RegionId{handler});
             }
         }
     }

@@ -198,9 +198,8 @@ void MetadataBuilder::renumber(Table table, std::span<const uint32_t> new_number
 
 void MetadataBuilder::write_tables(ByteBuffer& out, const RowCounts& external_rows) const {
     const auto wide = [](uint32_t size, uint8_t flag) { return size > 0xFFFF ? flag : 0; };
-    const auto heap_sizes =
-        static_cast<uint8_t>(wide(strings_.size(), wide_strings) | wide(blobs_.size(), wide_blobs) |
-                             wide(guids_.size() / sizeof(Guid), wide_guids));
+    const auto heap_sizes = static_cast<uint8_t>(wide(strings_.size(), wide_strings) | wide(blobs_.size(), wide_blobs) |
+                                                 wide(guids_.size() / sizeof(Guid), wide_guids));
     RowCounts rows = external_rows;
     uint64_t present = 0;
     for (size_t table = 0; table < table_count; ++table) {

@@ -33,7 +33,8 @@ void write_clauses(ByteBuffer& out, std::span<const OpenClause> clauses) {
             out.u16(clause.handler_offset);
             out.u8(clause.handler_length);
         } else {
-            out.put(std::array{kind, clause.try_offset, clause.try_length, clause.handler_offset, clause.handler_length});
+            out.put(
+                std::array{kind, clause.try_offset, clause.try_length, clause.handler_offset, clause.handler_length});
         }
         out.u32(clause.type_or_filter);
     }

@@ -15,7 +15,10 @@ using namespace ir;
 class Lowering {
 public:
     explicit Lowering(const Body& body)
-        : body_(body), layout_(lay_out_blocks(body)), plan_(plan_stack(body)), slots_(assign_slots(body, plan_)),
+        : body_(body),
+          layout_(lay_out_blocks(body)),
+          plan_(plan_stack(body)),
+          slots_(assign_slots(body, plan_)),
           out_(body.blocks.size()) {}
 
     MethodCode run() {
@@ -41,8 +44,8 @@ private:
     void write_block(BlockId block) {
         out_.label(block);
         const Region& region = body_[body_[block].region];
-        const bool catches = region.entry == block && region.kind >= RegionKind::Catch &&
-                             region.kind <= RegionKind::FilteredCatch;
+        const bool catches =
+            region.entry == block && region.kind >= RegionKind::Catch && region.kind <= RegionKind::FilteredCatch;
         if (catches && body_[body_[block].first].op != Op::CaughtException) {
             change_depth(1);
             out_.op(Opcode::Pop);

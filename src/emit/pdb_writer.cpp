@@ -98,9 +98,8 @@ private:
                                                : offsets.range({row.start_offset, row.start_offset + row.length}),
                                 number);
         }
-        std::ranges::stable_sort(scopes, {}, [](const auto& scope) {
-            return std::pair(scope.first.start, UINT32_MAX - scope.first.end);
-        });
+        std::ranges::stable_sort(
+            scopes, {}, [](const auto& scope) { return std::pair(scope.first.start, UINT32_MAX - scope.first.end); });
 
         std::vector<uint32_t> open_ends;  // Scopes must nest, though the blocks may have changed places.
         for (auto [range, number] : scopes) {
@@ -124,7 +123,8 @@ private:
         for (const uint32_t number : old_.owned_rows(scope, Table::LocalVariable)) {
             auto variable = old_.row<LocalVariableRow>(number);
             if (new_slots != nullptr) {
-                variable.index = variable.index < new_slots->size() ? (*new_slots)[variable.index] : MethodCode::no_slot;
+                variable.index =
+                    variable.index < new_slots->size() ? (*new_slots)[variable.index] : MethodCode::no_slot;
                 if (variable.index == MethodCode::no_slot) continue;
             }
             copy_information({Table::LocalVariable, number}, builder_.add_row(variable));
@@ -176,7 +176,8 @@ WrittenPdb write_pdb(const Assembly& assembly, std::span<const WrittenMethod> me
     const Pdb& pdb = *assembly.pdb();
     MetadataBuilder builder(pdb.metadata());
     const uint32_t method_count = rows[static_cast<size_t>(Table::MethodDef)];
-    while (builder.row_count(Table::MethodDebugInformation) < method_count) builder.add_row(MethodDebugInformationRow{});
+    while (builder.row_count(Table::MethodDebugInformation) < method_count)
+        builder.add_row(MethodDebugInformationRow{});
     SequencePointWriter points(pdb, builder);
     for (const WrittenMethod& method : methods) builder.set_row(method.token.row(), points.lines_of(method));
     ScopeWriter(assembly, builder).write(methods, method_count);

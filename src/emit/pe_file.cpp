@@ -6,7 +6,8 @@ namespace unheap::emit {
 namespace {
 
 constexpr uint32_t section_alignment = 0x2000, file_alignment = 0x200;
-constexpr uint32_t pe_signature_offset = 0x80, coff_offset = pe_signature_offset + 4, optional_offset = coff_offset + 20;
+constexpr uint32_t pe_signature_offset = 0x80, coff_offset = pe_signature_offset + 4,
+                   optional_offset = coff_offset + 20;
 constexpr uint16_t machine_x86 = 0x14C;
 constexpr uint16_t executable_image = 0x2, large_address_aware = 0x20, library_image = 0x2000;
 
@@ -23,7 +24,8 @@ void write_dos_header(ByteBuffer& out) {
     for (const uint32_t word : {0x5A4D, 0x90, 3, 0, 4, 0, 0xFFFF, 0, 0xB8, 0, 0, 0, 0x40}) out.u16(word);
     out.extend(0x3C - out.size());
     out.u32(pe_signature_offset);
-    out.append(std::array<uint8_t, 14>{0x0E, 0x1F, 0xBA, 0x0E, 0, 0xB4, 0x09, 0xCD, 0x21, 0xB8, 0x01, 0x4C, 0xCD, 0x21});
+    out.append(
+        std::array<uint8_t, 14>{0x0E, 0x1F, 0xBA, 0x0E, 0, 0xB4, 0x09, 0xCD, 0x21, 0xB8, 0x01, 0x4C, 0xCD, 0x21});
     out.append(bytes_of("This program cannot be run in DOS mode.\r\r\n$"));
     out.align(pe_signature_offset);
 }
@@ -35,8 +37,10 @@ uint32_t ready_to_run_flags(const Module& module) {
 }
 
 PeFile::PeFile(const Module& original)
-    : original_(original), machine_(plain_machine(original.image().coff_header().read<uint16_t>(0))),
-      is_64_bit_(original.image().is_pe32_plus()), next_rva_(section_alignment) {
+    : original_(original),
+      machine_(plain_machine(original.image().coff_header().read<uint16_t>(0))),
+      is_64_bit_(original.image().is_pe32_plus()),
+      next_rva_(section_alignment) {
     const Bytes optional = original.image().optional_header();
     image_base_ = is_64_bit_ ? optional.read<uint64_t>(24) : optional.read<uint32_t>(28);
     if ((ready_to_run_flags(original) & ready_to_run_flag::platform_neutral_source) != 0) {
@@ -138,7 +142,8 @@ void PeFile::write_optional_header(ByteBuffer& out) const {
     out.u32(0);
     out.append(old.slice(68, 4).span());  // The subsystem and the DLL characteristics.
     for (size_t at = 0; at < 4; ++at) {   // The sizes of the stack and the heap.
-        write_size(original_.image().is_pe32_plus() ? old.read<uint64_t>(72 + 8 * at) : old.read<uint32_t>(72 + 4 * at));
+        write_size(original_.image().is_pe32_plus() ? old.read<uint64_t>(72 + 8 * at)
+                                                    : old.read<uint32_t>(72 + 4 * at));
     }
     out.u32(0);
     out.u32(static_cast<uint32_t>(directories_.size()));

@@ -16,7 +16,9 @@ MetadataBuilder& with_reference_tables_indexed(MetadataBuilder& builder) {
 }  // namespace
 
 References::References(const Assembly& assembly, MetadataBuilder& builder)
-    : assembly_(assembly), builder_(with_reference_tables_indexed(builder)), types_(assembly, builder),
+    : assembly_(assembly),
+      builder_(with_reference_tables_indexed(builder)),
+      types_(assembly, builder),
       signatures_(assembly, builder, types_) {}
 
 void References::learn_from(const MethodDef& method) {
@@ -62,7 +64,8 @@ Token References::member_token(const Def& def, const Type* owner) {
     BlobIndex signature{};
     if (const auto spelled = spellings_.find(&def); spelled != spellings_.end() && def.missing && !owner->is_array()) {
         const auto [source, member_ref] = spelled->second;
-        signature = signatures_.copy(*source, source->metadata().template row<MemberRefRow>(member_ref.row()).signature);
+        signature =
+            signatures_.copy(*source, source->metadata().template row<MemberRefRow>(member_ref.row()).signature);
     } else {
         signature = signature_of_member(def, owner);
     }

@@ -48,7 +48,8 @@ ByteBuffer encode_points(std::span<const SequencePoint> points, uint32_t documen
 uint32_t SequencePointWriter::import_document(const Pdb& source, uint32_t document) {
     if (&source == &pdb_) return document;
     if (documents_.empty()) {
-        for (const uint32_t own : pdb_.metadata().rows(Table::Document)) documents_.emplace(pdb_.document_path(own), own);
+        for (const uint32_t own : pdb_.metadata().rows(Table::Document))
+            documents_.emplace(pdb_.document_path(own), own);
     }
     const std::string_view path = source.document_path(document);
     if (const auto known = documents_.find(path); known != documents_.end()) return known->second;

@@ -13,7 +13,9 @@ using namespace ir;
 class StackPlanner {
 public:
     explicit StackPlanner(const Body& body)
-        : body_(body), places_(body.instructions.size()), ready_after_(body.instructions.size()),
+        : body_(body),
+          places_(body.instructions.size()),
+          ready_after_(body.instructions.size()),
           last_uses_(body.instructions.size()) {
         plan_.homes.resize(body.instructions.size());
         plan_.first_push.assign(body.instructions.size(), StackPlan::end);

@@ -22,8 +22,8 @@ struct StackPlan {
         uint32_t next;
     };
 
-    std::vector<Home> homes;            // For each instruction.
-    std::vector<uint32_t> first_push;   // For each instruction, the list of what is pushed just before it.
+    std::vector<Home> homes;           // For each instruction.
+    std::vector<uint32_t> first_push;  // For each instruction, the list of what is pushed just before it.
     std::vector<Push> pushes;
     std::vector<uint32_t> use_counts;
     std::vector<bool> used_elsewhere;  // In another block than its own.

@@ -107,8 +107,8 @@ bool survives_store(const Body& body, Value value, const Type* variable) {
 std::vector<bool> find_forwardable(const Body& body) {
     std::vector<bool> forwardable(body.variables.size());
     for (const VariableId id : body.variable_ids()) {
-        forwardable[index_of(id)] = body[id].kind == VariableKind::Temporary && !body[id].pinned &&
-                                    index_of(id) >= body.argument_count;
+        forwardable[index_of(id)] =
+            body[id].kind == VariableKind::Temporary && !body[id].pinned && index_of(id) >= body.argument_count;
     }
     std::vector<BlockId> stored_in(body.variables.size(), BlockId::None);
     for (const BlockId block : body.block_ids()) {
@@ -137,7 +137,8 @@ void forward_temporaries(Body& body) {
             const Instruction& instruction = body[value];
             next = instruction.next;
             const bool stores = instruction.op == Op::StoreVariable;
-            if ((!stores && instruction.op != Op::LoadVariable) || !forwardable[index_of(instruction.variable)]) continue;
+            if ((!stores && instruction.op != Op::LoadVariable) || !forwardable[index_of(instruction.variable)])
+                continue;
             if (stores) {
                 held[index_of(instruction.variable)] = body.argument(value, 0);
             } else {

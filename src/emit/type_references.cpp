@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "emit/strong_name.h"
+#include "types/inputs/framework_target.h"
 #include "types/names.h"
-#include "types/target.h"
 #include "types/universe.h"
 
 namespace unheap::emit {
@@ -47,7 +47,7 @@ bool exports(const Assembly* assembly, const TypeDef& def) {
 }  // namespace
 
 TypeReferences::TypeReferences(const Assembly& assembly, MetadataBuilder& builder)
-    : assembly_(assembly), builder_(builder), core_scope_(core_reference(assembly)) {
+    : assembly_(assembly), builder_(builder), core_scope_(Table::AssemblyRef, supplier_of_object(assembly.metadata())) {
     const Metadata& metadata = assembly.metadata();
     for (const uint32_t row : metadata.rows(Table::TypeRef)) {
         rows_by_name_[metadata.string(metadata.row<TypeRefRow>(row).name)].push_back(row);
@@ -109,8 +109,7 @@ Token TypeReferences::scope_of_framework_type(const TypeDef& def) {
     if (core_scope_ && exports(assembly_.reference(core_scope_.row()), def)) return core_scope_;
 
     // From .NET 5 on every contract has the version of its release. Earlier ones all accept 4.0.
-    const Target target = target_of(assembly_);
-    const std::array<uint32_t, 4> version{target.is_modern() ? target.major : 4, 0, 0, 0};
+    const std::array<uint32_t, 4> version{std::max(framework_target_of(assembly_.module()).major, 4U), 0, 0, 0};
     if (!def.assembly->name().starts_with("System.Private.")) {
         if (const Token existing = find_reference(def.assembly->name())) return existing;
     }
@@ -140,10 +139,10 @@ Token TypeReferences::reference_to(const Assembly& target, std::span<const uint3
     const std::array own{identity.major, identity.minor, identity.build, identity.revision};
     if (version.empty() || std::ranges::lexicographical_compare(own, version)) version = own;
     reference_names_.push_back(target.name());
-    return builder_.add_row(AssemblyRefRow{
-        version[0], version[1], version[2], version[3], 0,
-        builder_.add_blob(public_key_token(source.blob(identity.public_key).span())),
-        builder_.add_string(target.name()), builder_.add_string(source.string(identity.culture))});
+    return builder_.add_row(AssemblyRefRow{version[0], version[1], version[2], version[3], 0,
+                                           builder_.add_blob(public_key_token(source.blob(identity.public_key).span())),
+                                           builder_.add_string(target.name()),
+                                           builder_.add_string(source.string(identity.culture))});
 }
 
 Token TypeReferences::copy_reference(const Metadata& source, uint32_t row) {

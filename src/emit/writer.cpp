@@ -17,8 +17,13 @@ namespace {
 class ImageWriter {
 public:
     ImageWriter(const Assembly& assembly, MetadataBuilder& builder, const SigningKey* key)
-        : assembly_(assembly), module_(assembly.module()), builder_(builder), pe_(module_), cli_(module_.cli()),
-          text_rva_(pe_.next_rva()), text_offset_(pe_.next_offset()) {
+        : assembly_(assembly),
+          module_(assembly.module()),
+          builder_(builder),
+          pe_(module_),
+          cli_(module_.cli()),
+          text_rva_(pe_.next_rva()),
+          text_offset_(pe_.next_offset()) {
         const Metadata& metadata = assembly.metadata();
         public_key_ = metadata.blob(metadata.row<AssemblyRow>(1).public_key).span();
         key_ = key != nullptr && key->matches(public_key_) ? key : nullptr;
@@ -151,7 +156,8 @@ std::string_view why_not_writable(const Assembly& assembly) {
 
 std::string_view why_not_writable(const ir::Body& body) {
     const bool is_in_doubt =
-        std::ranges::any_of(body.instructions, [](const auto& it) { return it.type && has_unknown_category(it.type); }) ||
+        std::ranges::any_of(body.instructions,
+                            [](const auto& it) { return it.type && has_unknown_category(it.type); }) ||
         std::ranges::any_of(body.variables, [](const auto& it) { return has_unknown_category(it.type); });
     if (is_in_doubt && std::ranges::any_of(lower(body).locals, has_unknown_category, &LocalVariable::type)) {
         return "it needs a local of a missing type, which may be a class or a struct";

@@ -90,4 +90,21 @@ std::vector<uint8_t> inflate_exactly(Bytes compressed, size_t size) {
     return contents;
 }
 
+std::vector<uint8_t> deflate_raw(std::span<const uint8_t> contents) {
+    constexpr int level = 3, memory_level = 8;
+    z_stream stream{};
+    if (deflateInit2(&stream, level, Z_DEFLATED, -MAX_WBITS, memory_level, Z_DEFAULT_STRATEGY) != Z_OK) {
+        throw std::bad_alloc();
+    }
+    std::vector<uint8_t> compressed(deflateBound(&stream, contents.size()));
+    stream.next_in = const_cast<uint8_t*>(contents.data());
+    stream.avail_in = static_cast<uInt>(contents.size());
+    stream.next_out = compressed.data();
+    stream.avail_out = static_cast<uInt>(compressed.size());
+    deflate(&stream, Z_FINISH);
+    compressed.resize(stream.total_out);
+    deflateEnd(&stream);
+    return compressed;
+}
+
 }  // namespace unheap

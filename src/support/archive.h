@@ -19,5 +19,6 @@ std::vector<std::unique_ptr<MappedFile>> unpack_zip(const std::string& path,
 
 // A raw deflate stream that must give exactly `size` bytes.
 std::vector<uint8_t> inflate_exactly(Bytes compressed, size_t size);
+std::vector<uint8_t> deflate_raw(std::span<const uint8_t> contents);
 
 }  // namespace unheap

@@ -11,6 +11,8 @@
 namespace unheap {
 
 class Pdb;
+struct FriendAssemblies;
+struct TargetFacts;
 
 struct LocalVariable {
     const Type* type;
@@ -62,6 +64,9 @@ public:
     const TypeDef* find_nested(const TypeDef& enclosing, std::string_view name) const;
     // The TypeDef rows of the types directly inside a type of this assembly, in order.
     std::span<const uint32_t> nested_rows(const TypeDef& enclosing) const;
+
+    Lazy<FriendAssemblies> cached_friends;
+    Lazy<TargetFacts> cached_target;
 
 private:
     struct Caches;

@@ -34,18 +34,6 @@ std::optional<FrameworkTarget> target_of_supplier(std::string_view name, uint32_
     return FrameworkTarget{FrameworkFamily::Core, major == 4 ? 3 : major};
 }
 
-// The AssemblyRef row that System.Object comes from, or 0.
-uint32_t supplier_of_object(const Metadata& metadata) {
-    for (const uint32_t row : metadata.rows(Table::TypeRef)) {
-        const auto type = metadata.row<TypeRefRow>(row);
-        if (type.scope.table() == Table::AssemblyRef && metadata.string(type.name) == "Object" &&
-            metadata.string(type.name_space) == "System") {
-            return type.scope.row();
-        }
-    }
-    return 0;
-}
-
 FrameworkTarget referenced_framework_target(const Metadata& metadata) {
     const auto target_of_row = [&](uint32_t row) {
         const auto reference = metadata.row<AssemblyRefRow>(row);
@@ -69,6 +57,17 @@ bool refers_to_unity(const Metadata& metadata) {
 }
 
 }  // namespace
+
+uint32_t supplier_of_object(const Metadata& metadata) {
+    for (const uint32_t row : metadata.rows(Table::TypeRef)) {
+        const auto type = metadata.row<TypeRefRow>(row);
+        if (type.scope.table() == Table::AssemblyRef && metadata.string(type.name) == "Object" &&
+            metadata.string(type.name_space) == "System") {
+            return type.scope.row();
+        }
+    }
+    return 0;
+}
 
 FrameworkTarget framework_target_of(const Module& module) {
     const Metadata& metadata = module.metadata();

@@ -25,6 +25,9 @@ FrameworkTarget framework_target_of(const Module& module);
 // The target of a core library that has real code; none for any other module.
 std::optional<FrameworkTarget> target_of_core_library(const Module& module);
 
+// The AssemblyRef row that System.Object comes from, or 0.
+uint32_t supplier_of_object(const Metadata& metadata);
+
 // The model that is nearest to a target.
 Runtime default_runtime(const FrameworkTarget& target);
 // 0 for Mono.

@@ -1,0 +1,34 @@
+// The verifier's parts.
+#pragma once
+
+#include "ir/flow_graph.h"
+#include "ir/verify.h"
+#include "support/error.h"
+
+namespace unheap::ir {
+
+struct Verification {
+    const Body& body;
+    Author author;
+    std::vector<Problem> problems;
+
+    template <typename... Arguments>
+    void report(Value at, fmt::format_string<const Arguments&...> format, const Arguments&... arguments) {
+        add_problem(at, format, fmt::make_format_args(arguments...));
+    }
+    void add_problem(Value at, fmt::string_view format, fmt::format_args arguments);
+};
+
+// That lists, ids and counts are sound. The other checks rely on it.
+void check_structure(Verification& verification);
+void check_dominance(Verification& verification, const FlowGraph& graph);
+
+// These look at one instruction.
+void check_regions(Verification& verification, Value value);
+void check_operands(Verification& verification, Value value);
+void check_names(Verification& verification, Value value);
+
+// That the type's variables exist in this method.
+void check_generic_variables(Verification& verification, Value at, const Type* type);
+
+}  // namespace unheap::ir

@@ -1,0 +1,120 @@
+// The types and members that an instruction names: that it may name them, and uses each as what it is.
+#include <algorithm>
+
+#include "ir/verify/checks.h"
+#include "types/access.h"
+#include "types/assembly.h"
+#include "types/names.h"
+
+namespace unheap::ir {
+namespace {
+
+enum class NamedOperand : uint8_t { None, Type, Field, Method };
+
+NamedOperand named_operand(Op op) {
+    using enum Op;
+    // clang-format off
+    switch (op) {
+        case TypeToken: case SizeOf: case InitObject: case NewArray: case ElementAddress: case Box: case Unbox:
+        case UnboxAny: case CastClass: case IsInstance: case MakeTypedReference: case TypedReferenceValue:
+            return NamedOperand::Type;
+        case FieldToken: case LoadField: case StoreField: case FieldAddress: case LoadStatic: case StoreStatic:
+        case StaticAddress:
+            return NamedOperand::Field;
+        case MethodToken: case FunctionAddress: case VirtualFunctionAddress: case NewObject: case Call:
+        case CallVirtual: case TailJump:
+            return NamedOperand::Method;
+        default:
+            return NamedOperand::None;
+    }
+    // clang-format on
+}
+
+bool has_only_variables_of(const MethodDef& method, const Type* type) {
+    if (!type->open) return true;
+    if (type->kind == TypeKind::TypeVariable) return type->index < method.owner->generic_count;
+    if (type->kind == TypeKind::MethodVariable) return type->index < method.generic_count;
+    return (type->element == nullptr || has_only_variables_of(method, type->element)) &&
+           std::ranges::all_of(type->arguments, [&](const Type* part) { return has_only_variables_of(method, part); });
+}
+
+// .NET skips its access checks for an assembly that asks for that, as test and modding tools do.
+void report_no_access(Verification& check, Value at, const std::string& name) {
+    const TypeDef& from = *check.body.method->def->owner;
+    const TypeName waiver{compiler_services, "IgnoresAccessChecksToAttribute"};
+    if (find_attribute(from.assembly->metadata(), {Table::Assembly, 1}, waiver)) return;
+    check.report(at, "{} is not accessible from {}", name, full_name(from));
+}
+
+void check_named_type(Verification& check, Value at, const Type* type) {
+    check_generic_variables(check, at, type);
+    if (!can_access(*check.body.method->def->owner, type)) report_no_access(check, at, full_name(type));
+}
+
+void check_named_field(Verification& check, Value at, const Field& field) {
+    const Op op = check.body[at].op;
+    const MethodDef& user = *check.body.method->def;
+    const FieldDef& def = *field.def;
+    if (op == Op::FieldToken && field.owner == def.owner->self) return;
+    check_generic_variables(check, at, field.owner);
+    if (!can_access(*user.owner, field)) report_no_access(check, at, full_name(def));
+    if (def.missing || op == Op::FieldToken) return;
+    if ((def.flags & field_flag::literal) != 0)
+        check.report(at, "{} is a constant, and has no storage", full_name(def));
+    if (op >= Op::LoadStatic && !def.is_static()) check.report(at, "{} is not static", full_name(def));
+    const bool initializes_owner = user.is_static_constructor() && user.owner == def.owner;
+    if (check.author == Author::Rewriter && op == Op::StoreStatic && def.is_readonly() && !initializes_owner) {
+        check.report(at, "{} is read-only outside its type's static constructor", full_name(def));
+    }
+}
+
+std::string_view misuse_of_method(const Body& body, Value at, const MethodDef& def) {
+    const Op op = body[at].op;
+    if (op == Op::NewObject) {
+        if (!def.is_constructor()) return "is not a constructor";
+        return def.owner->is_abstract() ? "belongs to an abstract type" : "";
+    }
+    if (op == Op::CallVirtual || op == Op::VirtualFunctionAddress) return def.is_static() ? "is static" : "";
+    if (op == Op::Call && def.is_abstract() && body.constraint(at) == nullptr)
+        return "is abstract, and is called directly";
+    return "";
+}
+
+void check_named_method(Verification& check, Value at, const Method& method) {
+    const MethodDef& def = *method.def;
+    if (check.body[at].op == Op::MethodToken && &method == &def.self) return;
+    check_generic_variables(check, at, method.owner);
+    for (const Type* argument : method.arguments) check_generic_variables(check, at, argument);
+    if (const Type* constraint = check.body.constraint(at)) check_generic_variables(check, at, constraint);
+    if (!can_access(*check.body.method->def->owner, method)) report_no_access(check, at, full_name(def));
+    if (def.missing) return;
+    if (const std::string_view misuse = misuse_of_method(check.body, at, def); !misuse.empty()) {
+        check.report(at, "{} {}", full_name(def), misuse);
+    }
+}
+
+}  // namespace
+
+void check_generic_variables(Verification& check, Value at, const Type* type) {
+    if (has_only_variables_of(*check.body.method->def, type)) return;
+    check.report(at, "{} names a generic parameter that this method does not have", full_name(type));
+}
+
+void check_names(Verification& check, Value value) {
+    const Instruction& it = check.body[value];
+    switch (named_operand(it.op)) {
+        case NamedOperand::Type: return check_named_type(check, value, it.operand_type);
+        case NamedOperand::Field: return check_named_field(check, value, *it.field);
+        case NamedOperand::Method: return check_named_method(check, value, *it.method);
+        case NamedOperand::None: break;
+    }
+    if (it.op >= Op::LoadVariable && it.op <= Op::VariableAddress) {
+        check_generic_variables(check, value, check.body[it.variable].type);
+    } else if (it.type != nullptr) {
+        check_generic_variables(check, value, it.type);
+    }
+    // The writer zeroes a struct with `initobj`, which names its type.
+    if (it.op == Op::Default && it.type->stack == StackKind::Struct) check_named_type(check, value, it.type);
+}
+
+}  // namespace unheap::ir

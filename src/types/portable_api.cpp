@@ -1,0 +1,115 @@
+#include "types/portable_api.h"
+
+namespace unheap {
+namespace {
+
+constexpr std::string_view every_number =
+    "CompareTo Equals GetHashCode ToString() ToString(String) ToString(IFormatProvider) "
+    "ToString(String,IFormatProvider)";
+constexpr std::string_view every_float =
+    "CompareTo Equals GetHashCode IsNaN ToString() ToString(String) ToString(IFormatProvider) "
+    "ToString(String,IFormatProvider)";
+constexpr std::string_view every_exception = ".ctor() .ctor(String)";
+constexpr std::string_view every_delegate = ".ctor Invoke";
+constexpr std::string_view every_enumerator = "MoveNext get_Current Dispose";
+constexpr std::string_view every_tuple = ".ctor get_Item1 get_Item2 get_Item3 get_Item4";
+constexpr std::string_view every_span =
+    ".ctor(!0[]) .ctor(Void*,Int32) get_Item get_Length get_IsEmpty Slice CopyTo "
+    "ToArray op_Implicit Clear Fill";
+
+// clang-format off
+constexpr PortableType portable_types[] = {
+    {0, "System.Object", ".ctor Equals GetHashCode GetType ReferenceEquals ToString"},
+    {0, "System.ValueType", ".ctor Equals GetHashCode ToString"},
+    {0, "System.Enum", "CompareTo Equals GetHashCode HasFlag ToString()"},
+    {0, "System.Boolean", "CompareTo Equals GetHashCode ToString"},
+    {0, "System.Char", "CompareTo Equals GetHashCode ToString"},
+    {0, "System.SByte", every_number}, {0, "System.Byte", every_number},
+    {0, "System.Int16", every_number}, {0, "System.UInt16", every_number},
+    {0, "System.Int32", every_number}, {0, "System.UInt32", every_number},
+    {0, "System.Int64", every_number}, {0, "System.UInt64", every_number},
+    {0, "System.Single", every_float}, {0, "System.Double", every_float}, {0, "System.Decimal", every_number},
+    {0, "System.IntPtr", "Zero"}, {0, "System.UIntPtr", "Zero"}, {0, "System.Void", ""},
+    {0, "System.String",
+     "Empty get_Chars get_Length op_Equality op_Inequality IsNullOrEmpty ToString() GetHashCode() Equals Substring "
+     "Concat(String,String) Concat(String,String,String) Concat(String,String,String,String) Concat(String[]) "
+     ".ctor(Char[],Int32,Int32) .ctor(Char*,Int32,Int32) .ctor(Char,Int32) IndexOf(Char) IndexOf(Char,Int32) "
+     "CompareOrdinal CopyTo(Int32,Char[],Int32,Int32)"},
+    {0, "System.Array", "Clear(Array,Int32,Int32) Copy get_Length GetLength IndexOf Resize"},
+    {0, "System.Buffer", "BlockCopy"},
+    {0, "System.BitConverter", "IsLittleEndian DoubleToInt64Bits Int64BitsToDouble"},
+    {0, "System.Math", "Max(Int32,Int32) Min(Int32,Int32)"},
+    {0, "System.GC", "KeepAlive"},
+    {0, "System.Type", "GetTypeFromHandle op_Equality op_Inequality get_IsValueType"},
+    {0, "System.RuntimeTypeHandle", ""}, {0, "System.RuntimeFieldHandle", ""}, {0, "System.RuntimeMethodHandle", ""},
+    {0, "System.Nullable`1", ".ctor get_HasValue get_Value GetValueOrDefault"},
+    {0, "System.Delegate", ""}, {0, "System.MulticastDelegate", ""},
+    {0, "System.Action", every_delegate}, {0, "System.Action`1", every_delegate}, {0, "System.Action`2", every_delegate},
+    {0, "System.Func`1", every_delegate}, {0, "System.Func`2", every_delegate}, {0, "System.Func`3", every_delegate},
+    {0, "System.Predicate`1", every_delegate}, {0, "System.Comparison`1", every_delegate},
+    {0, "System.Tuple`2", every_tuple}, {0, "System.Tuple`3", every_tuple}, {0, "System.Tuple`4", every_tuple},
+    {0, "System.IDisposable", "Dispose"}, {0, "System.IEquatable`1", "Equals"},
+    {0, "System.IComparable", "CompareTo"}, {0, "System.IComparable`1", "CompareTo"},
+    {0, "System.IFormattable", "ToString"}, {0, "System.IFormatProvider", ""},
+    {0, "System.Exception", every_exception},
+    {0, "System.ArgumentException", ".ctor() .ctor(String) .ctor(String,String)"},
+    {0, "System.ArgumentNullException", every_exception},
+    {0, "System.ArgumentOutOfRangeException", every_exception},
+    {0, "System.ArrayTypeMismatchException", every_exception},
+    {0, "System.IndexOutOfRangeException", every_exception},
+    {0, "System.InvalidCastException", every_exception},
+    {0, "System.InvalidOperationException", every_exception},
+    {0, "System.NotSupportedException", every_exception},
+    {0, "System.NullReferenceException", every_exception},
+    {0, "System.OverflowException", every_exception},
+    {0, "System.Globalization.CultureInfo", "get_CurrentCulture get_InvariantCulture"},
+    {0, "System.Text.StringBuilder",
+     ".ctor Clear get_Length set_Length get_Capacity get_Chars ToString Append(String) Append(String,Int32,Int32) "
+     "Append(Char) Append(Char,Int32) Append(Boolean) Append(SByte) Append(Byte) Append(Int16) Append(UInt16) "
+     "Append(Int32) Append(UInt32) Append(Int64) Append(UInt64) Append(Single) Append(Double) Append(Decimal) "
+     "Append(Object) AppendLine() AppendLine(String)"},
+    {0, "System.Collections.IEnumerable", "GetEnumerator"},
+    {0, "System.Collections.IEnumerator", "MoveNext get_Current"},
+    {0, "System.Collections.Generic.IEnumerable`1", "GetEnumerator"},
+    {0, "System.Collections.Generic.IEnumerator`1", "get_Current"},
+    {0, "System.Collections.Generic.ICollection`1", "get_Count Contains CopyTo"},
+    {0, "System.Collections.Generic.IList`1", "get_Item"},
+    {0, "System.Collections.Generic.IComparer`1", "Compare"},
+    {0, "System.Collections.Generic.IEqualityComparer`1", "Equals GetHashCode"},
+    {0, "System.Collections.Generic.Comparer`1", "get_Default Compare"},
+    {0, "System.Collections.Generic.EqualityComparer`1", "get_Default Equals GetHashCode"},
+    {0, "System.Collections.Generic.KeyValuePair`2", ".ctor get_Key get_Value"},
+    {0, "System.Collections.Generic.List`1",
+     ".ctor Add AddRange Clear get_Capacity get_Count get_Item set_Item GetEnumerator RemoveRange ToArray"},
+    {0, "System.Collections.Generic.List`1+Enumerator", every_enumerator},
+    {0, "System.Collections.Generic.Dictionary`2", ".ctor() Clear get_Count get_Keys get_Values GetEnumerator TryGetValue"},
+    {0, "System.Collections.Generic.Dictionary`2+Enumerator", every_enumerator},
+    {0, "System.Collections.Generic.Dictionary`2+KeyCollection", "get_Count GetEnumerator"},
+    {0, "System.Collections.Generic.Dictionary`2+KeyCollection+Enumerator", every_enumerator},
+    {0, "System.Collections.Generic.Dictionary`2+ValueCollection", "get_Count GetEnumerator"},
+    {0, "System.Collections.Generic.Dictionary`2+ValueCollection+Enumerator", every_enumerator},
+    {0, "System.Collections.Generic.HashSet`1", ".ctor() Add Clear Contains get_Count GetEnumerator"},
+    {0, "System.Collections.Generic.HashSet`1+Enumerator", every_enumerator},
+    {0, "System.Collections.Generic.Queue`1", ".ctor() Clear get_Count GetEnumerator"},
+    {0, "System.Collections.Generic.Queue`1+Enumerator", every_enumerator},
+    {0, "System.Collections.Generic.Stack`1", ".ctor() Clear get_Count GetEnumerator"},
+    {0, "System.Collections.Generic.Stack`1+Enumerator", every_enumerator},
+    {0, "System.Runtime.CompilerServices.RuntimeHelpers",
+     "InitializeArray RunClassConstructor EnsureSufficientExecutionStack"},
+
+    {3, "System.Span`1", every_span}, {3, "System.ReadOnlySpan`1", every_span},
+    {3, "System.MemoryExtensions", "AsSpan(String) AsSpan(String,Int32) AsSpan(String,Int32,Int32) AsSpan(!!0[])"},
+    {3, "System.Runtime.InteropServices.MemoryMarshal", "CreateSpan CreateReadOnlySpan GetReference"},
+    {5, "System.Runtime.InteropServices.CollectionsMarshal", "AsSpan"},
+    {6, "System.Runtime.CompilerServices.DefaultInterpolatedStringHandler",
+     ".ctor AppendLiteral AppendFormatted ToStringAndClear"},
+    {7, "System.Runtime.CompilerServices.Unsafe", "Add As AsPointer AsRef IsNullRef NullRef SizeOf"},
+    {8, "System.Runtime.CompilerServices.InlineArrayAttribute", ".ctor"},
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const PortableType> portable_api() { return portable_types; }
+
+}  // namespace unheap
