@@ -1,0 +1,27 @@
+# The library that `unheap profile` has the .NET runtime load. It runs inside other people's processes, so it takes none
+# of the project's sanitizer or coverage flags, carries its own C++ library, and exports one function.
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
+set(CMAKE_CXX_FLAGS "")
+set(CMAKE_MODULE_LINKER_FLAGS "")
+string(TOUPPER "${CMAKE_BUILD_TYPE}" configuration)
+set(CMAKE_CXX_FLAGS_${configuration} "-O2 -DNDEBUG")
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(unheap_profiler MODULE ${sources})
+set_target_properties(unheap_profiler PROPERTIES
+  OUTPUT_NAME unheap-profiler
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+  CXX_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON
+  UNITY_BUILD ON
+  UNITY_BUILD_BATCH_SIZE 0)
+target_include_directories(unheap_profiler PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(unheap_profiler PRIVATE Boost::headers)
+target_compile_options(unheap_profiler PRIVATE
+  -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror -fno-omit-frame-pointer -ffunction-sections)
+target_link_options(unheap_profiler PRIVATE
+  -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed,-z,nodelete,-z,defs
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+add_dependencies(unheap unheap_profiler)
+install(TARGETS unheap_profiler LIBRARY DESTINATION lib/unheap)

@@ -1,0 +1,112 @@
+// The two objects through which the runtime finds the profiler and calls it: a class factory, and the callback.
+#include <cstdlib>
+#include <string_view>
+
+#include "profiler.h"
+
+namespace unheap::profiler {
+namespace {
+
+constexpr Guid unknown_id = {0, 0, 0, {0xC0, 0, 0, 0, 0, 0, 0, 0x46}};
+constexpr Guid class_factory_id = {1, 0, 0, {0xC0, 0, 0, 0, 0, 0, 0, 0x46}};
+constexpr Guid callback_2_id = {0x8A8CC829, 0xCCF2, 0x49FE, {0xBB, 0xAE, 0x0F, 0x02, 0x22, 0x28, 0x07, 0x1A}};
+constexpr Guid callback_10_id = {0xCEC5B60E, 0xC69C, 0x495F, {0x87, 0xF6, 0x84, 0xD2, 0x8E, 0xE1, 0x6F, 0xFB}};
+
+Profiler* profiler = nullptr;
+
+bool is_switched_on(const char* variable) {
+    const char* value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): no managed code runs yet.
+    return value != nullptr && std::string_view(value) == "1";
+}
+
+// No exception may reach the runtime.
+template <typename Work>
+[[gnu::always_inline]] inline Result guarded(Work work) {
+    try {
+        work();
+    } catch (const std::exception&) {
+        profiler->on_lack_of_room();
+    }
+    return success;
+}
+
+Result initialize(void*, void* unknown) try {
+    const char* folder = std::getenv(trace::folder_variable);  // NOLINT(concurrency-mt-unsafe)
+    if (folder == nullptr) return failure;
+    auto* file = new TraceFile(folder);
+    const Clr clr{Interface(unknown)};
+    if (!clr) return failure;  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the trace tells of the refusal.
+    profiler = new Profiler(clr, *file,
+                            {.sampled = is_switched_on(trace::sampled_variable),
+                             .whole_stacks = is_switched_on(trace::stacks_variable),
+                             .cache_stacks = !is_switched_on(trace::no_cache_variable)});
+    return profiler->start() ? success : failure;
+} catch (const std::exception&) {
+    return failure;
+}
+
+Result shut_down(void*) {
+    return guarded([] { profiler->finish(); });
+}
+
+Result module_unload_started(void*, ModuleId) {
+    return guarded([] { profiler->on_module_unload(); });
+}
+
+Result object_allocated(void*, ObjectId object, ClassId type) {
+    const void* frame = __builtin_frame_address(0);
+    return guarded([&] { profiler->on_allocation(object, type, frame); });
+}
+
+// The runtime passes more arguments after these.
+Result event_delivered(void*, ProviderId provider, uint32_t event, uint32_t version, uint32_t, const uint8_t*,
+                       uint32_t size, const uint8_t* payload) {
+    return guarded([&] { profiler->on_event(provider, event, version, {payload, size}); });
+}
+
+// Serves for every other method, whatever its arguments; the objects are static, so also for AddRef and Release.
+Result ignore(void*) { return success; }
+
+template <const Guid& First, const Guid& Second>
+Result query_interface(void* self, const Guid* id, void** result) {
+    *result = *id == unknown_id || *id == First || *id == Second ? self : nullptr;
+    return *result != nullptr ? success : no_interface;
+}
+
+template <size_t SlotCount>
+struct Object {
+    Object() { slots.fill(reinterpret_cast<void*>(&ignore)); }
+
+    template <typename Function>
+    void set(size_t slot, Function* function) {
+        slots.at(slot) = reinterpret_cast<void*>(function);
+    }
+
+    void** table = slots.data();
+    std::array<void*, SlotCount> slots;
+};
+
+Result create_callback(void*, void*, const Guid* id, void** result) {
+    constexpr auto* query = &query_interface<callback_2_id, callback_10_id>;
+    static Object<97> callback;
+    callback.set(0, query);
+    callback.set(3, &initialize);
+    callback.set(4, &shut_down);
+    callback.set(15, &module_unload_started);
+    callback.set(50, &object_allocated);
+    callback.set(95, &event_delivered);
+    return query(&callback, id, result);
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming,misc-use-internal-linkage)
+extern "C" [[gnu::visibility("default")]] Result DllGetClassObject(const Guid*, const Guid* id, void** result) {
+    constexpr auto* query = &query_interface<class_factory_id, class_factory_id>;
+    static Object<5> factory;
+    factory.set(0, query);
+    factory.set(3, &create_callback);
+    return query(&factory, id, result);
+}
+
+}  // namespace unheap::profiler

@@ -1,0 +1,170 @@
+#include "profiler.h"
+
+#include <cmath>
+
+namespace unheap::profiler {
+namespace {
+
+constexpr const char16_t* runtime_provider = u"Microsoft-Windows-DotNETRuntime";
+constexpr const char16_t* private_provider = u"Microsoft-Windows-DotNETRuntimePrivate";
+
+namespace event {
+constexpr uint32_t allocation_tick = 10, method_load_verbose = 143, rich_debug_info = 189, allocation_sampled = 303;
+}
+namespace keyword {
+constexpr uint64_t collector = 0x1, jit = 0x10, rich_debug_info = 0x40000, allocation_sampling = 0x80000000000;
+}
+constexpr uint32_t informational = 4, verbose = 5;
+
+// AllocationSampled picks each allocated byte with a chance of one in this.
+constexpr double sampling_distance = 102400;
+
+thread_local ThreadRecorder* own_recorder = nullptr;
+// The inline data of a method follows its load event on the same thread.
+thread_local uintptr_t last_compiled_code = 0;
+
+// Recorders of threads that have ended.
+struct SpareRecorders {
+    std::mutex lock;
+    std::vector<ThreadRecorder*> recorders;
+};
+
+SpareRecorders& spare_recorders() {
+    static auto* spares = new SpareRecorders;
+    return *spares;
+}
+
+void give_back_recorder(void* recorder) {
+    own_recorder = nullptr;
+    try {
+        const std::scoped_lock guard(spare_recorders().lock);
+        spare_recorders().recorders.push_back(static_cast<ThreadRecorder*>(recorder));
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the next thread makes its own.
+    }
+}
+
+// Zero where the payload is too short.
+template <typename T>
+T field_at(std::span<const uint8_t> payload, size_t offset) {
+    T value{};
+    if (offset <= payload.size() && sizeof(T) <= payload.size() - offset) {
+        std::memcpy(&value, payload.data() + offset, sizeof(T));
+    }
+    return value;
+}
+
+uint64_t heap_size(uint64_t object_size) { return (object_size + 7) & ~uint64_t{7}; }
+
+}  // namespace
+
+Profiler::Profiler(Clr clr, TraceFile& file, Settings settings)
+    : clr_(clr),
+      file_(file),
+      settings_(settings),
+      version_(clr.version()),
+      code_(version_.major < 10),
+      symbols_(clr_, file_, code_, worker_) {}
+
+bool Profiler::start() {
+    trace::Header& header = file_.header();
+    header.runtime_major = version_.major;
+    header.runtime_minor = version_.minor;
+    header.runtime_patch = version_.patch;
+    if (version_.major < 8 || pthread_key_create(&thread_exit_, give_back_recorder) != 0) return false;
+
+    uint64_t keywords = keyword::jit;
+    if (settings_.sampled) keywords |= version_.major >= 10 ? keyword::allocation_sampling : keyword::collector;
+    if (!clr_.enable_callbacks(!settings_.sampled) ||
+        !clr_.subscribe(
+            {{runtime_provider, keywords, verbose}, {private_provider, keyword::rich_debug_info, informational}})) {
+        return false;
+    }
+    header.state = trace::State::Running;
+    return true;
+}
+
+void Profiler::finish() {
+    is_finished_ = true;
+    worker_.close();
+    file_.header().state = trace::State::Finished;
+}
+
+ThreadRecorder& Profiler::recorder() { return own_recorder != nullptr ? *own_recorder : adopt_recorder(); }
+
+ThreadRecorder& Profiler::adopt_recorder() {
+    SpareRecorders& spares = spare_recorders();
+    {
+        const std::scoped_lock guard(spares.lock);
+        if (spares.recorders.empty()) spares.recorders.push_back(new ThreadRecorder(clr_, file_, symbols_, settings_));
+        own_recorder = spares.recorders.back();
+        spares.recorders.pop_back();
+    }
+    own_recorder->adopt();
+    pthread_setspecific(thread_exit_, own_recorder);
+    return *own_recorder;
+}
+
+void Profiler::on_allocation(ObjectId object, ClassId type, const void* frame) {
+    // The collector does not count what lies on the frozen heap: string literals and the like.
+    if (is_finished_.load(std::memory_order_relaxed) || clr_.is_frozen(object)) return;
+    const uint64_t size = heap_size(clr_.object_size(object));
+    trace::Counter& counter = recorder().counter(type, frame);
+    counter.bytes += size;
+    counter.count += 1;
+}
+
+// The sample stands for `weight` bytes of objects like it.
+void Profiler::on_sample(ClassId type, uint64_t size, double weight) {
+    if (type == ClassId{} || size == 0) return;
+    const auto own_size = static_cast<double>(heap_size(size));
+    trace::Counter& counter = recorder().counter(type);
+    counter.bytes += static_cast<uint64_t>(std::llround(weight));
+    counter.variance += weight * std::max(weight - own_size, 0.0);
+    counter.count += static_cast<uint64_t>(std::max(std::llround(weight / own_size), 1LL));
+}
+
+bool Profiler::is_runtime_provider(ProviderId provider) {
+    if (runtime_provider_ == ProviderId{} && clr_.name_of(provider) == runtime_provider) runtime_provider_ = provider;
+    return provider == runtime_provider_;
+}
+
+void Profiler::on_event(ProviderId provider, uint32_t event, uint32_t version, std::span<const uint8_t> payload) {
+    if (is_finished_) return;
+    if (!is_runtime_provider(provider)) {
+        if (event == event::rich_debug_info) on_inline_data(payload);
+    } else if (event == event::method_load_verbose) {
+        on_method_compiled(payload);
+    } else if (event == event::allocation_sampled) {
+        const auto size = field_at<uint64_t>(payload, payload.size() - 16);
+        const auto bytes = static_cast<double>(heap_size(size));
+        const double chance = -std::expm1(bytes * std::log1p(-1 / sampling_distance));
+        on_sample(field_at<ClassId>(payload, 6), size, bytes / chance);
+    } else if (event == event::allocation_tick && version >= 4) {
+        const auto bytes_since_last = static_cast<double>(field_at<uint64_t>(payload, 10));
+        on_sample(field_at<ClassId>(payload, 18), field_at<uint64_t>(payload, payload.size() - 8), bytes_since_last);
+    }
+}
+
+void Profiler::on_method_compiled(std::span<const uint8_t> payload) {
+    constexpr uint32_t is_jitted = 0x8, minimal = 1, first_tier = 3, instrumented_first_tier = 6;
+    const auto flags = field_at<uint32_t>(payload, 32);
+    if ((flags & is_jitted) == 0) return;
+    const uint32_t tier = flags >> 7 & 7;
+    last_compiled_code = field_at<uintptr_t>(payload, 16);
+    code_.add_body(field_at<FunctionId>(payload, 0), last_compiled_code, field_at<uint32_t>(payload, 24),
+                   tier != minimal && tier != first_tier && tier != instrumented_first_tier);
+}
+
+void Profiler::on_inline_data(std::span<const uint8_t> payload) {
+    constexpr size_t data_start = 34;
+    if (payload.size() != data_start + field_at<uint32_t>(payload, data_start - 4)) return;
+    code_.add_inline_data(field_at<FunctionId>(payload, 2), last_compiled_code, payload.subspan(data_start));
+}
+
+void Profiler::on_module_unload() {
+    if (is_finished_) return;
+    worker_.finish_jobs();
+    symbols_.forget_runtime_ids();
+}
+
+}  // namespace unheap::profiler
