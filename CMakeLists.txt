@@ -41,6 +41,8 @@ find_package(ZLIB REQUIRED)
 find_library(LIBZIP zip REQUIRED)
 
 add_subdirectory(src)
+add_subdirectory(profiler)
+add_subdirectory(measure-host)
 
 option(BUILD_TESTING "Offer the `tests` target" ON)
 if(BUILD_TESTING)

@@ -1,0 +1,35 @@
+#include "analysis/profile/profile.h"
+
+#include <cmath>
+
+#include "support/error.h"
+#include "types/assembly.h"
+
+namespace unheap {
+namespace {
+
+constexpr double deviations_for_95_percent = 1.96;
+
+}  // namespace
+
+uint64_t Allocated::margin() const {
+    return static_cast<uint64_t>(std::llround(deviations_for_95_percent * std::sqrt(variance)));
+}
+
+Allocated Allocated::with_margin(uint64_t count, uint64_t bytes, uint64_t margin) {
+    return {count, bytes, std::pow(static_cast<double>(margin) / deviations_for_95_percent, 2)};
+}
+
+uint64_t Profile::removable_bytes() const {
+    uint64_t bytes = 0;
+    for (const ProfileEntry& line : lines) bytes += line.removable ? line.allocated.bytes : 0;
+    return bytes;
+}
+
+std::string build_of(const Assembly& assembly) {
+    std::string text;
+    for (const uint8_t byte : assembly.module().mvid()) text += fmt::format("{:02x}", byte);
+    return text;
+}
+
+}  // namespace unheap

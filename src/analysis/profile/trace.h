@@ -1,0 +1,71 @@
+// The trace of one process, read into memory. Ids become indices, and each record refers only to earlier ones.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/profile/profile.h"
+#include "analysis/profile/trace_format.h"
+#include "support/bytes.h"
+
+namespace unheap {
+
+// Index 0 of each list is a blank that stands for "none".
+struct Trace {
+    enum class ModuleId : uint32_t { None };
+    enum class TypeId : uint32_t { None };
+    enum class FrameId : uint32_t { None };
+    enum class StackId : uint32_t { None };
+
+    struct Module {
+        std::string path;
+        bool is_framework = true;
+    };
+    struct Type {
+        ModuleId module{};
+        Token token;
+        uint32_t rank = 0;
+        std::vector<TypeId> arguments;
+        std::string name;  // Only where the module has no file.
+    };
+    struct Frame {
+        ModuleId module{};
+        Token token;
+        std::optional<uint32_t> hint;  // An IL offset near the instruction.
+        FrameId inlined_into{};
+        bool is_optimized = true;
+        uint64_t code = 0;
+        uint32_t native_offset = 0;
+        std::string name;  // Only where the module has no file.
+    };
+    struct Stack {
+        StackId callee{};
+        FrameId frame{};
+    };
+    struct Counter {
+        StackId stack{};
+        TypeId type{};
+        Allocated allocated;
+    };
+
+    trace::Header header{};
+    std::vector<Module> modules{1};
+    std::vector<Type> types{1};
+    std::vector<Frame> frames{1};
+    std::vector<Stack> stacks{1};
+    std::vector<Counter> counters;  // One for each stack and type.
+
+    const Module& operator[](ModuleId id) const { return modules[ir::index_of(id)]; }
+    const Type& operator[](TypeId id) const { return types[ir::index_of(id)]; }
+    const Frame& operator[](FrameId id) const { return frames[ir::index_of(id)]; }
+    const Stack& operator[](StackId id) const { return stacks[ir::index_of(id)]; }
+
+    // From the innermost, inlined ones included.
+    std::vector<FrameId> frames_of(StackId stack) const;
+};
+
+// None where the process died before it had written a header. The process may still be running.
+std::optional<Trace> read_trace(Bytes file);
+
+}  // namespace unheap

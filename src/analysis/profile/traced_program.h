@@ -1,0 +1,43 @@
+// The assemblies that a traced process ran, opened from the very files that it loaded.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "analysis/profile/trace.h"
+#include "types/universe.h"
+
+namespace unheap {
+
+class TracedProgram {
+public:
+    // Whatever cannot be opened is added to `notes`, and then has no definitions.
+    TracedProgram(const Trace& trace, std::vector<std::string>& notes);
+
+    const Trace& trace() const { return trace_; }
+
+    // Null where it is not known.
+    const Assembly* assembly(Trace::ModuleId module) const { return assemblies_[ir::index_of(module)]; }
+    const MethodDef* method(const Trace::Frame& frame) const;
+    const TypeDef* definition(const Trace::Type& type) const;
+
+    // Whether an instruction that names `written`, which may have variables, can make an object of this type.
+    bool is_instance_of(Trace::TypeId actual, const Type* written) const;
+
+    std::string metadata_name(Trace::TypeId type) const;
+    std::string csharp_name(Trace::TypeId type) const;
+    ProfilePlace place(const Trace::Frame& frame) const;
+
+private:
+    const Type* type(Trace::TypeId id) const { return types_[ir::index_of(id)]; }
+    const Type* make_type(const Trace::Type& type) const;
+
+    const Trace& trace_;
+    // One, unless the process loaded different assemblies of the same name.
+    std::vector<std::unique_ptr<Universe>> universes_;
+    std::vector<const Assembly*> assemblies_;
+    std::vector<const Type*> types_;
+};
+
+}  // namespace unheap

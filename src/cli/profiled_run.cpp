@@ -1,0 +1,81 @@
+#include "cli/profiled_run.h"
+
+#include "analysis/profile/verdicts.h"
+#include "cli/companion.h"
+#include "report/text.h"
+#include "support/error.h"
+#include "support/folders.h"
+#include "support/mapped_file.h"
+#include "support/process.h"
+#include "support/temporary_folder.h"
+
+namespace unheap {
+namespace {
+
+decltype(ProcessRequest::environment) profiler_environment(const ProfiledRun& run, const std::string& folder) {
+    const std::string library = companion_file("libunheap-profiler.so");
+    return {{"CORECLR_ENABLE_PROFILING", "1"},
+            {"CORECLR_PROFILER", "{7C5B0E1A-3F64-4D8B-9A27-756E68656170}"},
+            // The more specific paths win, and another profiler may have set them.
+            {"CORECLR_PROFILER_PATH", library},
+            {"CORECLR_PROFILER_PATH_64", library},
+            {"CORECLR_PROFILER_PATH_ARM64", library},
+            {"DOTNET_RichDebugInfo", "1"},
+            {trace::folder_variable, folder},
+            {trace::sampled_variable, run.sampled ? "1" : "0"},
+            {trace::stacks_variable, run.stacks ? "1" : "0"}};
+}
+
+std::string why_profiler_did_not_load(const std::string& refused_runtime) {
+    if (!refused_runtime.empty()) return fmt::format("{} refused it; .NET 8 or later is needed", refused_runtime);
+    for (const char* prefix : {"DOTNET_", "COMPlus_"}) {
+        for (const char* setting : {"EnableDiagnostics", "EnableDiagnostics_Profiler"}) {
+            const std::string name = std::string(prefix) + setting;
+            if (environment_variable(name.c_str()) == "0") return fmt::format("{}=0 turns profilers off", name);
+        }
+    }
+    return "the command started no .NET runtime that could load it. Mono, NativeAOT and programs in a container or "
+           "under sudo cannot be profiled, nor those whose runtimeconfig.json turns diagnostics off";
+}
+
+void add_static_answers(std::span<const ProfileBuilder::Line> lines) { add_escape_verdicts(heavy_lines(lines)); }
+
+}  // namespace
+
+Profile run_profiled(const ProfiledRun& run) {
+    const TemporaryFolder folder;
+    const ProcessResult result =
+        run_process({.arguments = run.command, .environment = profiler_environment(run, folder.path()), .capture = false});
+
+    ProfileBuilder builder(run.stacks);
+    std::string refused_runtime;
+    for (const std::string& path : files_below(folder.path())) {
+        const std::optional<Trace> trace = read_trace(MappedFile::open(path)->bytes());
+        if (!trace) {
+            print_note(fmt::format("{}: had no room for the data of one process", folder_of(folder.path())));
+        } else if (trace->header.state == trace::State::Refused) {
+            const uint16_t major = trace->header.runtime_major;
+            refused_runtime = major == 0 ? "an old .NET runtime" : fmt::format(".NET {}", major);
+        } else {
+            if (trace->header.overflowed != 0) {
+                print_note(fmt::format("{}: ran out of room, so some allocations of process {} are not counted",
+                                       folder_of(folder.path()), trace->header.process_id));
+            }
+            builder.add(*trace, add_static_answers);
+        }
+    }
+    for (const std::string& note : builder.notes()) print_note(note);
+
+    Profile profile = builder.finish();
+    if (profile.process_count == 0) {
+        fail("{}: ended with status {}, but the profiler never loaded: {}", run.command.front(), result.status,
+             why_profiler_did_not_load(refused_runtime));
+    }
+    if (!refused_runtime.empty()) print_note("one process is not counted: " + why_profiler_did_not_load(refused_runtime));
+    profile.command = run.command;
+    profile.status = result.status;
+    profile.is_sampled = run.sampled;
+    return profile;
+}
+
+}  // namespace unheap
