@@ -87,8 +87,9 @@ RuntimeVersion Clr::version() const {
 }
 
 bool Clr::enable_callbacks(bool for_each_allocation) const {
-    constexpr uint32_t module_loads = 0x4, allocations = 0x100 | 0x800000, snapshots = 0x10000000, events = 0x80;
-    const uint32_t mask = module_loads | snapshots | (for_each_allocation ? allocations : 0);
+    constexpr uint32_t module_loads = 0x4, compilations = 0x20, allocations = 0x100 | 0x800000;
+    constexpr uint32_t snapshots = 0x10000000, events = 0x80;
+    const uint32_t mask = module_loads | compilations | snapshots | (for_each_allocation ? allocations : 0);
     return info_.call<82>(mask, events) == success;  // SetEventMask2
 }
 
@@ -142,21 +143,18 @@ bool Clr::walk_stack(bool (*visit)(const ManagedFrame&, void*), void* state) con
     return result == success || walk.stopped;
 }
 
-uintptr_t Clr::code_start(FunctionId function, uintptr_t address) const {
-    struct Range {
-        uintptr_t start;
-        size_t size;
-    };
+std::vector<CodeRange> Clr::bodies_of(FunctionId function) const {
     const auto starts = read_list<uintptr_t>(16, [&](uint32_t capacity, uint32_t* count, uintptr_t* items) {
         return info_.call<90>(function, uintptr_t{0}, capacity, count, items);  // GetNativeCodeStartAddresses
     });
+    std::vector<CodeRange> bodies;
     for (const uintptr_t start : starts) {
-        const auto ranges = read_list<Range>(2, [&](uint32_t capacity, uint32_t* count, Range* items) {
+        const auto ranges = read_list<CodeRange>(2, [&](uint32_t capacity, uint32_t* count, CodeRange* items) {
             return info_.call<92>(start, capacity, count, items);  // GetCodeInfo4
         });
-        if (!ranges.empty() && address - ranges[0].start < ranges[0].size) return start;
+        if (!ranges.empty()) bodies.push_back(ranges[0]);
     }
-    return 0;
+    return bodies;
 }
 
 uint32_t Clr::il_offset(uintptr_t code, uintptr_t address) const {

@@ -71,6 +71,13 @@ struct ManagedFrame {
     uintptr_t stack_pointer;  // After that return; 0 where it is not known.
 };
 
+struct CodeRange {
+    uintptr_t start;
+    size_t size;
+
+    bool contains(uintptr_t address) const { return address - start < size; }
+};
+
 struct EventSubscription {
     const char16_t* provider;
     uint64_t keywords;
@@ -107,8 +114,8 @@ public:
     bool walk_stack(bool (*visit)(const ManagedFrame&, void* state), void* state) const;
 
     // These take the runtime's locks: never call them during an allocation.
-    // The start of the precompiled or compiled body that holds `address`, or 0.
-    uintptr_t code_start(FunctionId function, uintptr_t address) const;
+    // One for each tier in which the method was precompiled or compiled.
+    std::vector<CodeRange> bodies_of(FunctionId function) const;
     // The statement of the outermost method that `address` lies in, or trace::no_offset.
     uint32_t il_offset(uintptr_t code, uintptr_t address) const;
     // Namespace.Outer+Inner, and ::Name for a method.

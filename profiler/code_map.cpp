@@ -73,18 +73,28 @@ std::vector<InlinedCall> calls_at(const InlineTree& tree, uint32_t native_offset
 
 }  // namespace
 
-void CodeMap::add_body(FunctionId function, uintptr_t code, size_t size, bool is_optimized) {
+void CodeMap::add_compiled(FunctionId function, std::vector<CodeRange> bodies, std::vector<uint8_t> inline_data) {
+    if (bodies.empty()) return;
+    const uintptr_t first_start = bodies.front().start;
     const std::scoped_lock guard(lock_);
-    // Whatever lay here before has been unloaded.
-    bodies_.erase(bodies_.lower_bound(code), bodies_.lower_bound(code + size));
-    bodies_.insert_or_assign(code, Body{function, size, is_optimized, {}});
-}
-
-void CodeMap::add_inline_data(FunctionId function, uintptr_t code, std::span<const uint8_t> part) {
-    const std::scoped_lock guard(lock_);
-    const auto found = bodies_.find(code);
-    if (found == bodies_.end() || found->second.function != function) return;
-    found->second.inline_data.insert(found->second.inline_data.end(), part.begin(), part.end());
+    // A sole body is the new one, even where unloaded code had the same id and address.
+    if (bodies.size() > 1) {
+        std::erase_if(bodies, [&](const CodeRange& body) {
+            const auto known = bodies_.find(body.start);
+            return known != bodies_.end() && known->second.function == function;
+        });
+    }
+    // The runtime lists a method's first body first. If that is unknown but not the only one, it was precompiled.
+    if (bodies.size() > 1 && bodies.front().start == first_start) {
+        bodies_.insert_or_assign(first_start, Body{function, bodies.front().size, {}});
+        bodies.erase(bodies.begin());
+    }
+    // Where two tiers finished at once, nothing tells whose data this is.
+    if (bodies.size() != 1) inline_data.clear();
+    for (const CodeRange& body : bodies) {
+        bodies_.erase(bodies_.lower_bound(body.start), bodies_.lower_bound(body.start + body.size));
+        bodies_.emplace(body.start, Body{function, body.size, inline_data});
+    }
 }
 
 CodePlace CodeMap::find(FunctionId function, uintptr_t address) const {
@@ -95,7 +105,6 @@ CodePlace CodeMap::find(FunctionId function, uintptr_t address) const {
     const auto& [code, body] = *std::prev(after);
     if (body.function != function || address - code >= body.size) return place;
     place.code = code;
-    place.is_optimized = body.is_optimized;
     const InlineTree tree = parse_inline_tree(body.inline_data);
     if (!tree.nodes.empty()) place.calls = calls_at(tree, static_cast<uint32_t>(address - code), trust_call_offsets_);
     return place;

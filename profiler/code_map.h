@@ -16,8 +16,7 @@ struct InlinedCall {
 };
 
 struct CodePlace {
-    uintptr_t code = 0;  // 0 for code that the JIT did not make.
-    bool is_optimized = true;
+    uintptr_t code = 0;  // 0 where it is not known, as for most precompiled code.
     std::vector<InlinedCall> calls;  // From the compiled method to the innermost inlined one; never empty.
 };
 
@@ -26,9 +25,9 @@ public:
     // From .NET 10 on, the inline tree's call offsets are not usable.
     explicit CodeMap(bool trust_call_offsets) : trust_call_offsets_(trust_call_offsets) {}
 
-    void add_body(FunctionId function, uintptr_t code, size_t size, bool is_optimized);
-    // The data of a JittedMethodRichDebugInfo event, which comes in several parts for a large method.
-    void add_inline_data(FunctionId function, uintptr_t code, std::span<const uint8_t> part);
+    // The method has just been compiled, and now has these bodies. `inline_data` is that of the new one, from the
+    // JittedMethodRichDebugInfo event.
+    void add_compiled(FunctionId function, std::vector<CodeRange> bodies, std::vector<uint8_t> inline_data);
 
     CodePlace find(FunctionId function, uintptr_t address) const;
 
@@ -36,7 +35,6 @@ private:
     struct Body {
         FunctionId function;
         size_t size;
-        bool is_optimized;
         std::vector<uint8_t> inline_data;
     };
 

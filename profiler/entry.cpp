@@ -45,6 +45,7 @@ Result initialize(void*, void* unknown) try {
     return failure;
 }
 
+// Each callback declares only as many of its arguments as it uses.
 Result shut_down(void*) {
     return guarded([] { profiler->finish(); });
 }
@@ -53,12 +54,15 @@ Result module_unload_started(void*, ModuleId) {
     return guarded([] { profiler->on_module_unload(); });
 }
 
+Result compilation_finished(void*, FunctionId function) {
+    return guarded([&] { profiler->on_compiled(function); });
+}
+
 Result object_allocated(void*, ObjectId object, ClassId type) {
     const void* frame = __builtin_frame_address(0);
     return guarded([&] { profiler->on_allocation(object, type, frame); });
 }
 
-// The runtime passes more arguments after these.
 Result event_delivered(void*, ProviderId provider, uint32_t event, uint32_t version, uint32_t, const uint8_t*,
                        uint32_t size, const uint8_t* payload) {
     return guarded([&] { profiler->on_event(provider, event, version, {payload, size}); });
@@ -93,6 +97,7 @@ Result create_callback(void*, void*, const Guid* id, void** result) {
     callback.set(3, &initialize);
     callback.set(4, &shut_down);
     callback.set(15, &module_unload_started);
+    callback.set(24, &compilation_finished);
     callback.set(50, &object_allocated);
     callback.set(95, &event_delivered);
     return query(&callback, id, result);

@@ -1,6 +1,7 @@
 #include "profiler.h"
 
 #include <cmath>
+#include <utility>
 
 namespace unheap::profiler {
 namespace {
@@ -9,10 +10,10 @@ constexpr const char16_t* runtime_provider = u"Microsoft-Windows-DotNETRuntime";
 constexpr const char16_t* private_provider = u"Microsoft-Windows-DotNETRuntimePrivate";
 
 namespace event {
-constexpr uint32_t allocation_tick = 10, method_load_verbose = 143, rich_debug_info = 189, allocation_sampled = 303;
+constexpr uint32_t allocation_tick = 10, rich_debug_info = 189, allocation_sampled = 303;
 }
 namespace keyword {
-constexpr uint64_t collector = 0x1, jit = 0x10, rich_debug_info = 0x40000, allocation_sampling = 0x80000000000;
+constexpr uint64_t collector = 0x1, rich_debug_info = 0x40000, allocation_sampling = 0x80000000000;
 }
 constexpr uint32_t informational = 4, verbose = 5;
 
@@ -20,8 +21,13 @@ constexpr uint32_t informational = 4, verbose = 5;
 constexpr double sampling_distance = 102400;
 
 thread_local ThreadRecorder* own_recorder = nullptr;
-// The inline data of a method follows its load event on the same thread.
-thread_local uintptr_t last_compiled_code = 0;
+
+// The inline data of a method arrives, in parts if it is large, on the thread that is about to report it compiled.
+struct PendingInlineData {
+    FunctionId function{};
+    std::vector<uint8_t> bytes;
+};
+thread_local PendingInlineData pending_inline_data;
 
 // Recorders of threads that have ended.
 struct SpareRecorders {
@@ -72,13 +78,13 @@ bool Profiler::start() {
     header.runtime_patch = version_.patch;
     if (version_.major < 8 || pthread_key_create(&thread_exit_, give_back_recorder) != 0) return false;
 
-    uint64_t keywords = keyword::jit;
-    if (settings_.sampled) keywords |= version_.major >= 10 ? keyword::allocation_sampling : keyword::collector;
-    if (!clr_.enable_callbacks(!settings_.sampled) ||
-        !clr_.subscribe(
-            {{runtime_provider, keywords, verbose}, {private_provider, keyword::rich_debug_info, informational}})) {
-        return false;
+    // Listening to the public provider makes its managed twin allocate 600 kB, so exact counts do without it.
+    std::vector<EventSubscription> subscriptions = {{private_provider, keyword::rich_debug_info, informational}};
+    if (settings_.sampled) {
+        const uint64_t keywords = version_.major >= 10 ? keyword::allocation_sampling : keyword::collector;
+        subscriptions.push_back({runtime_provider, keywords, verbose});
     }
+    if (!clr_.enable_callbacks(!settings_.sampled) || !clr_.subscribe(subscriptions)) return false;
     header.state = trace::State::Running;
     return true;
 }
@@ -124,6 +130,7 @@ void Profiler::on_sample(ClassId type, uint64_t size, double weight) {
 }
 
 bool Profiler::is_runtime_provider(ProviderId provider) {
+    if (!settings_.sampled) return false;
     if (runtime_provider_ == ProviderId{} && clr_.name_of(provider) == runtime_provider) runtime_provider_ = provider;
     return provider == runtime_provider_;
 }
@@ -132,8 +139,6 @@ void Profiler::on_event(ProviderId provider, uint32_t event, uint32_t version, s
     if (is_finished_) return;
     if (!is_runtime_provider(provider)) {
         if (event == event::rich_debug_info) on_inline_data(payload);
-    } else if (event == event::method_load_verbose) {
-        on_method_compiled(payload);
     } else if (event == event::allocation_sampled) {
         const auto size = field_at<uint64_t>(payload, payload.size() - 16);
         const auto bytes = static_cast<double>(heap_size(size));
@@ -145,20 +150,20 @@ void Profiler::on_event(ProviderId provider, uint32_t event, uint32_t version, s
     }
 }
 
-void Profiler::on_method_compiled(std::span<const uint8_t> payload) {
-    constexpr uint32_t is_jitted = 0x8, minimal = 1, first_tier = 3, instrumented_first_tier = 6;
-    const auto flags = field_at<uint32_t>(payload, 32);
-    if ((flags & is_jitted) == 0) return;
-    const uint32_t tier = flags >> 7 & 7;
-    last_compiled_code = field_at<uintptr_t>(payload, 16);
-    code_.add_body(field_at<FunctionId>(payload, 0), last_compiled_code, field_at<uint32_t>(payload, 24),
-                   tier != minimal && tier != first_tier && tier != instrumented_first_tier);
+void Profiler::on_compiled(FunctionId function) {
+    PendingInlineData pending = std::exchange(pending_inline_data, {});
+    if (is_finished_) return;
+    if (pending.function != function) pending.bytes.clear();
+    code_.add_compiled(function, clr_.bodies_of(function), std::move(pending.bytes));
 }
 
 void Profiler::on_inline_data(std::span<const uint8_t> payload) {
     constexpr size_t data_start = 34;
     if (payload.size() != data_start + field_at<uint32_t>(payload, data_start - 4)) return;
-    code_.add_inline_data(field_at<FunctionId>(payload, 2), last_compiled_code, payload.subspan(data_start));
+    PendingInlineData& pending = pending_inline_data;
+    const auto function = field_at<FunctionId>(payload, 2);
+    if (pending.function != function) pending = {function, {}};
+    pending.bytes.insert(pending.bytes.end(), payload.begin() + data_start, payload.end());
 }
 
 void Profiler::on_module_unload() {

@@ -19,6 +19,7 @@ public:
     // `frame` is the callback's frame address.
     void on_allocation(ObjectId object, ClassId type, const void* frame);
     void on_event(ProviderId provider, uint32_t event, uint32_t version, std::span<const uint8_t> payload);
+    void on_compiled(FunctionId function);
     void on_module_unload();
     void on_lack_of_room() { file_.header().overflowed = 1; }
 
@@ -26,7 +27,6 @@ private:
     ThreadRecorder& recorder();
     ThreadRecorder& adopt_recorder();
     bool is_runtime_provider(ProviderId provider);
-    void on_method_compiled(std::span<const uint8_t> payload);
     void on_inline_data(std::span<const uint8_t> payload);
     void on_sample(ClassId type, uint64_t size, double weight);
 

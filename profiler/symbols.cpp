@@ -76,7 +76,6 @@ KnownFrame Symbols::write_frames(const ManagedFrame& frame) {
                                              .token = definition.token,
                                              .offset = inlined.offset,
                                              .inlined_into = known.id,
-                                             .is_optimized = place.is_optimized,
                                              .native_offset = static_cast<uint32_t>(call - place.code),
                                              .code = place.code});
         if (!owner.has_file) find_name_later(known.id, definition);
@@ -101,7 +100,10 @@ void Symbols::find_name_later(trace::Id subject, Definition definition) {
 
 void Symbols::find_offset_later(trace::Id frame, FunctionId function, uintptr_t code, uintptr_t address) {
     worker_.add([this, frame, function, code, address] {
-        const uintptr_t start = code != 0 ? code : clr_.code_start(function, address);
+        uintptr_t start = code;
+        if (start == 0) {
+            for (const CodeRange& body : clr_.bodies_of(function)) start = body.contains(address) ? body.start : start;
+        }
         if (start != 0) file_.at<trace::Frame>(frame).offset = clr_.il_offset(start, address);
     });
 }

@@ -119,8 +119,8 @@ size_t Attribution::rank_among_alike(const Trace::Frame& frame, Trace::TypeId ty
     const auto group = native_calls_.find({frame.code, frame.module, frame.token, frame.hint, type});
     if (group == native_calls_.end()) return 0;
     const std::set<uint32_t>& calls = group->second;
-    // The optimizer may also have copied one of them.
-    if (frame.is_optimized ? calls.size() != candidate_count : calls.size() > candidate_count) return 0;
+    // The optimizer has copied some of them.
+    if (calls.size() > candidate_count) return 0;
     const auto call = calls.find(frame.native_offset);
     return call == calls.end() ? 0 : static_cast<size_t>(std::distance(calls.begin(), call));
 }
@@ -135,20 +135,22 @@ std::optional<uint32_t> Attribution::find_allocation(std::span<const Trace::Fram
     const MethodDef* callee = has_native_callee ? program_.method(*inner) : nullptr;
 
     std::vector<std::pair<HintDistance, uint32_t>> matches;
+    bool calls_delegate = false;
     for (const Candidate& candidate : code->candidates) {
         // The callee is an ordinary one, and no helper that the JIT called for an allocation.
         if (candidate.is_call && can_reach(candidate.calls, callee)) return std::nullopt;
-        if (candidate.allocates == nullptr || !program_.is_instance_of(type, candidate.allocates)) continue;
-        matches.emplace_back(distance_from_hint(frame, code->statements, candidate.offset), candidate.offset);
+        const HintDistance distance = distance_from_hint(frame, code->statements, candidate.offset);
+        calls_delegate |= candidate.is_call && candidate.calls != nullptr && distance.is_in_statement() &&
+                          candidate.calls->owner->category == Category::Delegate;
+        if (candidate.allocates != nullptr && program_.is_instance_of(type, candidate.allocates)) {
+            matches.emplace_back(distance, candidate.offset);
+        }
     }
     if (matches.empty()) return std::nullopt;
     std::ranges::sort(matches);
     const Nearness nearness = matches.front().first.nearness;
-    // In code that is not optimized, a statement's own instructions are the only ones possible.
-    const bool has_exact_statements = program_.assembly(frame.module)->pdb() != nullptr;
-    if (!frame.is_optimized && frame.hint && has_exact_statements && !matches.front().first.is_in_statement()) {
-        return std::nullopt;
-    }
+    // The runtime hides the frames of dynamic methods, which are reached through delegates.
+    if (calls_delegate && !matches.front().first.is_in_statement()) return std::nullopt;
     if (nearness != Nearness::AheadInStatement) return matches.front().second;
     std::erase_if(matches, [&](const auto& match) { return match.first.nearness != nearness; });
     return matches[rank_among_alike(frame, type, matches.size())].second;
@@ -169,8 +171,7 @@ AttributedFrame Attribution::find_call(Trace::FrameId caller, Trace::FrameId cal
         const bool is_named = can_reach(candidate.calls, reached);
         if (!is_named && distance.nearness != Nearness::AheadInStatement) continue;
         // Delegates and tail calls reach methods that no instruction names.
-        const bool is_likely = distance.is_in_statement() || was_inlined ||
-                               (frame.is_optimized && distance.nearness == Nearness::Close);
+        const bool is_likely = was_inlined || distance.nearness != Nearness::Far;
         const auto rank = std::pair(!is_named ? 1 : is_likely ? 0 : 2, distance);
         if (best && *best <= rank) continue;
         best = rank;

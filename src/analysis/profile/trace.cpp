@@ -88,7 +88,6 @@ private:
                 .token = Token(record.token),
                 .hint = record.offset == trace::no_offset ? std::nullopt : std::optional(record.offset),
                 .inlined_into = known(frames_, record.inlined_into),
-                .is_optimized = record.is_optimized != 0,
                 .code = record.code,
                 .native_offset = record.native_offset};
     }

@@ -34,7 +34,6 @@ struct Trace {
         Token token;
         std::optional<uint32_t> hint;  // An IL offset near the instruction.
         FrameId inlined_into{};
-        bool is_optimized = true;
         uint64_t code = 0;
         uint32_t native_offset = 0;
         std::string name;  // Only where the module has no file.

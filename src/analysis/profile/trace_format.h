@@ -66,9 +66,9 @@ struct Frame : Record {
     uint32_t token;
     uint32_t offset;  // In the IL. Only a hint: at best the start of the statement.
     Id inlined_into;
-    uint32_t is_optimized;
     uint32_t native_offset;  // From `code`.
-    uint64_t code;           // Where the native code starts, or 0 for precompiled code.
+    uint32_t reserved;
+    uint64_t code;           // Where the native code starts, or 0 where that is not known.
 };
 
 // The frames of `callee`, and then the one that called them.

@@ -1,0 +1,127 @@
+// unheap measure: what does a call really allocate, in each tier?
+#include <algorithm>
+
+#include "cli/measuring.h"
+#include "cli/options.h"
+#include "report/text.h"
+#include "support/error.h"
+#include "support/glob.h"
+#include "types/csharp_names.h"
+#include "types/names.h"
+
+namespace unheap {
+namespace {
+
+struct MeasureSettings {
+    WorkspaceOptions inputs;
+    std::string path, method;
+    ReportOptions report;
+    MeasuringOptions measuring;
+    bool optimized = false;
+};
+
+// The compiler's own methods have names that C# cannot write.
+std::vector<const MethodDef*> methods_to_measure(const Assembly& assembly, std::string_view pattern) {
+    std::vector<const MethodDef*> methods;
+    for (const uint32_t row : assembly.metadata().rows(Table::MethodDef)) {
+        const MethodDef& method = assembly.method_def(row);
+        if (!method.has_body() || method.name.starts_with('.')) continue;
+        if (method.name.starts_with('<') || method.owner->name.starts_with('<')) continue;
+        if (method_glob_matches(pattern, full_name(method))) methods.push_back(&method);
+    }
+    return methods;
+}
+
+// Those that have run without a problem so far: one that hangs is waited for only once.
+std::vector<MeasuredMethod*> still_sound(std::vector<MeasuredMethod>& measured) {
+    std::vector<MeasuredMethod*> sound;
+    for (MeasuredMethod& each : measured) {
+        if (each.failure() == nullptr) sound.push_back(&each);
+    }
+    return sound;
+}
+
+std::vector<Reading> read_tier(const MeasuringHost& host, std::span<MeasuredMethod* const> measured, MeasuredTier tier,
+                               const std::string& replacements = {}) {
+    std::vector<const MethodDef*> methods;
+    for (const MeasuredMethod* each : measured) methods.push_back(each->method);
+    return host.measure(methods, tier, replacements);
+}
+
+void add_predictions(Universe& universe, std::span<MeasuredMethod* const> measured, MeasuredTier tier) {
+    if (tier == MeasuredTier::Steady) return;
+    (void)universe; (void)measured;
+}
+
+std::vector<MeasuredMethod> measure_methods(std::span<const MethodDef* const> methods, const MeasureSettings& settings) {
+    const Assembly& assembly = methods.front()->assembly();
+    if (!assembly.module().file().on_disk()) fail("{}: cannot be run from inside a package", assembly.path());
+    if (assembly.is_reference_assembly()) fail("{}: is a reference assembly, which has no code to run", assembly.path());
+    const MeasuringHost host(assembly.universe(), settings.measuring);
+    std::vector<MeasuredMethod> measured;
+    for (const MethodDef* method : methods) measured.push_back({method, host.runtime_name()});
+    for (const MeasuredTier tier : host.tiers()) {
+        const std::vector<MeasuredMethod*> sound = still_sound(measured);
+        const std::vector<Reading> readings = read_tier(host, sound, tier);
+        for (size_t i = 0; i < sound.size(); ++i) sound[i]->tiers.push_back({tier, readings[i]});
+        add_predictions(assembly.universe(), sound, tier);
+    }
+    return measured;
+}
+
+// A pattern may well match overloads and helpers that take other arguments.
+void drop_unfit_methods(std::vector<MeasuredMethod>& measured) {
+    const auto is_unfit = [](const MeasuredMethod& each) { return each.failure() != nullptr && each.failure()->is_unfit; };
+    if (std::ranges::all_of(measured, is_unfit)) return;
+    const auto first = std::ranges::find_if(measured, is_unfit);
+    if (first == measured.end()) return;
+    const std::string example = fmt::format("{} {}", csharp_signature(*first->method), first->failure()->problem);
+    print_note(fmt::format("left out {}: {}", counted(std::erase_if(measured, is_unfit), "method"), example));
+}
+
+int run_measure(const MeasureSettings& settings, const Workspace& workspace, Output& output) {
+    std::vector<MeasuredMethod> measured;
+    for (const Assembly* assembly : workspace.assemblies()) {
+        const std::vector<const MethodDef*> methods = methods_to_measure(*assembly, settings.method);
+        if (!methods.empty()) std::ranges::move(measure_methods(methods, settings), std::back_inserter(measured));
+    }
+    if (measured.empty()) fail("{}: no method that can be called matches '{}'", settings.path, settings.method);
+    drop_unfit_methods(measured);
+    settings.report.format == Format::Json ? write_measure_json(output, measured) : write_measure_text(output, measured);
+
+    const auto failed = std::ranges::find_if(measured, &MeasuredMethod::failure);
+    if (failed == measured.end()) return status_done;
+    print_note(fmt::format("{}: {} {}", failed->method->assembly().path(), csharp_signature(*failed->method),
+                           failed->failure()->problem));
+    return status_failed;
+}
+
+}  // namespace
+
+void declare_measure(Command& command) {
+    auto& settings = command.settings<MeasureSettings>();
+    command.positional("PATH", settings.path, "An assembly or a folder. unheap runs its code");
+    command.positional("ARGUMENT", settings.measuring.arguments, "The method's arguments, after --").required = false;
+    command.option("--method", "GLOB", settings.method, "The methods to call").required = true;
+    add_reference_options(command, settings.inputs);
+    command.flag("--optimized", settings.optimized, "Also measure what `unheap optimize` makes of the code");
+    command.option("--timeout", "SECONDS", settings.measuring.timeout_seconds, "Give up on a call; 10 by default");
+    add_report_options(command, settings.report, {Format::Text, Format::Json});
+    command.examples = {"unheap measure Game.dll --method Player.Update -- 0.016",
+                        "unheap measure Game.dll --method 'Pathfinder.*' --optimized",
+                        "unheap measure Game.dll --method Score.Format --runtime mono -- 1200 Ada"};
+    command.run = [&settings] {
+        constexpr size_t max_timeout_seconds = 86400;
+        if (settings.measuring.timeout_seconds == 0 || settings.measuring.timeout_seconds > max_timeout_seconds) {
+            fail("--timeout: must be from 1 to {} seconds", max_timeout_seconds);
+        }
+        settings.inputs.paths = {settings.path};
+        settings.inputs.optimized_tier = true;
+        settings.measuring.needs_exact_runtime = settings.inputs.runtime.has_value();
+        return with_report(settings.inputs, settings.report, [&](Workspace& workspace, Output& output) {
+            return run_measure(settings, workspace, output);
+        });
+    };
+}
+
+}  // namespace unheap
