@@ -18,6 +18,10 @@ Workspace* current_workspace = nullptr;
 void add_input_options(Command& command, WorkspaceOptions& inputs) {
     command.positional("PATH", inputs.paths, "Assemblies, folders or .nupkg files; the current folder by default")
         .required = false;
+    add_reference_options(command, inputs);
+}
+
+void add_reference_options(Command& command, WorkspaceOptions& inputs) {
     command.option("-r,--reference", "PATH", inputs.references, "Another assembly or folder to resolve references in");
     command.choice(
         "--runtime", runtime_names, [&inputs](size_t index) { inputs.runtime = static_cast<Runtime>(index); },

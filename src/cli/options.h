@@ -12,6 +12,8 @@ namespace unheap {
 
 // PATH..., --reference, --runtime and --threads.
 void add_input_options(Command& command, WorkspaceOptions& inputs);
+// The same without PATH...
+void add_reference_options(Command& command, WorkspaceOptions& inputs);
 void add_threads_option(Command& command);
 // --tier. Sets the default, `optimized`, and keeps `inputs.optimized_tier` in step.
 void add_tier_option(Command& command, Tier& tier, WorkspaceOptions& inputs);

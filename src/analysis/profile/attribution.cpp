@@ -1,6 +1,7 @@
 #include "analysis/profile/attribution.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/find_sites.h"
 #include "ir/import.h"
