@@ -35,6 +35,7 @@ find_package(Boost 1.81 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
+find_package(pugixml REQUIRED)
 find_package(TBB REQUIRED)
 find_package(ZLIB REQUIRED)
 # Debian's CMake package for libzip insists on programs that are packaged separately.

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "report/html.h"
+#include "report/json.h"
 #include "report/text.h"
 #include "support/error.h"
 #include "support/parallel.h"
@@ -16,7 +18,7 @@ Workspace* current_workspace = nullptr;
 }  // namespace
 
 void add_input_options(Command& command, WorkspaceOptions& inputs) {
-    command.positional("PATH", inputs.paths, "Assemblies, folders or .nupkg files; the current folder by default")
+    command.positional("PATH", inputs.paths, "Assemblies, folders, packages or projects; by default the project here")
         .required = false;
     add_reference_options(command, inputs);
 }
@@ -98,6 +100,13 @@ int with_report(const WorkspaceOptions& inputs, const ReportOptions& report,
         output.commit();
         return status;
     });
+}
+
+void write_data_report(Output& output, Format format, std::string_view command,
+                       const std::function<void(JsonWriter&)>& write_json) {
+    if (format == Format::Html) return write_html_report(output, command, write_json);
+    JsonWriter json(output);
+    write_json(json);
 }
 
 std::string about_current_inputs(std::string_view cause) {

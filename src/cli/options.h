@@ -10,6 +10,8 @@
 
 namespace unheap {
 
+class JsonWriter;
+
 // PATH..., --reference, --runtime and --threads.
 void add_input_options(Command& command, WorkspaceOptions& inputs);
 // The same without PATH...
@@ -36,6 +38,10 @@ int with_workspace(const WorkspaceOptions& inputs, const std::function<int(Works
 // The same for a job that writes a report, which is committed when the job returns. Refuses to overwrite an input.
 int with_report(const WorkspaceOptions& inputs, const ReportOptions& report,
                 const std::function<int(Workspace&, Output&)>& job);
+
+// Writes a command's JSON as it is, or for Format::Html as the page that draws it.
+void write_data_report(Output& output, Format format, std::string_view command,
+                       const std::function<void(JsonWriter&)>& write_json);
 
 // "PATH: CAUSE", for a failure such as a lack of memory that does not know which file it was about.
 std::string about_current_inputs(std::string_view cause);

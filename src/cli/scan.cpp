@@ -91,8 +91,13 @@ int run_scan(const ScanSettings& settings, const Workspace& workspace, Output& o
     }
     const bool as_text = settings.report.format == Format::Text;
     if (as_text) choose_listed_sites(settings, report);
-    if (settings.paths) find_escape_paths(scanners, as_text, report);
-    as_text ? write_scan_text(output, report) : write_scan_json(output, report);
+    if (settings.paths || settings.report.format == Format::Html) find_escape_paths(scanners, as_text, report);
+    if (as_text) {
+        write_scan_text(output, report);
+    } else {
+        write_data_report(output, settings.report.format, "scan",
+                          [&](JsonWriter& json) { write_scan_json(json, report); });
+    }
     return status_done;
 }
 
@@ -110,7 +115,7 @@ void declare_scan(Command& command) {
     SiteFilter& filter = settings.filter;
     add_input_options(command, settings.inputs);
     add_tier_option(command, settings.tier, settings.inputs);
-    add_report_options(command, settings.report, {Format::Text, Format::Json});
+    add_report_options(command, settings.report, {Format::Text, Format::Json, Format::Html});
     command.flag("--all", settings.all, "List every site, also those that run once, lead to a throw or leave the heap");
     command.option("--top", "N", settings.top, "List the N costliest sites; 20 by default");
     command.flag("--paths", settings.paths, "Show how each object escapes, step by step");

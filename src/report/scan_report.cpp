@@ -140,8 +140,7 @@ void write_scan_text(Output& output, const ScanReport& report) {
     }
 }
 
-void write_scan_json(Output& output, const ScanReport& report) {
-    JsonWriter json(output);
+void write_scan_json(JsonWriter& json, const ScanReport& report) {
     json.begin_object();
     write_sites(json.key("sites"), report.sites, report.paths);
     json.key("findings").begin_array();

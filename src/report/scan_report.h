@@ -9,6 +9,7 @@
 
 namespace unheap {
 
+class JsonWriter;
 class Output;
 
 struct ScanReport {
@@ -26,6 +27,6 @@ struct ScanReport {
 };
 
 void write_scan_text(Output& output, const ScanReport& report);
-void write_scan_json(Output& output, const ScanReport& report);
+void write_scan_json(JsonWriter& json, const ScanReport& report);
 
 }  // namespace unheap

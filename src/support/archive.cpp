@@ -30,7 +30,8 @@ ZipArchive open_zip(const MappedFile& file) {
 }
 
 std::vector<uint8_t> read_zip_entry(zip_t* archive, const zip_stat_t& entry, const std::string& path) {
-    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> stream(zip_fopen_index(archive, entry.index, 0), &zip_fclose);
+    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> stream(zip_fopen_index(archive, entry.index, 0),
+                                                                    &zip_fclose);
     if (!stream) fail("{}: cannot be unpacked: {}", path, zip_strerror(archive));
     // Asking for one byte more reaches the end of the stream, where the checksum is compared.
     std::vector<uint8_t> contents(entry.size + 1);

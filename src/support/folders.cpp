@@ -75,7 +75,8 @@ int64_t modified_time(const std::string& path) {
 
 std::string real_path(const std::string& path) {
     std::error_code problem;
-    const std::filesystem::path real = std::filesystem::weakly_canonical(std::filesystem::absolute(path, problem), problem);
+    const std::filesystem::path real =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(path, problem), problem);
     return problem ? path : real.string();
 }
 

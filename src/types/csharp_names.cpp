@@ -134,7 +134,8 @@ private:
         std::string brackets;
         for (; array->is_array(); array = array->element) {
             brackets += '[';
-            if (array->kind == TypeKind::Array) brackets += array->index > 1 ? std::string(array->index - 1U, ',') : "*";
+            if (array->kind == TypeKind::Array)
+                brackets += array->index > 1 ? std::string(array->index - 1U, ',') : "*";
             brackets += ']';
         }
         type(array);

@@ -29,7 +29,9 @@ constexpr std::array<FixedAlignment, 5> fixed_alignments{{
 }};
 constexpr uint32_t avx2_vector_size = 32;
 
-const Layout* keep_layout(const Type* type, const Layout& layout) { return type->universe->arena().make<Layout>(layout); }
+const Layout* keep_layout(const Type* type, const Layout& layout) {
+    return type->universe->arena().make<Layout>(layout);
+}
 
 const Layout* unknown_layout(const Type* type, LayoutStatus status, std::string_view reason) {
     return keep_layout(type, {.status = status, .reason = type->universe->arena().copy_text(reason)});

@@ -7,6 +7,7 @@
 #include "support/error.h"
 #include "support/folders.h"
 #include "support/parallel.h"
+#include "types/inputs/projects.h"
 #include "types/inputs/universe_plan.h"
 
 namespace unheap {
@@ -38,7 +39,8 @@ bool is_framework_input(const Module& module, const SearchPlan& search) {
     return is_shared_framework_folder(folder) || (folder == search.core_folder && has_framework_name(module.name()));
 }
 
-void load_pdbs(const std::vector<Assembly*>& assemblies, std::vector<InputFile>& files, std::vector<std::string>& notes) {
+void load_pdbs(const std::vector<Assembly*>& assemblies, std::vector<InputFile>& files,
+               std::vector<std::string>& notes) {
     std::vector<std::string> problems(assemblies.size());
     parallel_for(assemblies.size(), [&](size_t index) {
         PdbSearch search = find_pdb(assemblies[index]->module(), std::move(files[index].packaged_pdb));
@@ -60,15 +62,16 @@ void note_kinds_of_build(const std::vector<const Assembly*>& assemblies, bool op
         }
     }
     if (debug_builds.empty()) return;
-    notes.push_back(fmt::format("Debug builds never reach the optimized tier ({}): use a Release build",
-                                list_a_few(debug_builds)));
+    notes.push_back(
+        fmt::format("Debug builds never reach the optimized tier ({}): use a Release build", list_a_few(debug_builds)));
 }
 
 std::string_view how_to_supply(std::string_view name, const Universe& universe, const SearchPlan& search) {
     if (name.starts_with("UnityEngine") || name.starts_with("UnityEditor")) {
         return "pass Unity's Editor/Data/Managed/UnityEngine folder with --reference";
     }
-    if (universe.core_library() != nullptr || !has_framework_name(name)) return "pass its file or folder with --reference";
+    if (universe.core_library() != nullptr || !has_framework_name(name))
+        return "pass its file or folder with --reference";
     return search.family == FrameworkFamily::Core ? "install .NET, or set DOTNET_ROOT to its folder"
                                                   : "install Mono, or pass a class library's folder with --reference";
 }
@@ -77,8 +80,7 @@ std::string_view how_to_supply(std::string_view name, const Universe& universe, 
 
 Workspace::Workspace(const WorkspaceOptions& options) {
     check_references(options.references);
-    std::vector<InputFile> files =
-        open_input_files(options.paths.empty() ? std::vector<std::string>{"."} : options.paths, notes_);
+    std::vector<InputFile> files = open_input_files(resolve_projects(options.paths, notes_), notes_);
 
     std::vector<Assembly*> assemblies(files.size());
     for (UniversePlan& plan : plan_universes(files, options.runtime)) {
@@ -88,7 +90,8 @@ Workspace::Workspace(const WorkspaceOptions& options) {
             inputs.push_back({std::move(files[position].module), is_framework});
         }
         plan.search.references = options.references;
-        ReferenceSearch* search = searches_.emplace_back(std::make_unique<ReferenceSearch>(std::move(plan.search))).get();
+        ReferenceSearch* search =
+            searches_.emplace_back(std::make_unique<ReferenceSearch>(std::move(plan.search))).get();
         const auto& universe = universes_.emplace_back(std::make_unique<Universe>(
             plan.runtime, std::move(inputs), [search](std::string_view name) { return search->locate(name); }));
         for (size_t index = 0; index < plan.inputs.size(); ++index) {
@@ -106,7 +109,8 @@ std::vector<std::string> Workspace::notes() const {
     std::vector<std::string> notes = notes_;
     for (const Assembly* assembly : assemblies_) {
         if (assembly->pdb() == nullptr || !assembly->pdb()->met_damage()) continue;
-        notes.push_back(fmt::format("the PDB of {} is damaged, so some methods have no line numbers", assembly->path()));
+        notes.push_back(
+            fmt::format("the PDB of {} is damaged, so some methods have no line numbers", assembly->path()));
     }
 
     std::set<std::string> search_notes, missing_definitions;
@@ -121,7 +125,8 @@ std::vector<std::string> Workspace::notes() const {
     }
     notes.insert(notes.end(), search_notes.begin(), search_notes.end());
     for (const auto& [name, advice] : missing_assemblies) {
-        notes.push_back(fmt::format("the reference {} was not found, so what depends on it is unknown: {}", name, advice));
+        notes.push_back(
+            fmt::format("the reference {} was not found, so what depends on it is unknown: {}", name, advice));
     }
     if (!missing_definitions.empty()) {
         notes.push_back(fmt::format("the references that were found lack {}: pass the right versions with --reference",

@@ -4,9 +4,11 @@
 #include <array>
 #include <charconv>
 
+#include "support/error.h"
 #include "support/folders.h"
 #include "support/mapped_file.h"
 #include "support/process.h"
+#include "types/inputs/framework_target.h"
 
 namespace unheap {
 namespace {
@@ -97,6 +99,15 @@ std::string find_in_gac(const std::string& mono_libraries, std::string_view name
     const auto newest =
         std::ranges::max_element(entries, {}, [](const FolderEntry& entry) { return version_of_folder(entry.name); });
     return newest != entries.end() ? join_path(join_path(versions, newest->name), name) + ".dll" : "";
+}
+
+std::string installed_core_library(Runtime runtime) {
+    const bool on_mono = runtime == Runtime::Mono;
+    const std::string folder = on_mono
+                                   ? find_mono_libraries()
+                                   : find_shared_framework("Microsoft.NETCore.App", major_version_of(runtime)).folder;
+    if (folder.empty()) fail("{} is not installed: name the folder of a class library", on_mono ? "Mono" : ".NET");
+    return join_path(folder, on_mono ? "4.5/mscorlib.dll" : "System.Private.CoreLib.dll");
 }
 
 bool is_unity_project(const std::string& folder) {

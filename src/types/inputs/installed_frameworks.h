@@ -3,7 +3,8 @@
 
 #include <cstdint>
 #include <string>
-#include <vector>
+
+#include "types/runtime.h"
 
 namespace unheap {
 
@@ -22,6 +23,9 @@ bool is_shared_framework_folder(const std::string& folder);
 std::string find_mono_libraries();
 // The newest version of an assembly in that GAC; empty where there is none.
 std::string find_in_gac(const std::string& mono_libraries, std::string_view name);
+
+// The path of the core library that is installed for a runtime. Fails where there is none.
+std::string installed_core_library(Runtime runtime);
 
 // The root of the Unity project that a folder lies in; empty where there is none.
 std::string enclosing_unity_project(const std::string& folder);

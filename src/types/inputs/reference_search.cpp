@@ -35,7 +35,8 @@ bool is_plain_file_name(std::string_view name) {
 // Keeps the first implementation that it is offered, and until then the first reference assembly.
 class ReferenceSearch::Query {
 public:
-    Query(std::string_view name, std::vector<std::string>& notes) : name_(name), key_(lower_case(name)), notes_(notes) {}
+    Query(std::string_view name, std::vector<std::string>& notes)
+        : name_(name), key_(lower_case(name)), notes_(notes) {}
 
     std::string_view name() const { return name_; }
     bool satisfied() const { return satisfied_; }
@@ -55,7 +56,8 @@ public:
         }
         for (const FolderEntry& entry : list_folder(folder)) {
             const std::string lowered = lower_case(entry.name);
-            if (lowered == key_ + ".dll" || lowered == key_ + ".exe") try_file(join_path(folder, entry.name), is_framework);
+            if (lowered == key_ + ".dll" || lowered == key_ + ".exe")
+                try_file(join_path(folder, entry.name), is_framework);
         }
     }
 
@@ -219,8 +221,8 @@ std::vector<std::string> ReferenceSearch::notes() const {
     if (plan_.core_folder.empty() && !shared_frameworks_.empty()) {
         const InstalledFramework& used = shared_frameworks_.front();
         if (!used.folder.empty() && used.major != plan_.major) {
-            notes.push_back(fmt::format(".NET {} is not installed, so the class library is that of .NET {}", plan_.major,
-                                        used.major));
+            notes.push_back(fmt::format(".NET {} is not installed, so the class library is that of .NET {}",
+                                        plan_.major, used.major));
         }
     }
     std::ranges::sort(notes);

@@ -107,7 +107,8 @@ std::vector<const Module*> usable_other_inputs(const PlannedGroup& group, std::s
         if (input.beside_core || std::ranges::binary_search(group.plan.inputs, input.position)) continue;
         if (folders.contains(folder_of(input.module->path()))) {
             near.push_back(input.module);
-        } else if (input.target.family == group.plan.search.family || input.target.family == FrameworkFamily::Standard) {
+        } else if (input.target.family == group.plan.search.family ||
+                   input.target.family == FrameworkFamily::Standard) {
             far.push_back(input.module);
         }
     }
