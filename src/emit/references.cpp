@@ -1,7 +1,5 @@
 #include "emit/references.h"
 
-#include <algorithm>
-
 namespace unheap::emit {
 namespace {
 
@@ -84,18 +82,8 @@ Token References::token_of(const Referent& referent) {
     if (const auto* field = std::get_if<const Field*>(&referent)) return member_token(*(*field)->def, (*field)->owner);
     if (const auto* method = std::get_if<const Method*>(&referent)) return method_token(**method);
     if (const auto* text = std::get_if<ByteSpan>(&referent)) return builder_.add_user_string(*text);
-
-    // Modifiers name a `calli`'s convention, so its row is copied unless generic arguments were put into it.
     const ir::CallSite& site = *std::get<const ir::CallSite*>(referent);
-    bool is_as_written = site.assembly != nullptr && site.token;
-    if (is_as_written) {
-        const Signature& written = site.assembly->call_signature(site.token);
-        is_as_written = written.result == site.signature->result &&
-                        std::ranges::equal(written.parameters, site.signature->parameters);
-    }
-    if (!is_as_written) return builder_.intern_row(StandAloneSigRow{signatures_.method(*site.signature)});
-    const BlobIndex written = site.assembly->metadata().row<StandAloneSigRow>(site.token.row()).signature;
-    return builder_.intern_row(StandAloneSigRow{signatures_.copy(*site.assembly, written)});
+    return builder_.intern_row(StandAloneSigRow{signatures_.call_site(site)});
 }
 
 }  // namespace unheap::emit

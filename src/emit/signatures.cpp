@@ -1,5 +1,7 @@
 #include "emit/signatures.h"
 
+#include "types/member_references.h"
+
 namespace unheap::emit {
 namespace {
 
@@ -36,6 +38,28 @@ BlobIndex SignatureWriter::method(const Signature& signature) {
     out.u8((signature.convention & ~signature_flag::generic) | (is_generic ? signature_flag::generic : 0));
     if (is_generic) out.compressed(signature.generic_count);
     out.compressed(static_cast<uint32_t>(signature.parameters.size()));
+    write_type(out, signature.result);
+    for (const Type* parameter : signature.parameters) write_type(out, parameter);
+    return builder_.add_blob(out.span());
+}
+
+// The types may have had generic arguments put in, but the modifiers on the result, which name the calling convention,
+// are only in the original.
+BlobIndex SignatureWriter::call_site(const ir::CallSite& site) {
+    const Signature& signature = *site.signature;
+    if (!site.token) return method(signature);
+    const Assembly& source = *site.assembly;
+    const BlobIndex original = source.metadata().row<StandAloneSigRow>(site.token.row()).signature;
+    if (same_signature(signature, source.call_signature(site.token))) return copy(source, original);
+
+    ByteReader in(source.metadata().blob(original));
+    ByteBuffer out;
+    out.u8(in.read<uint8_t>());
+    copy_number(out, in);
+    while (ElementType{in.peek()} == ElementType::CModOpt || ElementType{in.peek()} == ElementType::CModReqd) {
+        out.u8(in.read<uint8_t>());
+        copy_token(out, in, source);
+    }
     write_type(out, signature.result);
     for (const Type* parameter : signature.parameters) write_type(out, parameter);
     return builder_.add_blob(out.span());

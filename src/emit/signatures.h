@@ -2,6 +2,7 @@
 #pragma once
 
 #include "emit/type_references.h"
+#include "ir/body.h"
 
 namespace unheap::emit {
 
@@ -15,6 +16,7 @@ public:
 
     BlobIndex field(const Type* type);
     BlobIndex method(const Signature& signature);
+    BlobIndex call_site(const ir::CallSite& site);
     BlobIndex locals(std::span<const LocalVariable> variables);
     BlobIndex instantiation(TypeList arguments);
     // A field's or method's signature as `source` spells it, with the modifiers and bounds that Type drops.

@@ -5,7 +5,7 @@
 
 #include "emit/local_slots.h"
 #include "ir/edit.h"
-#include "types/universe.h"
+#include "ir/operands.h"
 
 namespace unheap::emit {
 namespace {
@@ -114,7 +114,7 @@ std::vector<bool> find_forwardable(const Body& body) {
     for (const BlockId block : body.block_ids()) {
         for (const Value value : body.code(block)) {
             const Instruction& instruction = body[value];
-            if (instruction.op < Op::LoadVariable || instruction.op > Op::VariableAddress) continue;
+            if (operand_of(instruction.op) != Operand::Variable) continue;
             const uint32_t variable = index_of(instruction.variable);
             if (instruction.op == Op::StoreVariable) {
                 stored_in[variable] = block;

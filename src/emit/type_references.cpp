@@ -91,14 +91,14 @@ Token TypeReferences::scope_of(const TypeDef& def) {
     return is_framework ? scope_of_framework_type(def) : reference_to(*def.assembly);
 }
 
-// It is wherever the assembly that first named it expects it.
+// It is wherever the first input that names it expects it.
 Token TypeReferences::scope_of_missing(const TypeDef& def) {
-    if (def.assembly == nullptr) return core_scope_;
-    const Metadata& source = def.assembly->metadata();
-    for (const uint32_t row : source.rows(Table::TypeRef)) {
-        const Token scope = source.row<TypeRefRow>(row).scope;
-        if (scope.table() == Table::AssemblyRef && name_of_type(source, {Table::TypeRef, row}) == metadata_name(def)) {
-            return copy_reference(source, scope.row());
+    for (const Assembly* input : assembly_.universe().inputs()) {
+        const Metadata& source = input->metadata();
+        for (const uint32_t row : source.rows(Table::TypeRef)) {
+            if (name_of_type(source, {Table::TypeRef, row}) != metadata_name(def)) continue;
+            const Token scope = source.row<TypeRefRow>(row).scope;
+            if (scope.table() == Table::AssemblyRef) return copy_reference(source, scope.row());
         }
     }
     return core_scope_;

@@ -1,6 +1,7 @@
 // The types and members that an instruction names: that it may name them, and uses each as what it is.
 #include <algorithm>
 
+#include "ir/operands.h"
 #include "ir/verify/checks.h"
 #include "types/access.h"
 #include "types/assembly.h"
@@ -9,26 +10,7 @@
 namespace unheap::ir {
 namespace {
 
-enum class NamedOperand : uint8_t { None, Type, Field, Method };
-
-NamedOperand named_operand(Op op) {
-    using enum Op;
-    // clang-format off
-    switch (op) {
-        case TypeToken: case SizeOf: case InitObject: case NewArray: case ElementAddress: case Box: case Unbox:
-        case UnboxAny: case CastClass: case IsInstance: case MakeTypedReference: case TypedReferenceValue:
-            return NamedOperand::Type;
-        case FieldToken: case LoadField: case StoreField: case FieldAddress: case LoadStatic: case StoreStatic:
-        case StaticAddress:
-            return NamedOperand::Field;
-        case MethodToken: case FunctionAddress: case VirtualFunctionAddress: case NewObject: case Call:
-        case CallVirtual: case TailJump:
-            return NamedOperand::Method;
-        default:
-            return NamedOperand::None;
-    }
-    // clang-format on
-}
+bool moves_value(Op op) { return op == Op::Load || op == Op::Store || op == Op::LoadElement || op == Op::StoreElement; }
 
 bool has_only_variables_of(const MethodDef& method, const Type* type) {
     if (!type->open) return true;
@@ -102,17 +84,17 @@ void check_generic_variables(Verification& check, Value at, const Type* type) {
 
 void check_names(Verification& check, Value value) {
     const Instruction& it = check.body[value];
-    switch (named_operand(it.op)) {
-        case NamedOperand::Type: return check_named_type(check, value, it.operand_type);
-        case NamedOperand::Field: return check_named_field(check, value, *it.field);
-        case NamedOperand::Method: return check_named_method(check, value, *it.method);
-        case NamedOperand::None: break;
+    switch (operand_of(it.op)) {
+        case Operand::Type:
+            // A load or a store takes no token where its type is a class or a number.
+            if (moves_value(it.op) && it.operand_type->stack != StackKind::Struct) break;
+            return check_named_type(check, value, it.operand_type);
+        case Operand::Field: return check_named_field(check, value, *it.field);
+        case Operand::Method: return check_named_method(check, value, *it.method);
+        case Operand::Variable: return check_generic_variables(check, value, check.body[it.variable].type);
+        default: break;
     }
-    if (it.op >= Op::LoadVariable && it.op <= Op::VariableAddress) {
-        check_generic_variables(check, value, check.body[it.variable].type);
-    } else if (it.type != nullptr) {
-        check_generic_variables(check, value, it.type);
-    }
+    if (it.type != nullptr) check_generic_variables(check, value, it.type);
     // The writer zeroes a struct with `initobj`, which names its type.
     if (it.op == Op::Default && it.type->stack == StackKind::Struct) check_named_type(check, value, it.type);
 }

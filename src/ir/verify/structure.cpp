@@ -2,6 +2,7 @@
 #include <optional>
 #include <utility>
 
+#include "ir/operands.h"
 #include "ir/verify/checks.h"
 
 namespace unheap::ir {
@@ -67,7 +68,7 @@ void check_instruction_shape(Verification& check, Value value) {
             check.report(value, "it uses an instruction that has no result");
         }
     }
-    if (it.op < Op::LoadVariable || it.op > Op::VariableAddress) return;
+    if (operand_of(it.op) != Operand::Variable) return;
     if (index_of(it.variable) >= body.variables.size()) {
         check.report(value, "its variable does not exist");
     } else if (it.op == Op::VariableAddress && !body[it.variable].address_taken) {
