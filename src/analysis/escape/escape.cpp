@@ -1,19 +1,95 @@
 #include "analysis/escape/escape.h"
 
+#include <boost/container/small_vector.hpp>
+
+#include "analysis/escape/summaries.h"
+#include "analysis/escape/trail.h"
+
 namespace unheap {
 
-struct EscapeAnalysis::State {};
+using points_to::Node;
+using points_to::Subject;
 
-EscapeAnalysis::EscapeAnalysis(Universe& /*universe*/) {}
-EscapeAnalysis::~EscapeAnalysis() = default;
+namespace {
 
-// Unknown is always a true answer.
-void EscapeAnalysis::judge(const ir::Body& body, std::span<Site> sites) const {
-    for (Site& site : sites) site.escape = escape_of(body, site.value);
+struct NodeVerdict {
+    Escape escape = Escape::Unknown;
+    Node node = Node::None;  // The one whose mark decides; None where there is none.
+};
+
+NodeVerdict verdict_on_node(const points_to::Graph& graph, Node node) {
+    const uint8_t marks = graph[node].marks;
+    if ((marks & points_to::mark::escapes) != 0) return {Escape::Escapes, node};
+    return {(marks & points_to::mark::unknown) != 0 ? Escape::Unknown : Escape::Local, node};
 }
 
-Escape EscapeAnalysis::escape_of(const ir::Body& /*body*/, ir::Value /*object*/) const { return Escape::Unknown; }
+NodeVerdict verdict_on_result(const points_to::Solver& solver, points_to::CallId call) {
+    const points_to::Graph& graph = solver.graph();
+    NodeVerdict worst;
+    bool all_fresh = true;
+    for (auto at = graph.first_fact(solver[call].result); at != points_to::FactId::None; at = graph[at].next) {
+        const Node node = graph[at].node;
+        const points_to::NodeKind kind = graph[node].kind;
+        if (kind == points_to::NodeKind::Lazy && solver[graph[node].call].started) continue;
+        if ((kind != points_to::NodeKind::Object && kind != points_to::NodeKind::Box) || graph[node].call != call) {
+            all_fresh = false;
+            continue;
+        }
+        const NodeVerdict verdict = verdict_on_node(graph, node);
+        if (verdict.escape == Escape::Escapes) return verdict;
+        if (worst.node == Node::None || verdict.escape == Escape::Unknown) worst = verdict;
+    }
+    return all_fresh || worst.escape == Escape::Unknown ? worst : NodeVerdict();
+}
 
-EscapePath EscapeAnalysis::path_of(const ir::Body& /*body*/, ir::Value /*object*/) const { return {}; }
+NodeVerdict verdict_on_subject(const points_to::Solver& solver, const Subject& subject) {
+    if (subject.node != Node::None) return verdict_on_node(solver.graph(), subject.node);
+    return subject.call != points_to::CallId::None ? verdict_on_result(solver, subject.call) : NodeVerdict();
+}
+
+}  // namespace
+
+struct EscapeAnalysis::State {
+    explicit State(Universe& universe) : summaries(universe) {}
+
+    points_to::BorrowedWorkbench solve(const ir::Body& body, std::span<Subject> subjects) const {
+        points_to::BorrowedWorkbench workbench = points_to::borrow_workbench();
+        translate_for_verdicts(body, subjects, workbench->solver);
+        summaries.solve(workbench->solver);
+        return workbench;
+    }
+
+    points_to::Summaries summaries;
+};
+
+EscapeAnalysis::EscapeAnalysis(Universe& universe) : state_(std::make_unique<State>(universe)) {}
+EscapeAnalysis::~EscapeAnalysis() = default;
+
+void EscapeAnalysis::judge(const ir::Body& body, std::span<Site> sites) const {
+    if (sites.empty()) return;
+    boost::container::small_vector<Subject, 16> subjects;
+    for (const Site& site : sites) subjects.push_back({site.value});
+    const auto workbench = state_->solve(body, {subjects.data(), subjects.size()});
+    for (size_t index = 0; index < sites.size(); ++index) {
+        sites[index].escape = verdict_on_subject(workbench->solver, subjects[index]).escape;
+    }
+}
+
+Escape EscapeAnalysis::escape_of(const ir::Body& body, ir::Value object) const {
+    Subject subject = {object};
+    const auto workbench = state_->solve(body, {&subject, 1});
+    return verdict_on_subject(workbench->solver, subject).escape;
+}
+
+EscapePath EscapeAnalysis::path_of(const ir::Body& body, ir::Value object) const {
+    Subject subject = {object};
+    const auto workbench = state_->solve(body, {&subject, 1});
+    const auto [escape, node] = verdict_on_subject(workbench->solver, subject);
+    if (escape == Escape::Local || node == Node::None) return {escape};
+    std::vector<points_to::Step> steps;
+    const uint8_t mark = escape == Escape::Escapes ? points_to::mark::escapes : points_to::mark::unknown;
+    append_way_to_mark(workbench->solver.graph(), node, mark, steps);
+    return {escape, describe_steps(steps, *body.frames[body[object].frame].method, body[object].offset, escape)};
+}
 
 }  // namespace unheap

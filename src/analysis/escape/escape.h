@@ -34,7 +34,7 @@ public:
     // Sets the `escape` of each site of `body`, for the price of one query.
     void judge(const ir::Body& body, std::span<Site> sites) const;
     Escape escape_of(const ir::Body& body, ir::Value object) const;
-    // Slower: it reads the callees on the path again.
+    // Slower, for it puts each step into words and finds its line.
     EscapePath path_of(const ir::Body& body, ir::Value object) const;
 
 private:

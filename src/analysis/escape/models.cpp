@@ -1,0 +1,145 @@
+#include "analysis/escape/models.h"
+
+#include <algorithm>
+
+#include "types/layout.h"
+#include "types/universe.h"
+
+namespace unheap::points_to {
+namespace {
+
+struct ModelRow {
+    std::string_view name_space, type;
+    std::string_view methods;  // Separated by spaces; empty for all that no earlier row names.
+    Model model;
+};
+
+constexpr std::string_view interop_services = "System.Runtime.InteropServices";
+
+// clang-format off
+constexpr ModelRow model_rows[] = {
+    {"System", "Object", ".ctor GetType GetHashCode Equals ReferenceEquals", Model::Reads},
+    {"System", "Object", "MemberwiseClone", Model::Scans},
+    {"System", "ValueType", "ToString", Model::Reads},
+    {"System", "ValueType", "Equals GetHashCode", Model::Scans},
+    {"System", "Enum", "ToString GetHashCode Equals HasFlag CompareTo GetName IsDefined Format ToObject Parse TryParse",
+     Model::Reads},
+    {"System", "String", "Equals CompareTo GetHashCode", Model::Reads},
+    {"System", "String", "Intern", Model::Keeps},
+    {"System", "String", "", Model::Text},
+    {"System.Text", "StringBuilder", "", Model::Text},
+    {compiler_services, "DefaultInterpolatedStringHandler", "AppendLiteral ToStringAndClear ToString Clear", Model::Reads},
+    {compiler_services, "DefaultInterpolatedStringHandler", "AppendFormatted", Model::Interpolates},
+    {"System.Globalization", "CultureInfo", "get_InvariantCulture", Model::ReturnsInert},
+
+    {"System", "Array", "get_Length get_LongLength get_NativeLength get_Rank GetLength GetLongLength GetLowerBound "
+                        "GetUpperBound Clear Reverse", Model::Reads},
+    {"System", "Array", "Empty", Model::ReturnsInert},
+    {"System", "Array", "Copy CopyTo ConstrainedCopy", Model::CopiesToSecond},
+    {"System", "Array", "Clone", Model::ClonesArray},
+    {"System", "Array", "Fill", Model::Exchanges},
+    {"System", "Buffer", "BlockCopy ByteLength GetByte SetByte", Model::Reads},
+    {"System", "Buffer", "Memmove", Model::CopiesToFirst},
+    {"System", "Buffer", "", Model::Scans},
+    {"System", "SpanHelpers", "", Model::Scans},
+    {"System", "Span`1", "Clear ToString", Model::Reads},
+    {"System", "ReadOnlySpan`1", "ToString", Model::Reads},
+    {"System", "GC", "KeepAlive SuppressFinalize GetGeneration", Model::Reads},
+    {"System", "GC", "AllocateArray AllocateUninitializedArray", Model::ReturnsFresh},
+
+    {"System", "Delegate", "op_Equality op_Inequality Equals GetHashCode get_Method", Model::Reads},
+    {"System", "Delegate", "Combine", Model::ReturnsEither},
+    {"System", "Delegate", "Remove RemoveAll", Model::ReturnsFirst},
+    {"System", "Delegate", "get_Target", Model::Loads},
+    {"System", "Delegate", "", Model::Hides},
+    {"System", "MulticastDelegate", "op_Equality op_Inequality Equals GetHashCode", Model::Reads},
+    {"System", "MulticastDelegate", "", Model::Hides},
+
+    {compiler_services, "Unsafe", "AreSame IsAddressGreaterThan IsAddressLessThan IsNullRef ByteOffset SkipInit", Model::Reads},
+    {compiler_services, "Unsafe", "NullRef", Model::ReturnsInert},
+    {compiler_services, "Unsafe", "Add Subtract AddByteOffset SubtractByteOffset", Model::Offsets},
+    {compiler_services, "Unsafe", "As", Model::Reinterprets},
+    {compiler_services, "Unsafe", "AsRef Unbox", Model::ReturnsFirst},
+    {compiler_services, "Unsafe", "AsPointer BitCast", Model::Hides},
+    {compiler_services, "Unsafe", "", Model::Scans},
+    {compiler_services, "RuntimeHelpers", "GetHashCode TryGetHashCode Equals InitializeArray GetMethodTable "
+                                          "ObjectHasComponentSize GetElementSize", Model::Reads},
+    {compiler_services, "RuntimeHelpers", "CreateSpan", Model::ReturnsInert},
+    {compiler_services, "RuntimeHelpers", "GetObjectValue", Model::ReturnsFirst},
+    {interop_services, "MemoryMarshal", "GetArrayDataReference", Model::Reinterprets},
+    {"", "<PrivateImplementationDetails>", "InlineArrayElementRef InlineArrayFirstElementRef", Model::Reinterprets},
+
+    {"System.Threading", "Monitor", "", Model::Reads},
+    {"System.Threading", "Interlocked", "Exchange CompareExchange", Model::Exchanges},
+    {"System.Threading", "Volatile", "Read", Model::Loads},
+    {"System.Threading", "Volatile", "Write", Model::Exchanges},
+    {"System.Threading", "ThreadPool", "QueueUserWorkItem UnsafeQueueUserWorkItem", Model::Keeps},
+    {"System.Threading", "Thread", "Start", Model::Keeps},
+    {"System.Threading.Tasks", "Task", "Run ContinueWith Start", Model::Keeps},
+    {"System.Threading.Tasks", "Task`1", "ContinueWith", Model::Keeps},
+    {"System.Threading.Tasks", "TaskFactory", "StartNew", Model::Keeps},
+    {compiler_services, "AsyncTaskMethodBuilder", "AwaitOnCompleted AwaitUnsafeOnCompleted", Model::Keeps},
+    {compiler_services, "AsyncTaskMethodBuilder`1", "AwaitOnCompleted AwaitUnsafeOnCompleted", Model::Keeps},
+    {compiler_services, "AsyncValueTaskMethodBuilder", "AwaitOnCompleted AwaitUnsafeOnCompleted", Model::Keeps},
+    {compiler_services, "AsyncValueTaskMethodBuilder`1", "AwaitOnCompleted AwaitUnsafeOnCompleted", Model::Keeps},
+    {compiler_services, "AsyncVoidMethodBuilder", "AwaitOnCompleted AwaitUnsafeOnCompleted", Model::Keeps},
+    {compiler_services, "AsyncIteratorMethodBuilder", "AwaitOnCompleted AwaitUnsafeOnCompleted", Model::Keeps},
+    {interop_services, "GCHandle", ".ctor Alloc set_Target", Model::Keeps},
+    {"System", "WeakReference", ".ctor set_Target", Model::Keeps},
+    {"System", "WeakReference`1", ".ctor SetTarget", Model::Keeps},
+    {"System.Runtime.ExceptionServices", "ExceptionDispatchInfo", "Throw", Model::Keeps},
+};
+// clang-format on
+
+bool lists_word(std::string_view words, std::string_view word) {
+    for (size_t at = words.find(word); at != std::string_view::npos; at = words.find(word, at + 1)) {
+        const size_t end = at + word.size();
+        if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' ')) return true;
+    }
+    return false;
+}
+
+}  // namespace
+
+Model find_model(const MethodDef& method) {
+    const TypeDef& owner = *method.owner;
+    if (owner.enclosing != nullptr || method.missing) return Model::None;
+    // Before .NET Core, Unsafe came in a package of its name.
+    const bool trusted = is_framework(owner) || owner.assembly->name() == "System.Runtime.CompilerServices.Unsafe";
+    if (!trusted && !owner.name.starts_with('<')) return Model::None;
+    for (const ModelRow& row : model_rows) {
+        if (row.type == owner.name && row.name_space == owner.name_space &&
+            (row.methods.empty() || lists_word(row.methods, method.name))) {
+            return row.model;
+        }
+    }
+    return Model::None;
+}
+
+bool is_empty_array(const FieldDef& field) {
+    if (!field.is_readonly() || !is_framework(*field.owner)) return false;
+    return field.name == "s_emptyArray" || field.name == "_emptyArray" ||
+           (field.name == "Value" && field.owner->name == "EmptyArray`1");
+}
+
+bool is_framework(const TypeDef& def) {
+    return !def.missing && def.assembly != nullptr &&
+           (def.assembly->is_framework() || def.assembly == def.assembly->universe().core_library());
+}
+
+bool struct_carries_references(const Type* type) {
+    const Layout& layout = layout_of(type);
+    return !layout.known() || layout.has_references || layout.has_byrefs;
+}
+
+const Type* span_element(const Type* type) {
+    if (type->arguments.size() != 1) return nullptr;
+    return type->is("System", "Span`1") || type->is("System", "ReadOnlySpan`1") ? type->arguments[0] : nullptr;
+}
+
+bool points_to_plain_data(const Type* type) {
+    const Type* element = type->kind == TypeKind::ByRef ? type->element : span_element(type);
+    return element != nullptr && !carries_references(element);
+}
+
+}  // namespace unheap::points_to
