@@ -28,16 +28,19 @@ public:
     }
 
     void write(const Profile& profile, const std::optional<Profile>& earlier) {
+        const auto write_json = [&](JsonWriter& json) { write_profile_json(json, profile); };
         if (saved_) {
-            write_profile_json(*saved_, profile);
+            write_data_report(*saved_, Format::Json, "profile", write_json);
             saved_->commit();
         }
         if (speedscope_) {
             write_speedscope(*speedscope_, profile);
             speedscope_->commit();
         }
-        if (settings_.report.format == Format::Json) {
-            earlier ? write_comparison_json(report_, *earlier, profile) : write_profile_json(report_, profile);
+        if (settings_.report.format == Format::Json && earlier) {
+            write_comparison_json(report_, *earlier, profile);
+        } else if (settings_.report.format != Format::Text) {
+            write_data_report(report_, settings_.report.format, "profile", write_json);
         } else if (earlier) {
             write_comparison_text(report_, *earlier, profile, settings_.top);
         } else {
@@ -65,7 +68,12 @@ int run_profile(ProfileSettings& settings) {
     if (runs == settings.run.command.empty()) {
         fail("give either a command to run, as in `unheap profile -- dotnet App.dll`, or --load FILE");
     }
-    settings.run.stacks |= !settings.speedscope.empty();
+    const bool as_page = settings.report.format == Format::Html;
+    if (as_page && !settings.compare.empty()) fail("--compare writes text or JSON, not HTML");
+    if (as_page && runs && settings.report.output.empty()) {
+        fail("--format html needs --output FILE here, as the program's own output would end up in the page");
+    }
+    settings.run.stacks |= !settings.speedscope.empty() || (as_page && runs);
     std::optional<Profile> earlier;
     if (!settings.compare.empty()) earlier = read_profile_json(settings.compare);
     ProfileOutputs outputs(settings);
@@ -82,7 +90,7 @@ void declare_profile(Command& command) {
         .required = false;
     command.flag("--sampled", settings.run.sampled, "Estimate from one sample in about 100 kB, for long runs");
     command.flag("--stacks", settings.run.stacks, "Record whole call stacks");
-    add_report_options(command, settings.report, {Format::Text, Format::Json});
+    add_report_options(command, settings.report, {Format::Text, Format::Json, Format::Html});
     command.option("--top", "N", settings.top, "List the N heaviest sites; 20 by default");
     command.option("--save", "FILE", settings.save, "Also save the profile, for --load, --compare, scan and optimize");
     command.option("--speedscope", "FILE", settings.speedscope, "Also export the call stacks for speedscope");

@@ -97,8 +97,7 @@ std::map<std::string_view, size_t> write_speedscope_frames(JsonWriter& json, con
 
 }  // namespace
 
-void write_profile_json(Output& output, const Profile& profile) {
-    JsonWriter json(output);
+void write_profile_json(JsonWriter& json, const Profile& profile) {
     json.begin_object();
     json.field("format", profile_format_name);
     json.field("version", profile_format_version);

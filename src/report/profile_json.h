@@ -5,12 +5,13 @@
 
 namespace unheap {
 
+class JsonWriter;
 class Output;
 
 constexpr std::string_view profile_format_name = "unheap-profile";
 constexpr int profile_format_version = 1;
 
-void write_profile_json(Output& output, const Profile& profile);
+void write_profile_json(JsonWriter& json, const Profile& profile);
 // Fails with the file's name and the cause.
 Profile read_profile_json(const std::string& path);
 

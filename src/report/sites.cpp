@@ -55,6 +55,12 @@ void write_site(JsonWriter& json, const Site& site, const MethodTexts& method) {
     if (site.allocated_in != nullptr) json.field("allocated_in", full_name(*site.allocated_in));
 }
 
+// What a person who reads the path also wants, and a plain scan has no time for.
+void write_site_story(JsonWriter& json, const Site& site, const EscapePath& path) {
+    json.field_or_null("type_name", site.type != nullptr ? csharp_name(site.type, {.method = site.method}) : "");
+    write_escape_path(json.key("escape_path"), path);
+}
+
 }  // namespace
 
 std::string describe_allocation(const Site& site) {
@@ -104,7 +110,7 @@ void write_sites(JsonWriter& json, std::span<const Site> sites, std::span<const 
         for (size_t index = method_starts[run]; index < method_starts[run + 1]; ++index) {
             part.begin_object();
             write_site(part, sites[index], method);
-            if (!paths.empty()) write_escape_path(part.key("escape_path"), paths[index]);
+            if (!paths.empty()) write_site_story(part, sites[index], paths[index]);
             part.end_object();
         }
     });

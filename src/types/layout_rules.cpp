@@ -25,9 +25,10 @@ uint64_t coreclr_base_size(const TypeShape& shape) {
 LayoutKind coreclr_kind(const TypeShape& shape, Runtime runtime) {
     if (shape.declared != LayoutKind::Sequential) return shape.declared;
     if (shape.has_references) return LayoutKind::Auto;
-    const bool base_keeps_order = shape.base == nullptr || shape.base->kind == LayoutKind::Sequential;
-    return base_keeps_order || (runtime != Runtime::Net10 && shape.blittable) ? LayoutKind::Sequential
-                                                                              : LayoutKind::Auto;
+    if (shape.below_explicit) {
+        return runtime != Runtime::Net10 && shape.blittable ? LayoutKind::Sequential : LayoutKind::Auto;
+    }
+    return shape.base == nullptr ? LayoutKind::Sequential : shape.base->kind;
 }
 
 // Sequential types, and explicit structs.
@@ -144,6 +145,15 @@ Placement place_fields(TypeShape& shape, Runtime runtime) {
     if (kind == LayoutKind::Auto) return place_coreclr_auto(shape);
     if (kind == LayoutKind::Explicit && !shape.is_struct) return place_coreclr_explicit_class(shape);
     return place_coreclr_as_declared(shape, kind);
+}
+
+const FieldShape* oddly_aligned_field(const TypeShape& shape, Runtime runtime) {
+    const LayoutKind kind = runtime == Runtime::Net10 ? coreclr_kind(shape, runtime) : shape.declared;
+    if (kind == LayoutKind::Auto) return nullptr;
+    for (const FieldShape& field : shape.fields) {
+        if (!std::has_single_bit(packed_alignment(field.alignment, shape))) return &field;
+    }
+    return nullptr;
 }
 
 uint64_t object_size(uint64_t data_size, Runtime runtime) {

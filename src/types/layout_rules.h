@@ -25,6 +25,7 @@ struct TypeShape {
     bool is_struct = false;
     bool has_references = false;  // Inherited ones too.
     bool blittable = false;
+    bool below_explicit = false;  // A sequential class with an explicit one among its bases.
     bool starts_at_word = false;  // Precompiled code may not count on the exact size of a base from another module.
     uint32_t pack = 0, declared_size = 0;
     uint32_t repeat = 0;           // The length of an inline array.
@@ -41,6 +42,9 @@ struct Placement {
 
 // Sets the offset of each field.
 Placement place_fields(TypeShape& shape, Runtime runtime);
+
+// The first field whose alignment the runtime takes for damage, or null. Only an auto inline array can have one.
+const FieldShape* oddly_aligned_field(const TypeShape& shape, Runtime runtime);
 
 // The heap size of an object with this much instance data.
 uint64_t object_size(uint64_t data_size, Runtime runtime);

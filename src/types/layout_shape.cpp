@@ -36,9 +36,14 @@ std::optional<int32_t> inline_array_length(const Type* type) {
 
 bool is_blittable_field(const Type* type, const TypeDef& owner) {
     if (type->is_reference() || type->kind == TypeKind::ByRef) return false;
-    if (scalar_size(type) == 0) return layout_of(type).blittable;
+    if (scalar_size(type) == 0) return layout_of(type).blittable && !type->is("System", "Decimal");
     const ElementType code = underlying_type(type)->primitive;
     return code == ElementType::Char ? (owner.flags & unicode_class_flag) != 0 : code != ElementType::Boolean;
+}
+
+bool is_or_derives_from_explicit(const Type* type) {
+    while (type != nullptr && layout_of(type).kind == LayoutKind::Sequential) type = layout_base(type);
+    return type != nullptr && layout_of(type).kind == LayoutKind::Explicit;
 }
 
 FieldShape shape_of_field(const Type* type) {
@@ -91,14 +96,9 @@ bool holds_tracked_words(const Type* type) {
 }
 
 // `second` starts no earlier than `first`.
-bool disagree_on_a_word(const FieldSlot& first, const FieldSlot& second, Runtime runtime) {
+bool disagree_on_a_word(const FieldSlot& first, const FieldSlot& second) {
     const uint32_t end = std::min(first.offset + first.size, second.offset + second.size);
     if (second.offset >= end || (!holds_tracked_words(first.type) && !holds_tracked_words(second.type))) return false;
-    // Mono does not look inside structs.
-    if (runtime == Runtime::Mono) {
-        return (first.type->is_reference() && !holds_tracked_words(second.type)) ||
-               (second.type->is_reference() && !holds_tracked_words(first.type));
-    }
     for (uint32_t offset = second.offset; offset < end; offset = (offset | (word_size - 1)) + 1) {
         if (use_of_word(first.type, offset - first.offset) != use_of_word(second.type, offset - second.offset)) {
             return true;
@@ -147,6 +147,7 @@ TypeShape shape_of(const Type* type, std::span<const FieldSlot> fields) {
         shape.blittable &= shape.base->blittable;
         shape.starts_at_word = (base->def->assembly != def.assembly || shape.base->spans_modules) &&
                                def.assembly->module().is_ready_to_run();
+        shape.below_explicit = shape.declared == LayoutKind::Sequential && is_or_derives_from_explicit(base);
     }
     if (def.token) {
         const Metadata& metadata = def.assembly->metadata();
@@ -183,6 +184,10 @@ std::string refuse_declaration(const Type* type, const TypeShape& shape, std::sp
             return fmt::format("field {} is a ref or a ref struct, which only a ref struct may hold", name);
         }
     }
+    if (const FieldShape* odd = oddly_aligned_field(shape, runtime)) {
+        return fmt::format("field {} is an inline array with auto layout, whose alignment of {} is not a power of two",
+                           csharp_field_name(*fields[static_cast<size_t>(odd - shape.fields.data())].def), odd->alignment);
+    }
     if (const auto length = inline_array_length(type)) return refuse_inline_array(*length, shape, runtime);
     return refuse_base(type, shape);
 }
@@ -197,7 +202,8 @@ std::string refuse_explicit_offsets(std::span<const FieldSlot> fields, Runtime r
             return fmt::format("field {} holds a reference, but its offset {} is not a multiple of {}",
                                csharp_field_name(*field.def), field.offset, word_size);
         }
-        if (furthest != nullptr && disagree_on_a_word(*furthest, field, runtime)) {
+        // Mono lets anything overlap.
+        if (furthest != nullptr && runtime != Runtime::Mono && disagree_on_a_word(*furthest, field)) {
             return fmt::format("fields {} and {} overlap, and only one of them holds a reference there",
                                csharp_field_name(*furthest->def), csharp_field_name(*field.def));
         }
