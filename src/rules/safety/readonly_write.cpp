@@ -1,0 +1,70 @@
+// readonly-write: a store through an `in` parameter, a readonly `this`, a readonly field or a `ref readonly`, made by
+// the method itself or by a callee that is handed the address.
+#include "analysis/generated_code.h"
+#include "rules/common/addresses.h"
+#include "rules/safety/checks.h"
+#include "support/error.h"
+
+namespace unheap {
+namespace {
+
+using ir::Op;
+using ir::Value;
+
+std::string_view compiler_error_for(const ReadOnlyStorage& storage, bool by_callee) {
+    switch (storage.kind) {
+        case ReadOnlyKind::This: return by_callee ? "CS1605" : "CS1604";
+        case ReadOnlyKind::Field: return by_callee ? "CS0192" : storage.member ? "CS1648" : "CS0191";
+        case ReadOnlyKind::StaticField: return by_callee ? "CS0199" : storage.member ? "CS1650" : "CS0198";
+        case ReadOnlyKind::Parameter:
+        case ReadOnlyKind::Reference: break;
+    }
+    return by_callee ? "CS8329" : storage.member ? "CS8332" : "CS8331";
+}
+
+// A type may cast away the protection of its own state on purpose, as caches and interlocked updates do. A parameter is
+// a promise to the caller, and no cast excuses breaking it.
+bool is_protected_storage(const std::optional<ReadOnlyStorage>& storage) {
+    return storage && (!storage->cast || storage->kind == ReadOnlyKind::Parameter);
+}
+
+void report_write(const ir::Body& body, Value at, const ReadOnlyStorage& storage, std::vector<Finding>& findings) {
+    const bool by_callee = body[at].is_call();
+    const std::string what = describe(body, storage);
+    const std::string writer = by_callee ? user_name(*body[at].method->def) : "This store";
+    findings.push_back({Rule::ReadonlyWrite, place_of(*body.method->def, body[at].offset),
+                        fmt::format("{} writes to {} ({}). Write to a copy, or make it writable.", writer, what,
+                                    compiler_error_for(storage, by_callee)),
+                        what});
+}
+
+void check_passed_addresses(const BodyIndex& index, Value call, std::vector<Finding>& findings) {
+    const ir::Body& body = index.body;
+    for (size_t argument = 0; argument < body[call].argument_count; ++argument) {
+        const Value address = body.argument(call, argument);
+        if (body[address].type->kind != TypeKind::ByRef) continue;
+        const auto storage = read_only_target(index, address);
+        if (!storage || storage->cast || is_reference_cast(*body[call].method)) continue;
+        const Method* target = certain_target(body, call);
+        if (target != nullptr && writes_argument(*target, argument)) report_write(body, call, *storage, findings);
+    }
+}
+
+}  // namespace
+
+void check_readonly_writes(const BodyIndex& index, std::vector<Finding>& findings) {
+    const ir::Body& body = index.body;
+    for (const Value at : body.values()) {
+        std::optional<ReadOnlyStorage> storage;
+        if (body[at].op == Op::StoreField || body[at].op == Op::StoreStatic) {
+            storage = read_only_field(index, at);
+        } else if (const Value address = written_address(body, at); address != Value::None) {
+            storage = read_only_target(index, address);
+        } else if (body[at].is_call()) {
+            check_passed_addresses(index, at, findings);
+        }
+        if (is_protected_storage(storage)) report_write(body, at, *storage, findings);
+    }
+}
+
+}  // namespace unheap
