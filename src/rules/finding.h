@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/site.h"
 #include "rules/rule.h"
 #include "types/members.h"
 
@@ -40,6 +41,12 @@ struct Finding {
     std::vector<ChainStep> chain;
     Severity severity = info_of(rule).severity;
 };
+
+// A longer chain is cut short in the middle.
+constexpr size_t max_chain_steps = 48;
+
+// A type or a field has no lines of its own, and takes the first of its type's methods.
+SourcePosition position_of(const Place& place);
 
 // By rule, assembly, token, offset and message.
 void sort_findings(std::vector<Finding>& findings);

@@ -37,13 +37,13 @@ bool is_compiler_generated(const TypeDef& def) {
     return false;
 }
 
-std::string_view member_name(const MethodDef& def) {
+std::string_view simple_name(const MethodDef& def) {
     if (def.name.starts_with('.')) return def.name;
     return def.name.substr(def.name.rfind('.') + 1);
 }
 
 bool is_getter(const MethodDef& def) {
-    return (def.missing || (def.flags & method_flag::special_name) != 0) && member_name(def).starts_with("get_");
+    return (def.missing || (def.flags & method_flag::special_name) != 0) && simple_name(def).starts_with("get_");
 }
 
 Token property_of(const MethodDef& def) {
@@ -62,7 +62,7 @@ Token property_of(const MethodDef& def) {
 
 bool is_initializer(const MethodDef& def) {
     if (def.is_constructor() || def.is_static_constructor()) return true;
-    if (def.missing || !def.token || !member_name(def).starts_with("set_")) return false;
+    if (def.missing || !def.token || !simple_name(def).starts_with("set_")) return false;
     // `init` is a required modifier on the result, which follows the convention and the number of parameters.
     const Metadata& metadata = def.assembly().metadata();
     ByteReader signature(metadata.blob(metadata.row<MethodDefRow>(def.token.row()).signature), 1);

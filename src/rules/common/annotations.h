@@ -9,7 +9,7 @@ namespace unheap {
 
 bool is_compiler_generated(const TypeDef& def);
 // Without the interface that an explicit implementation puts in front.
-std::string_view member_name(const MethodDef& def);
+std::string_view simple_name(const MethodDef& def);
 bool is_getter(const MethodDef& def);
 // The Property row that an accessor belongs to, or none.
 Token property_of(const MethodDef& def);

@@ -1,0 +1,89 @@
+// cold-closure: C# makes a closure where the captured variable's scope begins, which for a parameter is on entry, even
+// if the lambda is made only on one branch.
+#include <algorithm>
+
+#include "analysis/generated_code.h"
+#include "analysis/ranking.h"
+#include "rules/costs/checks.h"
+#include "support/error.h"
+
+namespace unheap {
+namespace {
+
+using ir::BlockId;
+using ir::Op;
+using ir::Value;
+
+constexpr size_t max_blocks_searched = 256;
+
+// The instructions that need the closure as an object. Reading and writing its fields could be done on locals.
+Values uses_as_object(const BodyIndex& index, Value closure) {
+    const ir::Body& body = index.body;
+    Values needs = index.consumers(closure);
+    const auto only_touches_field = [&](Value user) {
+        const Op op = body[user].op;
+        if (op != Op::LoadField && op != Op::StoreField && op != Op::FieldAddress) return false;
+        return body[user].field->def->owner == body[closure].type->def;
+    };
+    needs.erase(std::remove_if(needs.begin(), needs.end(), only_touches_field), needs.end());
+    return needs;
+}
+
+// Whether control can go from the closure to a return, or round to the next closure, without needing it.
+bool can_go_unused(const MethodCheck& check, Value closure, const Values& needs) {
+    const ir::Body& body = check.body();
+    const BlockId start = body[closure].block;
+    const auto needs_it = [&](BlockId block) {
+        return std::ranges::any_of(needs, [&](Value need) { return body[need].block == block; });
+    };
+    std::vector<BlockId> reached{start};
+    for (size_t next = 0; next < reached.size() && next < max_blocks_searched; ++next) {
+        const BlockId block = reached[next];
+        if (needs_it(block) || check.method.frequencies()[ir::index_of(block)] == Frequency::Throw) continue;
+        if (body.terminator(block).op == Op::Return) return true;
+        for (const BlockId successor : body.successors(block)) {
+            if (successor == start) return true;
+            if (std::ranges::find(reached, successor) == reached.end()) reached.push_back(successor);
+        }
+    }
+    return false;
+}
+
+// A lambda in a later loop or in a `finally` is needed as a rule, though a path to the return avoids it.
+bool is_usually_reached(const MethodCheck& check, const Site& closure, Value need) {
+    const ir::Body& body = check.body();
+    for (ir::RegionId region = body[body[need].block].region; region != ir::RegionId::None; region = body[region].parent) {
+        if (body[region].kind == ir::RegionKind::Finally) return true;
+    }
+    return closure.frequency != Frequency::Loop && check.method.frequency_of(need) == Frequency::Loop;
+}
+
+}  // namespace
+
+void check_cold_closure(const MethodCheck& check, const Site& closure) {
+    const ir::Body& body = check.body();
+    if (!is_recurring(closure) || body.blocks.size() == 1 || closure.frequency == Frequency::Sometimes) return;
+    // An F# function value is the lambda itself.
+    if (body[closure.value].argument_count != 0 || closure.type->def->name.find('@') != std::string_view::npos) return;
+    const Values needs = uses_as_object(check.index, closure.value);
+    if (needs.empty() || !can_go_unused(check, closure.value, needs)) return;
+    if (std::ranges::any_of(needs, [&](Value need) { return is_usually_reached(check, closure, need); })) return;
+
+    std::string captured;
+    for (const FieldDef& field : fields_of(*closure.type->def)) {
+        const std::string name = user_name(field);
+        if (field.is_static() || name.find_first_of("<$") != std::string::npos) continue;
+        captured += (captured.empty() ? "" : ", ") + name;
+    }
+    Finding& finding = check.report(
+        Rule::ColdClosure, closure.value,
+        fmt::format("The closure{} for '{}' is made on every {}, but only some paths use the lambda. Move that branch to "
+                    "its own method, or capture copies that are declared inside it.",
+                    bytes_aside(closure.bytes), captured, closure.frequency == Frequency::Loop ? "iteration" : "call"),
+        "closure", closure.bytes);
+    const MethodDef& method = check.method.def;
+    finding.chain = {{place_of(method, closure.offset), "makes the closure"},
+                     {place_of(method, body[*std::ranges::min_element(needs)].offset), "first needs it"}};
+}
+
+}  // namespace unheap

@@ -1,0 +1,104 @@
+// lost-mutation: a method writes to its struct, but is called on a copy that nothing reads afterwards.
+#include <algorithm>
+
+#include "analysis/generated_code.h"
+#include "rules/common/addresses.h"
+#include "rules/common/annotations.h"
+#include "rules/costs/checks.h"
+#include "support/error.h"
+#include "types/assembly.h"
+#include "types/hierarchy.h"
+
+namespace unheap {
+namespace {
+
+using ir::Op;
+using ir::Value;
+
+bool is_stored_value(const ir::Instruction& instruction) {
+    return instruction.op == Op::LoadField || instruction.op == Op::LoadStatic || instruction.op == Op::LoadElement ||
+           instruction.op == Op::Load;
+}
+
+// A getter that builds a new struct, such as a reader or an enumerator, has no original to lose the change.
+bool returns_stored_value(const ir::Body& caller, Value call) {
+    const Method* getter = certain_target(caller, call);
+    ir::Body body;
+    if (getter == nullptr || !import_callee(*getter, body)) return false;
+    const BodyIndex index(body);
+    for (const Value at : body.values()) {
+        if (body[at].op != Op::Return || body[at].argument_count == 0) continue;
+        const Values results = index.sources(body.argument(at, 0));
+        if (std::ranges::any_of(results, [&](Value result) { return is_stored_value(body[result]); })) return true;
+    }
+    return false;
+}
+
+bool returns_nothing(const Method& method) { return signature_of(method).result->is_void(); }
+
+// What disposing writes only guards against disposing again.
+bool loses_a_write(const Method& target) {
+    return simple_name(*target.def) != "Dispose" && !target.def->is_constructor() && writes_argument(target, 0);
+}
+
+void report_lost_mutation(const MethodCheck& check, Value call, const Method& target, std::string_view storage,
+                          std::string_view fix) {
+    const std::string name = user_name(*target.def);
+    check.report(Rule::LostMutation, call,
+                 fmt::format("{} changes its struct, but runs on a copy of {}, so the change is lost. {}.", name, storage,
+                             fix),
+                 name);
+}
+
+}  // namespace
+
+bool check_lost_mutation(const MethodCheck& check, const ReceiverCopy& copy, std::string_view storage,
+                         std::string_view fix) {
+    if (copy.target == nullptr || !loses_a_write(*copy.target)) return false;
+    // Without a PDB, a copy whose method gives a result may have been made on purpose, to look ahead.
+    if (check.method.def.assembly().pdb() == nullptr && !returns_nothing(*copy.target)) return true;
+    report_lost_mutation(check, copy.call, *copy.target, storage, fix);
+    return true;
+}
+
+void check_mutated_temporary(const MethodCheck& check, const ReceiverCopy& copy) {
+    const ir::Body& body = check.body();
+    const ir::Instruction& original = body[copy.original];
+    const bool from_getter = original.is_call() && is_getter(*original.method->def);
+    if (copy.target == nullptr || (!from_getter && original.op != Op::UnboxAny && original.op != Op::LoadElement)) return;
+
+    const ir::VariableId variable = body[copy.store].variable;
+    const auto reads = check.index.reads_after(copy.store, variable);
+    if (!reads || reads->size() != 1) return;
+    // A named copy of which only a method's result is wanted is deliberate. One that gives no result is no use at all.
+    const bool named = !variable_name(body, variable, copy.store).empty();
+    const bool is_element =
+        original.op == Op::LoadElement ||
+        (from_getter && (simple_name(*original.method->def) == "get_Current" || original.argument_count > 1));
+    if (named && (!is_element || !returns_nothing(*copy.target))) return;
+
+    if (original.op == Op::UnboxAny) {
+        check_lost_mutation(check, copy, "the boxed value", "Change a local, and box it again");
+    } else if (is_element) {
+        check_lost_mutation(check, copy, "an element", "Store the changed copy back, or take a 'ref' to the element");
+    } else if (returns_nothing(*copy.target) || returns_stored_value(body, copy.original)) {
+        check_lost_mutation(check, copy, "the value of " + user_name(*original.method->def),
+                            "Store the changed copy back, or use a field");
+    }
+}
+
+void check_mutated_box(const MethodCheck& check, const Site& box) {
+    const ir::Body& body = check.body();
+    if (body[box.value].op != Op::Box || box.type->stack != StackKind::Struct) return;
+    const ir::Instruction& original = body[body.argument(box.value, 0)];
+    if (!is_stored_value(original) && original.op != Op::LoadVariable) return;
+    const auto users = check.index.uses().of(box.value);
+    if (users.size() != 1 || body[users[0]].op != Op::CallVirtual || body.argument(users[0], 0) != box.value) return;
+    const Method* target = resolve_virtual(box.type, body[users[0]].method);
+    if (target == nullptr || !target->owner->is_value_type() || !returns_nothing(*target)) return;
+    if (!loses_a_write(*target)) return;
+    report_lost_mutation(check, users[0], *target, "it that is boxed for the interface",
+                         "Call it on the struct itself, or through a constrained type parameter");
+}
+
+}  // namespace unheap

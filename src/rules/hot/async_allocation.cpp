@@ -1,0 +1,84 @@
+// async-allocation: hot code makes a Task<T> although the result is ready. A ValueTask<T> would need no object.
+#include <algorithm>
+
+#include "analysis/generated_code.h"
+#include "rules/hot/hot_paths.h"
+#include "support/error.h"
+#include "types/layout.h"
+#include "types/universe.h"
+
+namespace unheap {
+namespace {
+
+using ir::BlockId;
+using ir::Op;
+using ir::Value;
+
+// The runtime keeps tasks for true and false, for null, and for the integers from -1 to 8.
+bool has_cached_task(const BodyIndex& index, Value result, const Type* type) {
+    if (type->primitive == ElementType::Boolean) return true;
+    return std::ranges::all_of(index.sources(result), [&](Value source) {
+        const ir::Instruction& constant = index.body[source];
+        if (constant.op != Op::Integer) return constant.op == Op::Null;
+        return constant.integer == 0 || (type->primitive == ElementType::I4 && constant.integer >= -1 && constant.integer <= 8);
+    });
+}
+
+// Every `await` ends in GetResult, whether it suspended or not.
+bool can_finish_without_await(const BodyIndex& index, const Type* result) {
+    const ir::Body& body = index.body;
+    std::vector<bool> seen(body.blocks.size());
+    std::vector<BlockId> pending{BlockId::Entry};
+    while (!pending.empty()) {
+        const BlockId block = pending.back();
+        pending.pop_back();
+        if (seen[ir::index_of(block)]) continue;
+        seen[ir::index_of(block)] = true;
+        bool awaits = false;
+        for (const Value at : body.code(block)) {
+            const std::string_view called = body[at].is_call() ? body[at].method->def->name : "";
+            awaits |= called == "GetResult";
+            if (called == "SetResult" && body[at].method->owner->is(compiler_services, "AsyncTaskMethodBuilder`1")) {
+                return !awaits && !has_cached_task(index, body.arguments(at).back(), result);
+            }
+        }
+        if (!awaits) pending.insert(pending.end(), body.successors(block).begin(), body.successors(block).end());
+    }
+    return false;
+}
+
+bool is_task_with_result(const Type* type) { return type->is("System.Threading.Tasks", "Task`1") && !type->arguments.empty(); }
+
+void report_task(const HotCheck& check, Value at, const Type* task, std::string_view cause) {
+    const auto bytes = heap_size(task);
+    const std::string name = check.type_name(task);
+    check.report(Rule::AsyncAllocation, at,
+                 fmt::format("{} a {}{} {}. Return a ValueTask<{}>.", cause, name, bytes_aside(bytes), check.when,
+                             check.type_name(task->arguments[0])),
+                 name, bytes);
+}
+
+}  // namespace
+
+bool check_completed_task(const HotCheck& check, Value call) {
+    const ir::Instruction& instruction = check.body()[call];
+    if (!instruction.method->is("System.Threading.Tasks", "Task", "FromResult") || instruction.argument_count != 1) return false;
+    if (instruction.type == nullptr || !is_task_with_result(instruction.type)) return false;
+    // Mono's FromResult has no cache.
+    const bool caches = check.body().universe().runtime() != Runtime::Mono;
+    if (!caches || !has_cached_task(check.index, check.body().argument(call, 0), instruction.type->arguments[0])) {
+        report_task(check, call, instruction.type, "Task.FromResult allocates");
+    }
+    return true;
+}
+
+void check_async_method(const HotCheck& check, const MethodDef& move_next) {
+    const Type* task = signature_of(check.method.def.self).result;
+    ir::Body body;
+    if (!is_task_with_result(task) || !import_callee(move_next.self, body)) return;
+    if (!can_finish_without_await(BodyIndex(body), task->arguments[0])) return;
+    report_task(check, check.body()[BlockId::Entry].first, task,
+                fmt::format("{} can return without suspending, and then still allocates", user_name(check.method.def)));
+}
+
+}  // namespace unheap

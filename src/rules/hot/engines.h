@@ -1,0 +1,27 @@
+// What Unity, Godot and MonoGame call every frame, and which of their own members allocate.
+//
+// All of it goes by names, so it works where the engine's assemblies are missing.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "types/members.h"
+
+namespace unheap {
+
+// Whether an assembly defines or names a type of an engine.
+bool mentions_engine(const Assembly& assembly);
+bool is_engine_type(const TypeDef& def);
+
+// "Unity", "Godot" or "MonoGame" where that engine calls the method every frame; otherwise empty.
+std::string_view engine_that_calls(const MethodDef& method);
+
+// MonoBehaviour's ways to have a method run again and again.
+bool starts_coroutine(const Method& method);
+bool invokes_repeatedly(const Method& method);
+
+// What to do instead of an engine call that allocates; none for a call that does not.
+std::optional<std::string> free_alternative_to(const Method& method);
+
+}  // namespace unheap

@@ -1,0 +1,150 @@
+#include "rules/hot/recurring_blocks.h"
+
+#include <algorithm>
+
+#include "ir/edit.h"
+
+namespace unheap {
+namespace {
+
+using ir::BlockId;
+using ir::Op;
+using ir::Value;
+
+constexpr size_t max_flag_tests = 32;
+
+struct FlagTest {
+    const FieldDef* flag;
+    BlockId when_false, when_true;
+};
+
+std::optional<FlagTest> flag_test_ending(const BodyIndex& index, BlockId block) {
+    const ir::Body& body = index.body;
+    const Value branch = body[block].last;
+    if (body[branch].op != Op::Branch || body[branch].argument_count != 1) return std::nullopt;
+    bool taken_when_true = body[branch].opcode == Opcode::Brtrue;
+    Value tested = index.source(body.argument(branch, 0));
+    // Debug builds write `!flag` as `flag == 0`.
+    if (body[tested].op == Op::Compare && body[tested].opcode == Opcode::Ceq) {
+        const ir::Instruction& other = body[body.argument(tested, 1)];
+        if (other.op != Op::Integer || other.integer != 0) return std::nullopt;
+        tested = body.argument(tested, 0);
+        taken_when_true = !taken_when_true;
+    }
+    const ir::Instruction& load = body[tested];
+    if (load.op != Op::LoadField && load.op != Op::LoadStatic) return std::nullopt;
+    if (load.field->type->primitive != ElementType::Boolean) return std::nullopt;
+    const auto targets = body.successors(block);
+    return FlagTest{load.field->def, targets[taken_when_true ? 1 : 0], targets[taken_when_true ? 0 : 1]};
+}
+
+bool stores_to_field(const ir::Instruction& instruction, const FieldDef& field) {
+    return (instruction.op == Op::StoreField || instruction.op == Op::StoreStatic) && instruction.field->def == &field;
+}
+
+bool stores_truth(const ir::Body& body, Value store, bool truth) {
+    const ir::Instruction& stored = body[body.arguments(store).back()];
+    return stored.op == Op::Integer && (stored.integer != 0) == truth;
+}
+
+// Outside constructors, the flag is only ever given this value. A flag such as `dirty` is not.
+bool is_only_set_to(const FieldDef& flag, bool truth, const FieldStores& stores) {
+    if (flag.access() != Access::Private) return false;
+    ir::Body body;
+    for (const MethodDef* writer : stores.writers_of(flag)) {
+        if (writer->is_constructor() || writer->is_static_constructor()) continue;
+        if (!import_callee(writer->self, body)) return false;
+        for (const Value at : body.values()) {
+            if (stores_to_field(body[at], flag) && !stores_truth(body, at, truth)) return false;
+        }
+    }
+    return true;
+}
+
+// Whether the block sets the flag, itself or in a method of the flag's type that it calls.
+bool sets_flag(const ir::Body& body, BlockId block, const FieldDef& flag, const FieldStores& stores) {
+    const auto writers = stores.writers_of(flag);
+    for (const Value at : body.code(block)) {
+        if (stores_to_field(body[at], flag)) return true;
+        if (body[at].is_call() && std::ranges::find(writers, body[at].method->def) != writers.end()) return true;
+    }
+    return false;
+}
+
+// Whether every path from `first` sets the flag before it returns or leaves the guarded blocks.
+bool always_sets_flag(const ir::Body& body, BlockId first, const std::vector<bool>& guarded, const FieldDef& flag,
+                      const FieldStores& stores) {
+    std::vector<bool> seen(body.blocks.size());
+    std::vector<BlockId> pending{first};
+    while (!pending.empty()) {
+        const BlockId block = pending.back();
+        pending.pop_back();
+        if (!guarded[ir::index_of(block)]) return false;
+        if (seen[ir::index_of(block)] || sets_flag(body, block, flag, stores)) continue;
+        if (body.terminator(block).op == Op::Return) return false;
+        seen[ir::index_of(block)] = true;
+        pending.insert(pending.end(), body.successors(block).begin(), body.successors(block).end());
+    }
+    return true;
+}
+
+void clear_flag_initializers(const BodyIndex& index, const FieldStores& stores, std::vector<bool>& recurring) {
+    const ir::Body& body = index.body;
+    std::vector<BlockId> dominators;
+    size_t tests = 0;
+    for (const BlockId block : body.block_ids()) {
+        const auto test = flag_test_ending(index, block);
+        if (!test || ++tests > max_flag_tests) continue;
+        for (const bool final_value : {true, false}) {
+            const BlockId first = final_value ? test->when_false : test->when_true;
+            if (index.graph().predecessors(first).size() != 1 || !index.graph().reachable(first)) continue;
+            if (dominators.empty()) dominators = index.graph().immediate_dominators();
+            std::vector<bool> guarded(body.blocks.size());
+            for (const BlockId inner : index.graph().reverse_postorder()) {
+                const BlockId above = dominators[ir::index_of(inner)];
+                guarded[ir::index_of(inner)] = inner == first || (above != BlockId::None && guarded[ir::index_of(above)]);
+            }
+            // A flag that is set only on some condition, such as `dead`, guards the ordinary work of many frames.
+            if (!always_sets_flag(body, first, guarded, *test->flag, stores)) continue;
+            if (!is_only_set_to(*test->flag, final_value, stores)) continue;
+            for (size_t inner = 0; inner < guarded.size(); ++inner) recurring[inner] = recurring[inner] && !guarded[inner];
+        }
+    }
+}
+
+// The block stores the number of the state to resume in. Compilers put that state's code right after the return.
+bool suspends_iterator(const ir::Body& body, BlockId block) {
+    for (const Value at : body.code(block)) {
+        if (body[at].op != Op::StoreField || body[at].field->def->name != "<>1__state") continue;
+        const ir::Instruction& state = body[body.argument(at, 1)];
+        if (state.op == Op::Integer && state.integer > 0) return true;
+    }
+    return false;
+}
+
+}  // namespace
+
+std::vector<bool> recurring_blocks(const ScannedMethod& method, const BodyIndex& index, const FieldStores& stores) {
+    std::vector<bool> recurring;
+    for (const Frequency frequency : method.frequencies()) {
+        recurring.push_back(frequency != Frequency::Once && frequency != Frequency::Throw);
+    }
+    clear_flag_initializers(index, stores, recurring);
+    return recurring;
+}
+
+std::vector<bool> blocks_in_source_loops(const ir::Body& move_next) {
+    ir::Body resumed = move_next;
+    bool recognised = false;
+    for (uint32_t block = 0; block + 1 < move_next.blocks.size(); ++block) {
+        if (!suspends_iterator(move_next, BlockId{block})) continue;
+        resumed[resumed[BlockId{block}].last].op = Op::Jump;
+        ir::set_successors(resumed, BlockId{block}, std::array{BlockId{block + 1}});
+        recognised = true;
+    }
+    // Another compiler's iterator counts as a whole.
+    if (!recognised) return std::vector<bool>(move_next.blocks.size(), true);
+    return ir::FlowGraph(resumed, ir::Edges::Normal).blocks_in_cycles();
+}
+
+}  // namespace unheap
