@@ -1,7 +1,10 @@
 #include "rules/rule.h"
 
 #include <algorithm>
-#include <array>
+
+#include "support/error.h"
+#include "support/folders.h"
+#include "support/spelling.h"
 
 namespace unheap {
 namespace {
@@ -68,9 +71,12 @@ std::optional<Rule> find_rule(std::string_view text) {
     return std::nullopt;
 }
 
-std::string_view name_of(Severity severity) {
-    constexpr std::array<std::string_view, 4> names = {"off", "note", "warning", "error"};
-    return names[static_cast<size_t>(severity)];
+Rule rule_named(std::string_view text, std::string_view where) {
+    if (const auto rule = find_rule(text)) return *rule;
+    const bool is_code = lower_case(text).starts_with("uh");
+    std::array<std::string_view, rule_count> known;
+    std::ranges::transform(all_rules, known.begin(), is_code ? &RuleInfo::code : &RuleInfo::name);
+    fail("{}: unknown rule '{}'{}", where, text, spelling_hint(text, known));
 }
 
 }  // namespace unheap

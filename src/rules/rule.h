@@ -1,6 +1,7 @@
 // The one table of rules.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -35,6 +36,10 @@ constexpr size_t rule_count = static_cast<size_t>(Rule::WastedPadding) + 1;
 
 enum class Severity : uint8_t { Off, Note, Warning, Error };
 
+constexpr std::array<std::string_view, 4> severity_names = {"off", "note", "warning", "error"};
+
+constexpr std::string_view name_of(Severity severity) { return severity_names[static_cast<size_t>(severity)]; }
+
 struct RuleInfo {
     Rule rule;
     std::string_view code;  // Never changes, and is never given to another rule.
@@ -47,7 +52,7 @@ std::span<const RuleInfo> rule_table();
 const RuleInfo& info_of(Rule rule);
 // By name or by code.
 std::optional<Rule> find_rule(std::string_view text);
-
-std::string_view name_of(Severity severity);
+// The same, but fails with a suggestion. `where` starts the message.
+Rule rule_named(std::string_view text, std::string_view where);
 
 }  // namespace unheap

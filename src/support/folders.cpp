@@ -67,6 +67,16 @@ std::vector<std::string> files_below(const std::string& folder, bool (*skip)(con
     return files;
 }
 
+std::string nearest_folder_with(const std::string& folder, std::initializer_list<std::string_view> names) {
+    if (!is_folder(folder)) return {};
+    for (std::string at = real_path(folder);; at = std::string(folder_of(at))) {
+        for (const std::string_view name : names) {
+            if (path_kind(join_path(at, name)) != PathKind::Absent) return at;
+        }
+        if (folder_of(at).size() >= at.size()) return {};
+    }
+}
+
 int64_t modified_time(const std::string& path) {
     std::error_code problem;
     const auto time = std::filesystem::last_write_time(path, problem);

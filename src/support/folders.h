@@ -27,6 +27,9 @@ std::vector<FolderEntry> list_folder(const std::string& path);
 // not entered.
 std::vector<std::string> files_below(const std::string& folder, bool (*skip)(const std::string& folder) = nullptr);
 
+// The real path of `folder`, or of the nearest folder above it, that holds one of `names`; empty where none does.
+std::string nearest_folder_with(const std::string& folder, std::initializer_list<std::string_view> names);
+
 // Later files give larger numbers; an absent one gives the smallest.
 int64_t modified_time(const std::string& path);
 // Absolute, with links resolved.

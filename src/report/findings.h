@@ -1,0 +1,34 @@
+// Findings as text, as JSON, as SARIF and as MSBuild's diagnostics.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "rules/finding.h"
+
+namespace unheap {
+
+class JsonWriter;
+class Output;
+class SourceFiles;
+struct TextStyle;
+
+// "Player.Update", "Player.health" or "Player". Not yet printable.
+std::string describe_place(const Place& place);
+
+// A blank line, then the position, rule and message, the source line and the chain.
+void append_finding(std::string& text, const Finding& finding, const SourceFiles& sources, const TextStyle& style);
+// "2 errors, 14 warnings", or "no findings".
+std::string count_by_severity(std::span<const Finding> findings);
+
+// An array of findings.
+void write_findings(JsonWriter& json, std::span<const Finding> findings);
+
+// Whole reports. The text ends with `summary`.
+void write_findings_text(Output& output, std::span<const Finding> findings, std::string_view summary);
+void write_findings_json(Output& output, std::span<const Finding> findings);
+void write_findings_msbuild(Output& output, std::span<const Finding> findings);
+// Paths are relative to `source_root`; without one, to the repository that each file lies in.
+void write_findings_sarif(Output& output, std::span<const Finding> findings, const std::string& source_root);
+
+}  // namespace unheap

@@ -1,0 +1,198 @@
+// SARIF 2.1.0, as GitHub's code scanning reads it.
+#include <algorithm>
+#include <map>
+
+#include "report/findings.h"
+#include "report/json.h"
+#include "report/text.h"
+#include "rules/policy/baseline.h"
+#include "support/folders.h"
+#include "support/version.h"
+#include "types/assembly.h"
+#include "types/names.h"
+
+namespace unheap {
+namespace {
+
+std::string percent_encoded(std::string_view path) {
+    std::string encoded;
+    for (const char letter : path) {
+        const bool plain = (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
+                           (letter >= '0' && letter <= '9') || std::string_view("/-._~").find(letter) != std::string_view::npos;
+        plain ? void(encoded += letter) : append(encoded, "%{:02X}", static_cast<unsigned char>(letter));
+    }
+    return encoded;
+}
+
+std::string with_forward_slashes(std::string_view path) {
+    std::string changed(path);
+    std::ranges::replace(changed, '\\', '/');
+    return changed;
+}
+
+struct ArtifactUri {
+    std::string uri;
+    bool relative = false;
+};
+
+class ArtifactUris {
+public:
+    explicit ArtifactUris(const std::string& source_root) : source_root_(source_root) {}
+
+    const ArtifactUri& of(std::string_view path) {
+        const auto [entry, added] = known_.try_emplace(std::string(path));
+        if (added) entry->second = make(with_forward_slashes(path));
+        return entry->second;
+    }
+
+private:
+    static std::optional<ArtifactUri> below(std::string root, std::string_view path) {
+        if (root.empty()) return std::nullopt;
+        if (!root.ends_with('/')) root += '/';
+        if (!path.starts_with(root)) return std::nullopt;
+        return ArtifactUri{percent_encoded(path.substr(root.size())), true};
+    }
+
+    ArtifactUri make(const std::string& written) const {
+        const bool on_disk = is_file(written);
+        const std::string path = on_disk ? real_path(written) : written;
+        if (auto uri = below(with_forward_slashes(source_root_), written)) return *uri;
+        if (auto uri = below(is_folder(source_root_) ? real_path(source_root_) : "", path)) return *uri;
+        // A deterministic build maps the root of the repository to /_/.
+        if (auto uri = below("/_", written)) return *uri;
+        if (auto uri = below(nearest_folder_with(std::string(folder_of(path)), {".git"}), path)) return *uri;
+        if (auto uri = below(real_path("."), path)) return *uri;
+        const bool has_drive = path.size() > 2 && path[1] == ':' && path[2] == '/';
+        if (has_drive) return {"file:///" + percent_encoded(path.substr(0, 1)) + ":" + percent_encoded(path.substr(2))};
+        if (path.starts_with('/')) return {"file://" + percent_encoded(path)};
+        return {percent_encoded(path.starts_with("./") ? path.substr(2) : path), true};
+    }
+
+    const std::string& source_root_;
+    std::map<std::string, ArtifactUri> known_;
+};
+
+void write_sarif_text(JsonWriter& json, std::string_view key, std::string_view text) {
+    json.key(key).begin_object();
+    json.field("text", text);
+    json.end_object();
+}
+
+// In a message, square brackets would start a link and braces a placeholder.
+void write_sarif_message(JsonWriter& json, std::string_view text) {
+    std::string escaped;
+    for (const char letter : text) {
+        if (letter == '[' || letter == ']') escaped += '\\';
+        if (letter == '{' || letter == '}') escaped += letter;
+        escaped += letter;
+    }
+    write_sarif_text(json, "message", escaped);
+}
+
+void write_sarif_location(JsonWriter& json, const Place& place, std::string_view note, ArtifactUris& uris) {
+    const SourcePosition position = position_of(place);
+    json.begin_object();
+    if (position || place.type->assembly->is_input()) {
+        const ArtifactUri& artifact = uris.of(position ? position.file : place.type->assembly->path());
+        json.key("physicalLocation").begin_object();
+        json.key("artifactLocation").begin_object();
+        json.field("uri", artifact.uri);
+        if (artifact.relative) json.field("uriBaseId", "%SRCROOT%");
+        json.end_object();
+        if (position) {
+            json.key("region").begin_object();
+            json.field("startLine", position.line);
+            json.field("startColumn", std::max(position.column, 1U));
+            json.end_object();
+        }
+        json.end_object();
+    }
+    json.key("logicalLocations").begin_array();
+    json.begin_object();
+    json.field("name", describe_place(place));
+    json.field("fullyQualifiedName", place.method != nullptr ? full_name(*place.method) : full_name(*place.type));
+    json.field("kind", place.method != nullptr ? "function" : "type");
+    json.end_object();
+    json.end_array();
+    if (!note.empty()) write_sarif_message(json, note);
+    json.end_object();
+}
+
+void write_sarif_code_flow(JsonWriter& json, std::span<const ChainStep> chain, ArtifactUris& uris) {
+    json.key("codeFlows").begin_array();
+    json.begin_object();
+    json.key("threadFlows").begin_array();
+    json.begin_object();
+    json.key("locations").begin_array();
+    for (const ChainStep& step : chain) {
+        json.begin_object();
+        write_sarif_location(json.key("location"), step.place, step.note, uris);
+        json.end_object();
+    }
+    json.end_array();
+    json.end_object();
+    json.end_array();
+    json.end_object();
+    json.end_array();
+}
+
+void write_sarif_result(JsonWriter& json, const Finding& finding, ArtifactUris& uris, std::map<BaselineKey, size_t>& seen) {
+    json.begin_object();
+    json.field("ruleId", info_of(finding.rule).code);
+    json.field("ruleIndex", static_cast<size_t>(finding.rule));
+    json.field("level", name_of(finding.severity));
+    write_sarif_message(json, finding.message);
+    json.key("locations").begin_array();
+    write_sarif_location(json, finding.place, {}, uris);
+    json.end_array();
+    if (!finding.chain.empty()) write_sarif_code_flow(json, finding.chain, uris);
+    const BaselineKey key = baseline_key(finding);
+    json.key("partialFingerprints").begin_object();
+    json.field("unheapFinding/v1", fmt::format("{}|{}|{}|{}", key.assembly, key.place, key.subject, ++seen[key]));
+    json.end_object();
+    json.end_object();
+}
+
+void write_sarif_tool(JsonWriter& json) {
+    json.key("tool").begin_object();
+    json.key("driver").begin_object();
+    json.field("name", "unheap");
+    json.field("version", program_version());
+    json.key("rules").begin_array();
+    for (const RuleInfo& rule : rule_table()) {
+        json.begin_object();
+        json.field("id", rule.code);
+        json.field("name", rule.name);
+        write_sarif_text(json, "shortDescription", fmt::format("{}.", rule.summary));
+        json.key("defaultConfiguration").begin_object();
+        json.field("level", name_of(rule.severity));
+        json.end_object();
+        json.end_object();
+    }
+    json.end_array();
+    json.end_object();
+    json.end_object();
+}
+
+}  // namespace
+
+void write_findings_sarif(Output& output, std::span<const Finding> findings, const std::string& source_root) {
+    JsonWriter json(output);
+    json.begin_object();
+    json.field("$schema", "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json");
+    json.field("version", "2.1.0");
+    json.key("runs").begin_array();
+    json.begin_object();
+    write_sarif_tool(json);
+    json.field("columnKind", "utf16CodeUnits");
+    json.key("results").begin_array();
+    ArtifactUris uris(source_root);
+    std::map<BaselineKey, size_t> seen;
+    for (const Finding& finding : findings) write_sarif_result(json, finding, uris, seen);
+    json.end_array();
+    json.end_object();
+    json.end_array();
+    json.end_object();
+}
+
+}  // namespace unheap

@@ -1,0 +1,44 @@
+// The findings that a project has accepted for now. docs/check.md gives the format.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "rules/finding.h"
+
+namespace unheap {
+
+// Names only: lines, offsets and the numbers in compiler-made names change with every edit.
+struct BaselineKey {
+    std::string assembly, place, rule, subject;
+
+    auto operator<=>(const BaselineKey&) const = default;
+};
+
+struct BaselineEntry {
+    uint64_t count = 0;
+    // For a broken contract, the most that a call can allocate, where that is known.
+    std::optional<uint64_t> bytes;
+};
+
+using Baseline = std::map<BaselineKey, BaselineEntry>;
+
+BaselineKey baseline_key(const Finding& finding);
+
+// Fails with the file's name, the line and the cause.
+Baseline read_baseline(const std::string& path);
+std::string baseline_text(const Baseline& baseline);
+
+// Replaces what the baseline says about `assemblies`, and keeps the rest.
+void update_baseline(Baseline& baseline, const std::set<std::string>& assemblies, std::span<const Finding> findings);
+
+struct BaselineMatch {
+    size_t known = 0;  // Findings that were removed.
+    size_t fixed = 0;  // Those of the baseline, about `assemblies`, that are gone.
+};
+
+// Removes the findings that the baseline has. Where there are more of one kind than it allows, the last ones stay.
+BaselineMatch remove_known_findings(Baseline baseline, const std::set<std::string>& assemblies,
+                                    std::vector<Finding>& findings);
+
+}  // namespace unheap

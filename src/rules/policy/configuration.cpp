@@ -1,0 +1,86 @@
+#include "rules/policy/configuration.h"
+
+#include "rules/policy/toml_file.h"
+#include "support/error.h"
+#include "support/folders.h"
+
+namespace unheap {
+namespace {
+
+void read_patterns(const TomlValue& list, std::vector<std::string>& patterns) {
+    for (const TomlValue& pattern : list.elements()) patterns.push_back(pattern.text());
+}
+
+void read_severities(const TomlValue& table, Configuration& configuration) {
+    for (const TomlValue& setting : table.members()) {
+        const Rule rule = rule_named(setting.key, setting.where);
+        configuration.severities[static_cast<size_t>(rule)] = static_cast<Severity>(setting.choice(severity_names));
+    }
+}
+
+void read_contracts(const TomlValue& table, Configuration& configuration) {
+    for (const TomlValue& list : table.members({"no-alloc", "strict", "assume-free"})) {
+        if (list.key == "no-alloc") read_patterns(list, configuration.no_alloc);
+        if (list.key == "strict") read_patterns(list, configuration.strict);
+        if (list.key == "assume-free") read_patterns(list, configuration.assume_free);
+    }
+}
+
+// A pattern without quotes is a dotted key, which TOML reads as nested tables.
+void read_budgets(const TomlValue& table, const std::string& prefix, std::vector<Budget>& budgets) {
+    for (const TomlValue& budget : table.members()) {
+        if (budget.kind == TomlValue::Kind::Table) {
+            read_budgets(budget, prefix + budget.key + ".", budgets);
+        } else {
+            budgets.push_back({prefix + budget.key, budget.count()});
+        }
+    }
+}
+
+void read_check_settings(const TomlValue& table, Configuration& configuration) {
+    for (const TomlValue& setting : table.members({"tier", "fail-on"})) {
+        if (setting.key == "tier") {
+            configuration.tier = static_cast<Tier>(setting.choice(tier_names));
+        } else {
+            configuration.fail_on = static_cast<Severity>(1 + setting.choice(std::span(severity_names).subspan(1)));
+        }
+    }
+}
+
+void read_suppression(const TomlValue& entry, std::vector<Suppression>& suppressions) {
+    entry.members({"rule", "in", "reason"});
+    for (const TomlValue& rule : entry.member("rule").elements()) {
+        for (const TomlValue& pattern : entry.member("in").elements()) {
+            const auto named = rule.text() == "*" ? std::nullopt : std::optional(rule_named(rule.text(), rule.where));
+            suppressions.push_back({named, pattern.text()});
+        }
+    }
+}
+
+}  // namespace
+
+Configuration read_configuration(const std::string& path) {
+    Configuration configuration{.path = path};
+    const TomlValue document = read_toml_file(path);
+    for (const TomlValue& section : document.members({"version", "rules", "hot", "contracts", "budgets", "check", "suppress"})) {
+        if (section.key == "rules") read_severities(section, configuration);
+        if (section.key == "contracts") read_contracts(section, configuration);
+        if (section.key == "budgets") read_budgets(section, "", configuration.budgets);
+        if (section.key == "check") read_check_settings(section, configuration);
+        if (section.key == "hot") {
+            for (const TomlValue& roots : section.members({"roots"})) read_patterns(roots, configuration.hot_roots);
+        }
+        if (section.key == "suppress") {
+            for (const TomlValue& entry : section.elements()) read_suppression(entry, configuration.suppressions);
+        }
+    }
+    return configuration;
+}
+
+std::string find_configuration(const std::string& folder) {
+    const std::string holder = nearest_folder_with(folder, {"unheap.toml", ".git"});
+    const std::string path = join_path(holder, "unheap.toml");
+    return !holder.empty() && is_file(path) ? short_path(path) : "";
+}
+
+}  // namespace unheap

@@ -1,0 +1,41 @@
+// unheap.toml: docs/configuration.md gives the format.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rules/rule.h"
+#include "types/runtime.h"
+
+namespace unheap {
+
+struct Budget {
+    std::string pattern;
+    uint64_t bytes = 0;
+};
+
+struct Suppression {
+    std::optional<Rule> rule;  // None for all.
+    std::string pattern;
+};
+
+struct Configuration {
+    std::string path;  // Empty where there is no file.
+    std::array<std::optional<Severity>, rule_count> severities;
+    std::vector<std::string> hot_roots;
+    std::vector<std::string> no_alloc, strict, assume_free;
+    std::vector<Budget> budgets;
+    std::vector<Suppression> suppressions;
+    std::optional<Tier> tier;
+    std::optional<Severity> fail_on;
+};
+
+// Fails with the file's name, the line and the cause.
+Configuration read_configuration(const std::string& path);
+
+// The nearest unheap.toml in `folder` or above it, up to the root of its repository; empty where there is none.
+std::string find_configuration(const std::string& folder);
+
+}  // namespace unheap
