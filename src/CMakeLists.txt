@@ -22,3 +22,5 @@ set_source_files_properties(cli/parser.cpp PROPERTIES
   COMPILE_OPTIONS -O1
   COMPILE_DEFINITIONS UNHEAP_VERSION="${PROJECT_VERSION}"
   SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(rules/policy/toml_file.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(report/sarif.cpp PROPERTIES COMPILE_DEFINITIONS UNHEAP_VERSION="${PROJECT_VERSION}")

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "ir/body.h"
@@ -74,5 +75,8 @@ struct Site {
     // For kind Call: the method whose code allocates `type`.
     const MethodDef* allocated_in = nullptr;
 };
+
+// "box of Vector3", "new List<int>", "closure", "call that allocates int[] in List<T>.Grow". Not yet printable.
+std::string describe_allocation(const Site& site);
 
 }  // namespace unheap

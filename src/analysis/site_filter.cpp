@@ -44,15 +44,21 @@ bool method_matches(const std::string& pattern, const MethodDef& method) {
     return method_glob_matches(pattern, written.substr(written.rfind(' ') + 1));
 }
 
-}  // namespace
-
-bool SiteFilter::passes(const MethodDef& method) const {
-    const TypeDef* outermost = method.owner;
+bool in_namespaces(const std::vector<std::string>& namespaces, const TypeDef& type) {
+    const TypeDef* outermost = &type;
     while (outermost->enclosing != nullptr) outermost = outermost->enclosing;
     const auto in_namespace = [&](const std::string& pattern) {
         return glob_matches(pattern, outermost->name_space) || glob_matches(pattern + ".*", outermost->name_space);
     };
-    return passes_patterns(namespaces, in_namespace) &&
+    return passes_patterns(namespaces, in_namespace);
+}
+
+}  // namespace
+
+bool SiteFilter::passes(const TypeDef& type) const { return methods.empty() && in_namespaces(namespaces, type); }
+
+bool SiteFilter::passes(const MethodDef& method) const {
+    return in_namespaces(namespaces, *method.owner) &&
            passes_patterns(methods, [&](const std::string& pattern) { return method_matches(pattern, method); });
 }
 

@@ -22,6 +22,8 @@ struct SiteFilter {
         return !types.empty() || !kinds.empty() || !frequencies.empty() || !escapes.empty();
     }
     bool passes(const MethodDef& method) const;
+    // A type by itself, which no choice among methods includes.
+    bool passes(const TypeDef& type) const;
     // Looks only at the site itself, and not at its method.
     bool passes(const Site& site) const;
 };

@@ -6,11 +6,14 @@
 #include "analysis/ranking.h"
 #include "analysis/scanner.h"
 #include "analysis/site_filter.h"
-#include "cli/options.h"
+#include "cli/rule_options.h"
 #include "ir/import.h"
+#include "report/findings.h"
 #include "report/progress.h"
 #include "report/scan_report.h"
 #include "report/text.h"
+#include "rules/policy/suppression.h"
+#include "rules/scan_rules.h"
 #include "support/parallel.h"
 
 namespace unheap {
@@ -20,7 +23,9 @@ struct ScanSettings {
     WorkspaceOptions inputs;
     ReportOptions report;
     Tier tier = Tier::Optimized;
+    RuleOptions rules;
     SiteFilter filter;
+    std::vector<Rule> chosen_rules;
     size_t top = 20;
     bool all = false;
     bool paths = false;
@@ -42,23 +47,38 @@ void note_unread_methods(std::span<const UnreadMethod> unread) {
                            first.cause));
 }
 
-void scan_universe(const Scanner& scanner, const ScanSettings& settings, Progress& progress, ScanReport& report) {
+void scan_universe(const Scanner& scanner, const ScanSettings& settings, const Configuration& configuration,
+                   Progress& progress, ScanReport& report) {
     const SiteFilter& filter = settings.filter;
+    ScanRules rules(scanner);
     ScanHooks hooks;
     if (filter.restricts_methods()) hooks.wanted = [&](const MethodDef& method) { return filter.passes(method); };
     hooks.progress = [&](size_t methods) { progress.advance(methods); };
     hooks.visit = [&](ScannedMethod& method) {
+        rules.visit(method);
         if (filter.restricts_sites())
             std::erase_if(method.sites, [&](const Site& site) { return !filter.passes(site); });
     };
     ScanResult result = scanner.scan(hooks);
     note_unread_methods(result.unread);
+    std::ranges::move(rules.finish(configuration.hot_roots), std::back_inserter(report.findings));
     report.method_count += result.method_count;
     if (report.sites.empty()) {
         report.sites = std::move(result.sites);
     } else {
         report.sites.insert(report.sites.end(), result.sites.begin(), result.sites.end());
     }
+}
+
+void choose_findings(const ScanSettings& settings, const Configuration& configuration, std::vector<Finding>& findings) {
+    const std::vector<Rule>& chosen = settings.chosen_rules;
+    std::erase_if(findings, [&](const Finding& finding) {
+        if (!chosen.empty() && std::ranges::find(chosen, finding.rule) == chosen.end()) return true;
+        const Place& place = finding.place;
+        return place.method != nullptr ? !settings.filter.passes(*place.method) : !settings.filter.passes(*place.type);
+    });
+    apply_configuration(configuration, findings);
+    sort_findings(findings);
 }
 
 void choose_listed_sites(const ScanSettings& settings, ScanReport& report) {
@@ -82,14 +102,25 @@ void find_escape_paths(const Scanners& scanners, bool listed_only, ScanReport& r
 
 int run_scan(const ScanSettings& settings, const Workspace& workspace, Output& output) {
     ScanReport report{.assemblies = workspace.assemblies(), .tier = settings.tier};
+    const Configuration configuration = load_configuration(settings.rules, workspace);
+    note_unmatched_patterns(configuration.hot_roots, "hot root", workspace);
     Scanners scanners;
     {
         Progress progress("Scanning", count_method_rows(workspace));
         for (const std::unique_ptr<Universe>& universe : workspace.universes()) {
-            scan_universe(scanners.try_emplace(universe.get(), *universe).first->second, settings, progress, report);
+            scan_universe(scanners.try_emplace(universe.get(), *universe).first->second, settings, configuration,
+                          progress, report);
         }
     }
-    const bool as_text = settings.report.format == Format::Text;
+    choose_findings(settings, configuration, report.findings);
+    const Format format = settings.report.format;
+    const bool as_text = format == Format::Text;
+    if (format == Format::Sarif || format == Format::MsBuild || (as_text && !settings.chosen_rules.empty())) {
+        write_findings_report(output, format, settings.rules, report.findings, count_by_severity(report.findings));
+        return status_done;
+    }
+    // Whoever filters the sites is not asking about findings.
+    if (as_text && settings.filter.restricts_sites()) report.findings.clear();
     if (as_text) choose_listed_sites(settings, report);
     if (settings.paths || settings.report.format == Format::Html) find_escape_paths(scanners, as_text, report);
     if (as_text) {
@@ -115,7 +146,10 @@ void declare_scan(Command& command) {
     SiteFilter& filter = settings.filter;
     add_input_options(command, settings.inputs);
     add_tier_option(command, settings.tier, settings.inputs);
-    add_report_options(command, settings.report, {Format::Text, Format::Json, Format::Html});
+    add_report_options(command, settings.report,
+                       {Format::Text, Format::Json, Format::Html, Format::Sarif, Format::MsBuild});
+    add_rule_options(command, settings.rules);
+    add_hot_option(command, settings.rules);
     command.flag("--all", settings.all, "List every site, also those that run once, lead to a throw or leave the heap");
     command.option("--top", "N", settings.top, "List the N costliest sites; 20 by default");
     command.flag("--paths", settings.paths, "Show how each object escapes, step by step");
@@ -125,6 +159,13 @@ void declare_scan(Command& command) {
     command.option("--type", "GLOB", filter.types, "Only sites that allocate such a type");
     command.option("--namespace", "GLOB", filter.namespaces, "Only code in this namespace and those inside it");
     command.option("--method", "GLOB", filter.methods, "Only code in such methods and their lambdas");
+    command.options.push_back({.names = "--rule",
+                               .value_name = "RULE",
+                               .help = "List all the findings of this rule, and no others",
+                               .repeats = true,
+                               .take = [&settings](const std::string& name) {
+                                   settings.chosen_rules.push_back(rule_named(name, "--rule"));
+                               }});
     command.examples = {"unheap scan bin/Release/net10.0/Game.dll",
                         "unheap scan Game.dll --kind box --namespace Game.Physics --all",
                         "unheap scan Game.dll --escape escapes --method Player.Update --paths",

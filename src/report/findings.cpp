@@ -93,7 +93,8 @@ void append_finding(std::string& text, const Finding& finding, const SourceFiles
     append(text, "    {}\n", printable(finding.message));
     const std::string_view source = finding.place.offset ? sources.trimmed_line(position.file, position.line) : "";
     if (source.size() > 1) {
-        append(text, "    {} {}{}\n", style.paint(Style::Dim, "|"), printable(source.substr(0, max_finding_source_bytes)),
+        append(text, "    {} {}{}\n", style.paint(Style::Dim, "|"),
+               printable(source.substr(0, max_finding_source_bytes)),
                source.size() > max_finding_source_bytes ? "..." : "");
     }
     if (finding.chain.size() < 2) return;
@@ -137,7 +138,8 @@ void write_findings_json(Output& output, std::span<const Finding> findings) {
 }
 
 void write_findings_msbuild(Output& output, std::span<const Finding> findings) {
-    write_in_order(output, findings.size(), [&](std::string& text, size_t number) { append_msbuild_line(text, findings[number]); });
+    write_in_order(output, findings.size(),
+                   [&](std::string& text, size_t number) { append_msbuild_line(text, findings[number]); });
 }
 
 }  // namespace unheap

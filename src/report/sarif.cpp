@@ -7,7 +7,6 @@
 #include "report/text.h"
 #include "rules/policy/baseline.h"
 #include "support/folders.h"
-#include "support/version.h"
 #include "types/assembly.h"
 #include "types/names.h"
 
@@ -18,7 +17,8 @@ std::string percent_encoded(std::string_view path) {
     std::string encoded;
     for (const char letter : path) {
         const bool plain = (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
-                           (letter >= '0' && letter <= '9') || std::string_view("/-._~").find(letter) != std::string_view::npos;
+                           (letter >= '0' && letter <= '9') ||
+                           std::string_view("/-._~").find(letter) != std::string_view::npos;
         plain ? void(encoded += letter) : append(encoded, "%{:02X}", static_cast<unsigned char>(letter));
     }
     return encoded;
@@ -136,7 +136,8 @@ void write_sarif_code_flow(JsonWriter& json, std::span<const ChainStep> chain, A
     json.end_array();
 }
 
-void write_sarif_result(JsonWriter& json, const Finding& finding, ArtifactUris& uris, std::map<BaselineKey, size_t>& seen) {
+void write_sarif_result(JsonWriter& json, const Finding& finding, ArtifactUris& uris,
+                        std::map<BaselineKey, size_t>& seen) {
     json.begin_object();
     json.field("ruleId", info_of(finding.rule).code);
     json.field("ruleIndex", static_cast<size_t>(finding.rule));
@@ -157,7 +158,7 @@ void write_sarif_tool(JsonWriter& json) {
     json.key("tool").begin_object();
     json.key("driver").begin_object();
     json.field("name", "unheap");
-    json.field("version", program_version());
+    json.field("version", UNHEAP_VERSION);
     json.key("rules").begin_array();
     for (const RuleInfo& rule : rule_table()) {
         json.begin_object();

@@ -4,6 +4,7 @@
 
 #include "analysis/generated_code.h"
 #include "analysis/ranking.h"
+#include "report/findings.h"
 #include "report/json.h"
 #include "report/sites.h"
 #include "report/source_files.h"
@@ -16,6 +17,7 @@ namespace {
 
 constexpr std::array scan_columns = {Frequency::Loop, Frequency::Always, Frequency::Sometimes, Frequency::Once,
                                      Frequency::Throw};
+constexpr size_t findings_listed_per_rule = 3;
 constexpr size_t max_quoted_source_bytes = 200;
 
 struct SiteCounts {
@@ -114,6 +116,26 @@ void append_listed_site(std::string& text, const Site& site, const SourceFiles& 
            source.size() > max_quoted_source_bytes ? "..." : "");
 }
 
+// The first few of each rule, so that a common one does not hide the others.
+void append_first_findings(std::string& text, const ScanReport& report, const SourceFiles& sources,
+                           const TextStyle& style) {
+    if (report.findings.empty()) return;
+    append(text, "\n{} ({})\n", style.paint(Style::Bold, "Findings"), count_by_severity(report.findings));
+    std::array<size_t, rule_count> counts{};
+    for (const Finding& finding : report.findings) {
+        if (++counts[static_cast<size_t>(finding.rule)] <= findings_listed_per_rule || report.lists_all) {
+            append_finding(text, finding, sources, style);
+        }
+    }
+    std::string rest;
+    for (const RuleInfo& rule : rule_table()) {
+        const size_t count = counts[static_cast<size_t>(rule.rule)];
+        if (count <= findings_listed_per_rule || report.lists_all) continue;
+        append(rest, "{}{} {}", rest.empty() ? "" : ", ", with_commas(count - findings_listed_per_rule), rule.name);
+    }
+    if (!rest.empty()) append(text, "\nNot listed: {}. Add --rule RULE or --all.\n", rest);
+}
+
 }  // namespace
 
 void write_scan_text(Output& output, const ScanReport& report) {
@@ -125,10 +147,11 @@ void write_scan_text(Output& output, const ScanReport& report) {
         append_count_table(text, counts, style);
         append_recurring_summary(text, counts);
     }
+    const SourceFiles sources;
+    append_first_findings(text, report, sources, style);
     if (!report.listed.empty()) append(text, "\n{}\n", style.paint(Style::Bold, "Costliest first"));
     output.write(text);
 
-    const SourceFiles sources;
     write_in_order(output, report.listed.size(), [&](std::string& part, size_t rank) {
         const size_t index = report.listed[rank];
         append_listed_site(part, report.sites[index], sources, style);
@@ -143,8 +166,7 @@ void write_scan_text(Output& output, const ScanReport& report) {
 void write_scan_json(JsonWriter& json, const ScanReport& report) {
     json.begin_object();
     write_sites(json.key("sites"), report.sites, report.paths);
-    json.key("findings").begin_array();
-    json.end_array();
+    write_findings(json.key("findings"), report.findings);
     json.end_object();
 }
 

@@ -63,21 +63,6 @@ void write_site_story(JsonWriter& json, const Site& site, const EscapePath& path
 
 }  // namespace
 
-std::string describe_allocation(const Site& site) {
-    const std::string type = site.type != nullptr ? csharp_name(site.type, {.method = site.method}) : "an object";
-    switch (site.kind) {
-        case SiteKind::Box: return "box of " + type;
-        case SiteKind::Object:
-        case SiteKind::Array: return "new " + type;
-        case SiteKind::Closure: return "closure";
-        case SiteKind::Delegate: return "delegate " + type;
-        case SiteKind::StateMachine: return "state machine";
-        case SiteKind::String: return "string";
-        case SiteKind::Call: break;
-    }
-    return "call that allocates " + type + (site.allocated_in != nullptr ? " in " + user_name(*site.allocated_in) : "");
-}
-
 std::string describe_position(const MethodDef& method, uint32_t offset, const SourcePosition& position) {
     if (position) return fmt::format("{}:{}:{}", position.file, position.line, position.column);
     return fmt::format("{}.dll IL_{:04x}", method.assembly().name(), offset);

@@ -10,8 +10,6 @@ namespace unheap {
 class JsonWriter;
 struct TextStyle;
 
-// "box of Vector3", "new List<int>", "closure", "call that allocates int[] in List<T>.Grow". Not yet printable.
-std::string describe_allocation(const Site& site);
 // "Player.cs:12:9", or without a position "Game.dll IL_001c". Not yet printable.
 std::string describe_position(const MethodDef& method, uint32_t offset, const SourcePosition& position);
 

@@ -1,14 +1,10 @@
 #include "report/source_files.h"
 
-#include <utf8/unchecked.h>
-
 #include <algorithm>
 #include <array>
-#include <cstring>
-#include <iterator>
 
 #include "support/error.h"
-#include "support/mapped_file.h"
+#include "support/text_file.h"
 
 namespace unheap {
 namespace {
@@ -18,22 +14,6 @@ bool is_source_file(std::string_view path) {
     constexpr std::array<std::string_view, 10> endings = {".cs", ".csx",   ".vb",     ".fs",   ".fsx",
                                                           ".il", ".razor", ".cshtml", ".xaml", ".tt"};
     return std::ranges::any_of(endings, [&](std::string_view ending) { return path.ends_with(ending); });
-}
-
-std::string read_source_text(const std::string& path) {
-    const std::unique_ptr<MappedFile> file = MappedFile::open(path);
-    std::string_view text(reinterpret_cast<const char*>(file->bytes().data()), file->bytes().size());
-    if (text.starts_with("\xFF\xFE")) {
-        // The zero at the end keeps a lone surrogate from leading past it.
-        std::u16string units(text.size() / 2, u'\0');
-        std::memcpy(units.data(), text.data() + 2, (units.size() - 1) * 2);
-        std::string converted;
-        utf8::unchecked::utf16to8(units.begin(), units.end(), std::back_inserter(converted));
-        if (converted.ends_with('\0')) converted.pop_back();
-        return converted;
-    }
-    if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-    return std::string(text);
 }
 
 std::vector<std::string_view> split_source_lines(std::string_view text) {
@@ -56,7 +36,7 @@ std::string_view SourceFiles::line(std::string_view path, uint32_t number) const
     if (found == files_.end()) {
         found = files_.try_emplace(std::string(path)).first;
         try {
-            found->second.text = read_source_text(found->first);
+            found->second.text = read_text_file(found->first);
             found->second.lines = split_source_lines(found->second.text);
         } catch (const Error&) {
             // Built on another machine, most likely. The report does without the text.

@@ -10,9 +10,11 @@ namespace unheap {
 
 SourcePosition position_of(const Place& place) {
     if (place.type->missing || place.type->assembly->pdb() == nullptr) return {};
-    if (place.method != nullptr && place.method->has_body()) return position_of(*place.method, place.offset.value_or(0));
+    if (place.method != nullptr && place.method->has_body())
+        return position_of(*place.method, place.offset.value_or(0));
     for (const MethodDef& method : methods_of(*place.type)) {
-        if (const SourcePosition position = method.has_body() ? position_of(method, 0) : SourcePosition()) return position;
+        if (const SourcePosition position = method.has_body() ? position_of(method, 0) : SourcePosition())
+            return position;
     }
     return {};
 }

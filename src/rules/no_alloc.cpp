@@ -38,7 +38,8 @@ std::vector<Breach> breaches_below(const Cost& root, Contracts& contracts) {
             if (item.bytes.is_zero()) continue;
             const MethodDef* callee = item.callee != nullptr ? item.callee->method->def : nullptr;
             const bool is_own = callee != nullptr && !callee->assembly().is_framework();
-            const bool shortcut = is_own && next > max_methods_before_shortcut && !contracts.contracts_of(*callee).empty();
+            const bool shortcut =
+                is_own && next > max_methods_before_shortcut && !contracts.contracts_of(*callee).empty();
             if (is_own && !shortcut) {
                 if (seen.insert(item.callee).second) reached.push_back({item.callee, next, &item});
                 continue;
@@ -71,7 +72,8 @@ std::string describe_step(const CostStep& step, const MethodDef& context) {
     const CostItem& item = *step.item;
     switch (item.kind) {
         case CostKind::Allocation: return "allocates " + allocated_name(step, context) + bytes_aside(item.size);
-        case CostKind::Call: return "calls " + user_name(*(item.callee != nullptr ? item.callee->method : item.target)->def);
+        case CostKind::Call:
+            return "calls " + user_name(*(item.callee != nullptr ? item.callee->method : item.target)->def);
         case CostKind::Unknown: break;
     }
     return std::string(item.reason);
@@ -79,7 +81,8 @@ std::string describe_step(const CostStep& step, const MethodDef& context) {
 
 std::string describe_promise(const MethodDef& method, const Contract& contract) {
     std::string text = user_name(method);
-    text += contract.budget == 0 ? " must not allocate" : fmt::format(" has a budget of {} bytes a call", contract.budget);
+    text +=
+        contract.budget == 0 ? " must not allocate" : fmt::format(" has a budget of {} bytes a call", contract.budget);
     if (contract.strict) text += ", even once or to throw";
     if (contract.declared_on != &method) text += fmt::format(", as {} promises", user_name(*contract.declared_on));
     return text;
@@ -92,7 +95,8 @@ Finding finding_for(const MethodDef& method, const Contract& contract, const Cos
     std::string fault = fmt::format("{} {}", culprit, describe_step(last, method));
     std::string_view fix = "Remove the allocation, or move it out of this call";
     if (last.item->kind == CostKind::Unknown) {
-        fault = last.method->def == &method ? describe_step(last, method) : fmt::format("in {}, {}", culprit, last.item->reason);
+        fault = last.method->def == &method ? describe_step(last, method)
+                                            : fmt::format("in {}, {}", culprit, last.item->reason);
         fix = "That may allocate: give the callee a contract, or declare it free";
     } else if (last.item->kind == CostKind::Call) {
         fault += ", whose own contract is broken";
@@ -124,7 +128,8 @@ Finding finding_for(const MethodDef& method, const Contract& contract, const Cos
 
 }  // namespace
 
-size_t check_contracts(Universe& universe, const Configuration& configuration, Tier tier, std::vector<Finding>& findings) {
+size_t check_contracts(Universe& universe, const Configuration& configuration, Tier tier,
+                       std::vector<Finding>& findings) {
     Contracts contracts(universe, configuration);
     std::array<std::optional<CostModel>, 2> models;
     for (const MethodDef* method : contracts.bound_methods()) {
@@ -133,7 +138,8 @@ size_t check_contracts(Universe& universe, const Configuration& configuration, T
             const auto is_free = [&contracts, strict = contract.strict](const MethodDef& callee) {
                 return contracts.counts_as_free(callee, strict);
             };
-            if (!model) model.emplace(universe, CostOptions{.tier = tier, .strict = contract.strict, .assume_free = is_free});
+            if (!model)
+                model.emplace(universe, CostOptions{.tier = tier, .strict = contract.strict, .assume_free = is_free});
             const Cost& cost = model->cost_of(method->self);
             if (cost.bytes.max && *cost.bytes.max <= contract.budget) continue;
             const std::vector<Breach> breaches = breaches_below(cost, contracts);

@@ -9,7 +9,8 @@ namespace unheap {
 
 // Adds one finding for each place that breaks a contract, the nearest first, so that a baseline can tell a new place
 // from a known one. Returns the number of methods that have a contract.
-size_t check_contracts(Universe& universe, const Configuration& configuration, Tier tier, std::vector<Finding>& findings);
+size_t check_contracts(Universe& universe, const Configuration& configuration, Tier tier,
+                       std::vector<Finding>& findings);
 
 // Keeps the first finding for each contract, and has it count the others.
 void merge_contract_findings(std::vector<Finding>& findings);

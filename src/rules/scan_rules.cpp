@@ -20,7 +20,8 @@ bool is_struct_copy_for_call(const ir::Body& body, const ir::Instruction& store)
     const ir::Instruction& next = body[store.next];
     if (next.op != Op::VariableAddress || next.variable != store.variable) return false;
     const ir::Variable& variable = body[store.variable];
-    return variable.kind == ir::VariableKind::Local && (variable.type->stack == StackKind::Struct || variable.type->is_variable());
+    return variable.kind == ir::VariableKind::Local &&
+           (variable.type->stack == StackKind::Struct || variable.type->is_variable());
 }
 
 bool has_struct_argument(const Method& method) {
@@ -111,7 +112,8 @@ std::vector<Finding> ScanRules::finish(std::span<const std::string> hot_roots) {
     parallel_for(inputs.size(), [&](size_t number) {
         const Assembly& assembly = *inputs[number];
         std::vector<Finding> found;
-        for (const uint32_t row : assembly.metadata().rows(Table::TypeDef)) check_padding(assembly.type_def(row), found);
+        for (const uint32_t row : assembly.metadata().rows(Table::TypeDef))
+            check_padding(assembly.type_def(row), found);
         keep(found);
     });
     check_hot_paths(scanner_, field_stores_, hot_roots, findings_);

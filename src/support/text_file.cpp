@@ -13,7 +13,8 @@ std::string read_text_file(const std::string& path) {
     const Bytes bytes = file->bytes();
     const std::string_view text = bytes.text();
     const bool big_endian = text.starts_with("\xFE\xFF");
-    if (!big_endian && !text.starts_with("\xFF\xFE")) return std::string(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+    if (!big_endian && !text.starts_with("\xFF\xFE"))
+        return std::string(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
 
     // The zero at the end keeps a lone surrogate from leading past it.
     std::u16string units(text.size() / 2, u'\0');

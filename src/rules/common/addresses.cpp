@@ -89,10 +89,9 @@ bool is_reference_cast(const Method& method) {
 
 Value outer_address(const ir::Body& body, Value address) {
     const ir::Instruction& instruction = body[address];
-    const bool derived = instruction.op == Op::FieldAddress || instruction.op == Op::Unary ||
-                         instruction.op == Op::Binary ||
-                         (instruction.op == Op::Call && instruction.argument_count > 0 &&
-                          is_reference_cast(*instruction.method));
+    const bool derived =
+        instruction.op == Op::FieldAddress || instruction.op == Op::Unary || instruction.op == Op::Binary ||
+        (instruction.op == Op::Call && instruction.argument_count > 0 && is_reference_cast(*instruction.method));
     if (!derived || !is_address_type(instruction.type)) return Value::None;
     const Value outer = body.argument(address, 0);
     return is_address_type(body[outer].type) ? outer : Value::None;

@@ -1,8 +1,8 @@
 // Which methods of a type store to its fields.
 #pragma once
 
-#include <mutex>
 #include <map>
+#include <mutex>
 #include <vector>
 
 #include "types/members.h"

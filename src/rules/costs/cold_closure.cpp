@@ -52,7 +52,8 @@ bool can_go_unused(const MethodCheck& check, Value closure, const Values& needs)
 // A lambda in a later loop or in a `finally` is needed as a rule, though a path to the return avoids it.
 bool is_usually_reached(const MethodCheck& check, const Site& closure, Value need) {
     const ir::Body& body = check.body();
-    for (ir::RegionId region = body[body[need].block].region; region != ir::RegionId::None; region = body[region].parent) {
+    for (ir::RegionId region = body[body[need].block].region; region != ir::RegionId::None;
+         region = body[region].parent) {
         if (body[region].kind == ir::RegionKind::Finally) return true;
     }
     return closure.frequency != Frequency::Loop && check.method.frequency_of(need) == Frequency::Loop;
@@ -77,9 +78,10 @@ void check_cold_closure(const MethodCheck& check, const Site& closure) {
     }
     Finding& finding = check.report(
         Rule::ColdClosure, closure.value,
-        fmt::format("The closure{} for '{}' is made on every {}, but only some paths use the lambda. Move that branch to "
-                    "its own method, or capture copies that are declared inside it.",
-                    bytes_aside(closure.bytes), captured, closure.frequency == Frequency::Loop ? "iteration" : "call"),
+        fmt::format(
+            "The closure{} for '{}' is made on every {}, but only some paths use the lambda. Move that branch to "
+            "its own method, or capture copies that are declared inside it.",
+            bytes_aside(closure.bytes), captured, closure.frequency == Frequency::Loop ? "iteration" : "call"),
         "closure", closure.bytes);
     const MethodDef& method = check.method.def;
     finding.chain = {{place_of(method, closure.offset), "makes the closure"},

@@ -5,8 +5,8 @@
 #include "rules/common/addresses.h"
 #include "rules/common/annotations.h"
 #include "rules/costs/checks.h"
-#include "types/assembly.h"
 #include "support/error.h"
+#include "types/assembly.h"
 
 namespace unheap {
 namespace {
@@ -44,10 +44,9 @@ bool is_collection_wrapper(const Method& method) {
 
 bool is_copying_call(const ir::Body& body, Value call) {
     constexpr std::array<std::string_view, 16> copies = {
-        "ToArray",          "ToList",          "ToHashSet",   "ToDictionary",
-        "ToLookup",         "ToCharArray",     "GetRange",    "GetSubArray",
-        "ToImmutableArray", "ToImmutableList", "ToFrozenSet", "ToFrozenDictionary",
-        "FindAll",          "ConvertAll",      "ToImmutableHashSet", "ToImmutableDictionary"};
+        "ToArray",  "ToList",      "ToHashSet",          "ToDictionary",         "ToLookup",    "ToCharArray",
+        "GetRange", "GetSubArray", "ToImmutableArray",   "ToImmutableList",      "ToFrozenSet", "ToFrozenDictionary",
+        "FindAll",  "ConvertAll",  "ToImmutableHashSet", "ToImmutableDictionary"};
     const Method& method = *body[call].method;
     if (!is_system_method(method) || body[call].argument_count == 0) return false;
     const ir::Instruction& original = body[body.argument(call, 0)];
@@ -65,7 +64,8 @@ bool is_copying_call(const ir::Body& body, Value call) {
 
 bool fills_by_copying(const BodyIndex& index, Value user) {
     const ir::Instruction& instruction = index.body[user];
-    const bool adds = instruction.op == Op::StoreElement || (instruction.is_call() && instruction.method->def->name == "Add");
+    const bool adds =
+        instruction.op == Op::StoreElement || (instruction.is_call() && instruction.method->def->name == "Add");
     if (adds) return index.in_cycle(instruction.block);
     if (!instruction.is_call()) return false;
     const std::string_view name = instruction.method->def->name;
@@ -106,8 +106,8 @@ Value returned_copy(const BodyIndex& index, bool follow_calls, const std::functi
     for (const Value at : body.values()) {
         const ir::Instruction& instruction = body[at];
         const bool calls = instruction.is_call() || instruction.op == Op::NewObject;
-        const bool fresh = (instruction.op == Op::NewArray || instruction.op == Op::NewObject) &&
-                           is_collection_type(instruction.type);
+        const bool fresh =
+            (instruction.op == Op::NewArray || instruction.op == Op::NewObject) && is_collection_type(instruction.type);
         const bool copies = calls && is_copying_call(body, at);
         const bool helper = follow_calls && instruction.is_call() && instruction.type != nullptr &&
                             is_collection_type(instruction.type) && !is_getter(*instruction.method->def);
@@ -123,7 +123,8 @@ Value returned_copy(const BodyIndex& index, bool follow_calls, const std::functi
 bool is_copying_helper(const ir::Body& caller, Value call) {
     const Method* helper = certain_target(caller, call);
     ir::Body body;
-    if (helper == nullptr || helper->def->owner != caller.method->def->owner || !import_callee(*helper, body)) return false;
+    if (helper == nullptr || helper->def->owner != caller.method->def->owner || !import_callee(*helper, body))
+        return false;
     return returned_copy(BodyIndex(body), false, [](Value) { return true; }) != Value::None;
 }
 
@@ -145,11 +146,12 @@ void check_copying_getter(const MethodCheck& check) {
         return frequency != Frequency::Once && frequency != Frequency::Throw;
     });
     if (copy == Value::None) return;
-    check.report(Rule::CopyingGetter, copy,
-                 fmt::format("{} builds a new {} on every read, at a cost that grows with its length. Return a read-only "
-                             "view, keep the copy in a field, or make it a method.",
-                             user_name(getter), check.type_name(signature.result)),
-                 "copy");
+    check.report(
+        Rule::CopyingGetter, copy,
+        fmt::format("{} builds a new {} on every read, at a cost that grows with its length. Return a read-only "
+                    "view, keep the copy in a field, or make it a method.",
+                    user_name(getter), check.type_name(signature.result)),
+        "copy");
 }
 
 }  // namespace unheap

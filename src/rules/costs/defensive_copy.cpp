@@ -24,8 +24,10 @@ std::optional<ReceiverCopy> receiver_copy_at(const MethodCheck& check, Value sto
     const Values users = check.index.consumers(address);
     if (users.size() != 1 || !body[users[0]].is_call()) return std::nullopt;
     const Value call = users[0];
-    if (body[call].method->def->is_static() || check.index.source(body.argument(call, 0)) != address) return std::nullopt;
-    return ReceiverCopy{store, call, body.argument(store, 0), body[body[store].variable].type, certain_target(body, call)};
+    if (body[call].method->def->is_static() || check.index.source(body.argument(call, 0)) != address)
+        return std::nullopt;
+    return ReceiverCopy{store, call, body.argument(store, 0), body[body[store].variable].type,
+                        certain_target(body, call)};
 }
 
 // C# calls a method on the address itself wherever that is writable, so a load through one shows that it was not.

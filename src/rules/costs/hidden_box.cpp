@@ -116,7 +116,8 @@ bool inherits_hash_code(const Type* type) {
 const Type* boxed_by_comparer(const Type* key, bool hashes) {
     if (key->stack != StackKind::Struct || key->def == nullptr || key->is_enum()) return nullptr;
     if (key->def->missing || has_missing_ancestor(key)) return nullptr;
-    if (nullable_argument(key) != nullptr || (key->def->name_space == "System" && key->def->name.starts_with("ValueTuple`"))) {
+    if (nullable_argument(key) != nullptr ||
+        (key->def->name_space == "System" && key->def->name.starts_with("ValueTuple`"))) {
         for (const Type* part : key->arguments) {
             if (const Type* boxed = boxed_by_comparer(part, hashes)) return boxed;
         }
@@ -139,8 +140,8 @@ void check_hidden_box(const MethodCheck& check, const Site& box) {
     }
     if (!purpose) return;
     const std::string name = check.type_name(box.type);
-    check.report(Rule::HiddenBox, box.value, fmt::format("{} is boxed{} {}.", name, bytes_aside(box.bytes), *purpose), name,
-                 box.bytes);
+    check.report(Rule::HiddenBox, box.value, fmt::format("{} is boxed{} {}.", name, bytes_aside(box.bytes), *purpose),
+                 name, box.bytes);
 }
 
 void check_boxing_comparer(const MethodCheck& check, Value call) {

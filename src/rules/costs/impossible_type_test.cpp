@@ -76,7 +76,8 @@ private:
             }
             default: break;
         }
-        if (instruction.type == nullptr || (instruction.is_call() && is_reference_cast(*instruction.method))) return false;
+        if (instruction.type == nullptr || (instruction.is_call() && is_reference_cast(*instruction.method)))
+            return false;
         const bool in_store = holder != nullptr;
         if (in_store && no_subtype_passes(instruction.type, target_)) return hold(instruction.type);
         if (instruction.op == Op::LoadField || instruction.op == Op::LoadStatic) return field_fails(*instruction.field);

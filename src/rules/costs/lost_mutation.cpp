@@ -44,10 +44,10 @@ bool loses_a_write(const Method& target) {
 void report_lost_mutation(const MethodCheck& check, Value call, const Method& target, std::string_view storage,
                           std::string_view fix) {
     const std::string name = user_name(*target.def);
-    check.report(Rule::LostMutation, call,
-                 fmt::format("{} changes its struct, but runs on a copy of {}, so the change is lost. {}.", name, storage,
-                             fix),
-                 name);
+    check.report(
+        Rule::LostMutation, call,
+        fmt::format("{} changes its struct, but runs on a copy of {}, so the change is lost. {}.", name, storage, fix),
+        name);
 }
 
 }  // namespace
@@ -65,7 +65,8 @@ void check_mutated_temporary(const MethodCheck& check, const ReceiverCopy& copy)
     const ir::Body& body = check.body();
     const ir::Instruction& original = body[copy.original];
     const bool from_getter = original.is_call() && is_getter(*original.method->def);
-    if (copy.target == nullptr || (!from_getter && original.op != Op::UnboxAny && original.op != Op::LoadElement)) return;
+    if (copy.target == nullptr || (!from_getter && original.op != Op::UnboxAny && original.op != Op::LoadElement))
+        return;
 
     const ir::VariableId variable = body[copy.store].variable;
     const auto reads = check.index.reads_after(copy.store, variable);

@@ -20,7 +20,8 @@ bool has_cached_task(const BodyIndex& index, Value result, const Type* type) {
     return std::ranges::all_of(index.sources(result), [&](Value source) {
         const ir::Instruction& constant = index.body[source];
         if (constant.op != Op::Integer) return constant.op == Op::Null;
-        return constant.integer == 0 || (type->primitive == ElementType::I4 && constant.integer >= -1 && constant.integer <= 8);
+        return constant.integer == 0 ||
+               (type->primitive == ElementType::I4 && constant.integer >= -1 && constant.integer <= 8);
     });
 }
 
@@ -47,7 +48,9 @@ bool can_finish_without_await(const BodyIndex& index, const Type* result) {
     return false;
 }
 
-bool is_task_with_result(const Type* type) { return type->is("System.Threading.Tasks", "Task`1") && !type->arguments.empty(); }
+bool is_task_with_result(const Type* type) {
+    return type->is("System.Threading.Tasks", "Task`1") && !type->arguments.empty();
+}
 
 void report_task(const HotCheck& check, Value at, const Type* task, std::string_view cause) {
     const auto bytes = heap_size(task);
@@ -62,7 +65,8 @@ void report_task(const HotCheck& check, Value at, const Type* task, std::string_
 
 bool check_completed_task(const HotCheck& check, Value call) {
     const ir::Instruction& instruction = check.body()[call];
-    if (!instruction.method->is("System.Threading.Tasks", "Task", "FromResult") || instruction.argument_count != 1) return false;
+    if (!instruction.method->is("System.Threading.Tasks", "Task", "FromResult") || instruction.argument_count != 1)
+        return false;
     if (instruction.type == nullptr || !is_task_with_result(instruction.type)) return false;
     // Mono's FromResult has no cache.
     const bool caches = check.body().universe().runtime() != Runtime::Mono;

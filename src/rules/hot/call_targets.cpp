@@ -122,7 +122,8 @@ void CallTargets::index_subtypes() {
         for (const uint32_t row : assembly->metadata().rows(Table::TypeDef)) {
             const TypeDef& type = assembly->type_def(row);
             if (type.category == Category::Interface) continue;
-            for (const Type* base = type.self; base != nullptr; base = base_of(base)) (*subtypes_)[base->def].push_back(&type);
+            for (const Type* base = type.self; base != nullptr; base = base_of(base))
+                (*subtypes_)[base->def].push_back(&type);
             for (const Type* interface : all_interfaces(type.self)) (*subtypes_)[interface->def].push_back(&type);
         }
     }
@@ -134,7 +135,8 @@ const std::vector<CallTargets::Implementation>& CallTargets::implementations_of(
     if (!subtypes_) index_subtypes();
     for (const TypeDef* type : (*subtypes_)[method.owner]) {
         for (const Method* member : as_members_of(*type, method)) {
-            if (const Method* target = resolve_virtual(type->self, member)) entry->second.push_back({type, target->def});
+            if (const Method* target = resolve_virtual(type->self, member))
+                entry->second.push_back({type, target->def});
         }
     }
     return entry->second;
@@ -143,8 +145,10 @@ const std::vector<CallTargets::Implementation>& CallTargets::implementations_of(
 void CallTargets::add_virtual_targets(const BodyIndex& index, Value call, std::vector<const MethodDef*>& targets) {
     const ir::Body& body = index.body;
     const Method& method = *body[call].method;
-    const ir::Instruction* receiver = body[call].argument_count > 0 ? &body[index.source(body.argument(call, 0))] : nullptr;
-    if (receiver != nullptr && body.constraint(call) == nullptr && (receiver->op == Op::NewObject || receiver->op == Op::Box)) {
+    const ir::Instruction* receiver =
+        body[call].argument_count > 0 ? &body[index.source(body.argument(call, 0))] : nullptr;
+    if (receiver != nullptr && body.constraint(call) == nullptr &&
+        (receiver->op == Op::NewObject || receiver->op == Op::Box)) {
         const Type* exact = receiver->op == Op::Box ? receiver->operand_type : receiver->type;
         const Method* target = exact->def != nullptr ? resolve_virtual(exact, &method) : nullptr;
         if (target != nullptr) return targets.push_back(target->def);
@@ -162,7 +166,9 @@ void CallTargets::add_virtual_targets(const BodyIndex& index, Value call, std::v
 
 void CallTargets::index_stored_delegates() {
     stored_delegates_.emplace();
-    const auto makes_delegate = [](Opcode opcode, const Method&) { return opcode == Opcode::Ldftn || opcode == Opcode::Ldvirtftn; };
+    const auto makes_delegate = [](Opcode opcode, const Method&) {
+        return opcode == Opcode::Ldftn || opcode == Opcode::Ldvirtftn;
+    };
     for_each_method_using(universe_, makes_delegate, [&](const BodyIndex& index) {
         for (const Value at : index.body.values()) {
             if (!takes_function_address(index.body[at])) continue;
@@ -173,7 +179,8 @@ void CallTargets::index_stored_delegates() {
     });
 }
 
-void CallTargets::add_delegate_targets(const BodyIndex& index, Value invocation, std::vector<const MethodDef*>& targets) {
+void CallTargets::add_delegate_targets(const BodyIndex& index, Value invocation,
+                                       std::vector<const MethodDef*>& targets) {
     for (const Value argument : index.body.arguments(invocation)) {
         if (!index.body[argument].type->is_delegate()) continue;
         for (const Value source : index.sources(argument)) {

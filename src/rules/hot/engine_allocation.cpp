@@ -11,7 +11,8 @@ bool check_engine_call(const HotCheck& check, ir::Value call) {
     const auto alternative = free_alternative_to(method);
     if (!alternative) return false;
     const std::string name = user_name(*method.def);
-    check.report(Rule::EngineAllocation, call, fmt::format("{} allocates {}. {}.", name, check.when, *alternative), name);
+    check.report(Rule::EngineAllocation, call, fmt::format("{} allocates {}. {}.", name, check.when, *alternative),
+                 name);
     return true;
 }
 

@@ -14,11 +14,10 @@ namespace {
 constexpr std::string_view xna = "Microsoft.Xna.Framework";
 
 bool is_engine_namespace(std::string_view name) {
-    return std::ranges::any_of(std::array<std::string_view, 4>{"UnityEngine", "Unity.Entities", "Godot", xna},
-                               [&](std::string_view engine) {
-                                   return name.starts_with(engine) &&
-                                          (name.size() == engine.size() || name[engine.size()] == '.');
-                               });
+    return std::ranges::any_of(
+        std::array<std::string_view, 4>{"UnityEngine", "Unity.Entities", "Godot", xna}, [&](std::string_view engine) {
+            return name.starts_with(engine) && (name.size() == engine.size() || name[engine.size()] == '.');
+        });
 }
 
 struct FrameCallback {
@@ -96,7 +95,8 @@ bool is_entities_update(const MethodDef& method) {
 }
 
 bool is_godot_callback(const MethodDef& method) {
-    if (method.name != "_Process" && method.name != "_PhysicsProcess" && method.name != "_IntegrateForces") return false;
+    if (method.name != "_Process" && method.name != "_PhysicsProcess" && method.name != "_IntegrateForces")
+        return false;
     return has_ancestor(*method.owner, [](const TypeDef& base) { return base.name_space == "Godot"; });
 }
 

@@ -31,9 +31,10 @@ void check_hot_site(const HotCheck& check, const Site& site) {
     if (site.type != nullptr && site.type->def != nullptr && site.type->def->category == Category::Unknown) return;
 
     const std::string what = describe_allocation(site);
-    check.report(Rule::HotAllocation, site.value,
-                 fmt::format("Allocates {}: {}{}. {}.", check.when, what, bytes_aside(site.bytes), advice_for_site(site)),
-                 what, site.bytes);
+    check.report(
+        Rule::HotAllocation, site.value,
+        fmt::format("Allocates {}: {}{}. {}.", check.when, what, bytes_aside(site.bytes), advice_for_site(site)), what,
+        site.bytes);
     if (const auto bytes = large_object_bytes(check.index, site)) {
         check.report(Rule::LargeObject, site.value, large_object_message(site, *bytes, check.when), what, bytes);
     }

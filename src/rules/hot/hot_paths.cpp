@@ -89,8 +89,13 @@ std::vector<HotRoot> find_hot_roots(const Universe& universe, std::span<const st
 
 class HotWalk {
 public:
-    HotWalk(const Scanner& scanner, const FieldStores& stores, std::vector<HotRoot> roots, std::vector<Finding>& findings)
-        : scanner_(scanner), stores_(stores), roots_(std::move(roots)), findings_(findings), targets_(scanner.universe()) {}
+    HotWalk(const Scanner& scanner, const FieldStores& stores, std::vector<HotRoot> roots,
+            std::vector<Finding>& findings)
+        : scanner_(scanner),
+          stores_(stores),
+          roots_(std::move(roots)),
+          findings_(findings),
+          targets_(scanner.universe()) {}
 
     void run() {
         // A coroutine that hot code starts is hot as a whole, so the others wait until all such are known.
@@ -118,7 +123,8 @@ private:
         std::vector<bool> hot_blocks = recurring_blocks(scanned, index, stores_);
         if (hot.loops_only) {
             const std::vector<bool> in_loop = blocks_in_source_loops(body_);
-            for (size_t block = 0; block < in_loop.size(); ++block) hot_blocks[block] = hot_blocks[block] && in_loop[block];
+            for (size_t block = 0; block < in_loop.size(); ++block)
+                hot_blocks[block] = hot_blocks[block] && in_loop[block];
         }
         const HotRoot& root = roots_[hot.root];
         std::string when(root.how_often);
@@ -136,7 +142,8 @@ private:
         for (const Value at : body_.values()) {
             const ir::Instruction& instruction = body_[at];
             const bool calls = instruction.is_call() || instruction.op == Op::NewObject;
-            if (!calls && instruction.op != Op::FunctionAddress && instruction.op != Op::VirtualFunctionAddress) continue;
+            if (!calls && instruction.op != Op::FunctionAddress && instruction.op != Op::VirtualFunctionAddress)
+                continue;
             if (!check.is_hot(at) && (calls || !is_cached_lambda_hot(check, at))) continue;
             if (calls) reported[ir::index_of(at)] = check_engine_call(check, at) || check_completed_task(check, at);
             callees.clear();
@@ -171,10 +178,12 @@ private:
         const HotMethod* hot = &methods_[number];
         for (; hot->caller != no_caller && finding.chain.size() < max_chain_steps; hot = &methods_[hot->caller]) {
             if (is_state_machine(*hot->method->owner)) continue;
-            finding.chain.push_back({place_of(*methods_[hot->caller].method, hot->call_offset), "calls " + user_name(*hot->method)});
+            finding.chain.push_back(
+                {place_of(*methods_[hot->caller].method, hot->call_offset), "calls " + user_name(*hot->method)});
         }
         if (hot->caller != no_caller) {
-            finding.chain.push_back({place_of(*roots_[hot->root].method), "leads, through more calls, to " + user_name(*hot->method)});
+            finding.chain.push_back(
+                {place_of(*roots_[hot->root].method), "leads, through more calls, to " + user_name(*hot->method)});
         }
         std::ranges::reverse(finding.chain);
     }

@@ -102,12 +102,14 @@ void clear_flag_initializers(const BodyIndex& index, const FieldStores& stores, 
             std::vector<bool> guarded(body.blocks.size());
             for (const BlockId inner : index.graph().reverse_postorder()) {
                 const BlockId above = dominators[ir::index_of(inner)];
-                guarded[ir::index_of(inner)] = inner == first || (above != BlockId::None && guarded[ir::index_of(above)]);
+                guarded[ir::index_of(inner)] =
+                    inner == first || (above != BlockId::None && guarded[ir::index_of(above)]);
             }
             // A flag that is set only on some condition, such as `dead`, guards the ordinary work of many frames.
             if (!always_sets_flag(body, first, guarded, *test->flag, stores)) continue;
             if (!is_only_set_to(*test->flag, final_value, stores)) continue;
-            for (size_t inner = 0; inner < guarded.size(); ++inner) recurring[inner] = recurring[inner] && !guarded[inner];
+            for (size_t inner = 0; inner < guarded.size(); ++inner)
+                recurring[inner] = recurring[inner] && !guarded[inner];
         }
     }
 }

@@ -66,7 +66,8 @@ Baseline read_baseline(const std::string& path) {
 }
 
 std::string baseline_text(const Baseline& baseline) {
-    std::string text = "# Findings that `unheap check` accepts. `--update-baseline` writes this file.\nversion = 1\nfindings = [\n";
+    std::string text =
+        "# Findings that `unheap check` accepts. `--update-baseline` writes this file.\nversion = 1\nfindings = [\n";
     for (const auto& [key, entry] : baseline) {
         text += fmt::format("  {{ assembly = {}, in = {}, rule = {}, subject = {}", toml_string(key.assembly),
                             toml_string(key.place), toml_string(key.rule), toml_string(key.subject));

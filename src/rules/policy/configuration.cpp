@@ -62,7 +62,8 @@ void read_suppression(const TomlValue& entry, std::vector<Suppression>& suppress
 Configuration read_configuration(const std::string& path) {
     Configuration configuration{.path = path};
     const TomlValue document = read_toml_file(path);
-    for (const TomlValue& section : document.members({"version", "rules", "hot", "contracts", "budgets", "check", "suppress"})) {
+    for (const TomlValue& section :
+         document.members({"version", "rules", "hot", "contracts", "budgets", "check", "suppress"})) {
         if (section.key == "rules") read_severities(section, configuration);
         if (section.key == "contracts") read_contracts(section, configuration);
         if (section.key == "budgets") read_budgets(section, "", configuration.budgets);

@@ -48,7 +48,8 @@ Contracts::Contracts(const Universe& universe, const Configuration& configuratio
         }
     }
     for (const MethodDef* method : inherited) {
-        if (!method->assembly().is_input() && std::ranges::find(bound_, method) == bound_.end()) bound_.push_back(method);
+        if (!method->assembly().is_input() && std::ranges::find(bound_, method) == bound_.end())
+            bound_.push_back(method);
     }
 }
 
@@ -127,7 +128,8 @@ void Contracts::bind_inherited_implementations(const TypeDef& type) {
         if (interface->def == nullptr || interface->def->missing || interface->def->assembly->is_framework()) continue;
         for (const MethodDef& promised : methods_of(*interface->def)) {
             const std::vector<Contract> inherited = contracts_of(promised);
-            const Method* target = inherited.empty() ? nullptr : resolve_virtual(type.self, instantiate(promised, interface));
+            const Method* target =
+                inherited.empty() ? nullptr : resolve_virtual(type.self, instantiate(promised, interface));
             if (target == nullptr || target->def->is_abstract()) continue;
             contracts_of(*target->def);
             for (const Contract& contract : inherited) add_contract(contracts_[target->def], contract);
@@ -146,9 +148,8 @@ bool Contracts::counts_as_free(const MethodDef& callee, bool strict) {
         }
     }
     if (is_final(callee.self)) return false;
-    return std::ranges::any_of(contracts_of(callee), [&](const Contract& promised) {
-        return demands_as_much(promised, {.strict = strict});
-    });
+    return std::ranges::any_of(contracts_of(callee),
+                               [&](const Contract& promised) { return demands_as_much(promised, {.strict = strict}); });
 }
 
 }  // namespace unheap

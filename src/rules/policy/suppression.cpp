@@ -74,12 +74,14 @@ public:
         const Place& place = finding.place;
         const auto methods = place.method != nullptr ? methods_around(*place.method) : std::vector<const MethodDef*>();
         const auto by_file = [&](const Suppression& suppression) {
-            return suppression.rule.value_or(finding.rule) == finding.rule && covers(suppression.pattern, place, methods);
+            return suppression.rule.value_or(finding.rule) == finding.rule &&
+                   covers(suppression.pattern, place, methods);
         };
         const auto by_attribute = [&](const SuppressAttribute& attribute) {
             return attribute.rule == finding.rule && covers(attribute, place, methods);
         };
-        return std::ranges::any_of(configuration_.suppressions, by_file) || std::ranges::any_of(entry->second, by_attribute);
+        return std::ranges::any_of(configuration_.suppressions, by_file) ||
+               std::ranges::any_of(entry->second, by_attribute);
     }
 
 private:
@@ -95,7 +97,8 @@ private:
     static bool covers(const SuppressAttribute& attribute, const Place& place, Methods methods) {
         const Table table = attribute.parent.table();
         const bool is_global = table == Table::Assembly || table == Table::Module;
-        if (is_global && (attribute.target.empty() || is_within_target(attribute.target, full_name(*place.type)))) return true;
+        if (is_global && (attribute.target.empty() || is_within_target(attribute.target, full_name(*place.type))))
+            return true;
         for (const TypeDef* type = place.type; type != nullptr; type = type->enclosing) {
             if (attribute.parent == type->token) return true;
         }

@@ -25,7 +25,8 @@ TomlValue plain_value(const toml::node& node, std::string_view key, const std::s
         std::vector<std::pair<std::string_view, const toml::node*>> members;
         for (const auto& [name, member] : *table) members.emplace_back(name.str(), &member);
         std::ranges::stable_sort(members, {}, [](const auto& member) { return member.second->source().begin.line; });
-        for (const auto& [name, member] : members) value.children.push_back(plain_value(*member, name, path, depth + 1));
+        for (const auto& [name, member] : members)
+            value.children.push_back(plain_value(*member, name, path, depth + 1));
     } else if (const toml::array* array = node.as_array()) {
         value.kind = TomlValue::Kind::Array;
         for (const toml::node& element : *array) value.children.push_back(plain_value(element, key, path, depth + 1));

@@ -279,7 +279,8 @@ private:
             has_ref_field_rules(method.def->assembly()) && has_ref_field_rules(body_.method->def->assembly());
         for (size_t argument = 0; argument < list.size(); ++argument) {
             if (!list[argument].writable_ref_struct || list[argument].address == Value::None) continue;
-            const bool fresh = is_out_argument(*method.def, argument) || (argument == 0 && method.def->is_constructor());
+            const bool fresh =
+                is_out_argument(*method.def, argument) || (argument == 0 && method.def->is_constructor());
             Storage storage = storage_at(list[argument].address);
             storage.whole &= fresh;
             write(storage, flow_to(argument, fresh && ref_fields) & ~(fresh ? 0 : list[argument].contents), call);

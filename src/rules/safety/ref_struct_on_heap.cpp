@@ -52,8 +52,9 @@ void check_ref_struct_field(const FieldDef& field, std::vector<Finding>& finding
     } else if (is_state_machine(*field.owner)) {
         message = fmt::format("'{}' of type {} is kept across an await or a yield (CS4007).", field.name, name);
     } else {
-        message = fmt::format("The field {} has the type {}, which only an instance field of a ref struct may have ({}).",
-                              user_name(field), name, is_reference ? "CS9059" : "CS8345");
+        message =
+            fmt::format("The field {} has the type {}, which only an instance field of a ref struct may have ({}).",
+                        user_name(field), name, is_reference ? "CS9059" : "CS8345");
     }
     findings.push_back({Rule::RefStructOnHeap, place, message, std::string(field.name)});
 }
@@ -71,7 +72,8 @@ void check_ref_struct_boxes(const BodyIndex& index, std::vector<Finding>& findin
         const std::string name = type_name_at(type, place);
         const std::string purpose = is_box ? "" : " to call " + user_name(*instruction.method->def);
         findings.push_back({Rule::RefStructOnHeap, place,
-                            fmt::format("{} is or may be a ref struct, and is boxed{} (CS0029).", name, purpose), name});
+                            fmt::format("{} is or may be a ref struct, and is boxed{} (CS0029).", name, purpose),
+                            name});
     }
 }
 

@@ -13,7 +13,8 @@ void check_arguments_of(const Definition& generic, TypeList arguments, const Pla
     for (size_t position = 0; position < arguments.size(); ++position) {
         if (!may_be_ref_struct(arguments[position], place)) continue;
         const auto parameters = generic_parameters(generic);
-        if (position >= parameters.size() || (parameters[position].flags & generic_flag::allow_byref_like) != 0) continue;
+        if (position >= parameters.size() || (parameters[position].flags & generic_flag::allow_byref_like) != 0)
+            continue;
         const std::string owner = csharp_name(generic);
         findings.push_back({Rule::RefStructTypeArgument, place,
                             fmt::format("{} is or may be a ref struct, but the type parameter {} of {} lacks "

@@ -1,0 +1,23 @@
+#include "analysis/site.h"
+
+#include "analysis/generated_code.h"
+#include "types/csharp_names.h"
+
+namespace unheap {
+
+std::string describe_allocation(const Site& site) {
+    const std::string type = site.type != nullptr ? csharp_name(site.type, {.method = site.method}) : "an object";
+    switch (site.kind) {
+        case SiteKind::Box: return "box of " + type;
+        case SiteKind::Object:
+        case SiteKind::Array: return "new " + type;
+        case SiteKind::Closure: return "closure";
+        case SiteKind::Delegate: return "delegate " + type;
+        case SiteKind::StateMachine: return "state machine";
+        case SiteKind::String: return "string";
+        case SiteKind::Call: break;
+    }
+    return "call that allocates " + type + (site.allocated_in != nullptr ? " in " + user_name(*site.allocated_in) : "");
+}
+
+}  // namespace unheap
