@@ -44,6 +44,7 @@ find_library(LIBZIP zip REQUIRED)
 add_subdirectory(src)
 add_subdirectory(profiler)
 add_subdirectory(measure-host)
+add_subdirectory(packaging)
 
 option(BUILD_TESTING "Offer the `tests` target" ON)
 if(BUILD_TESTING)

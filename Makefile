@@ -7,11 +7,11 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 export DOTNET_CLI_TELEMETRY_OPTOUT := 1
 export DOTNET_NOLOGO := 1
 
-.PHONY: build demo sample test lint bench clean
+.PHONY: build demo sample test lint bench package clean
 .NOTPARALLEL:
 
 build:
-	@scripts/setup build
+	@scripts/setup build dotnet
 	@test -f $(BUILD)/build.ninja || cmake --preset $(PRESET)
 	@cmake --build --preset $(PRESET) --parallel $(JOBS)
 
@@ -24,18 +24,22 @@ demo: build sample
 	$(BUILD)/unheap scan build/demo/Swarm.dll
 
 test: build
-	@scripts/setup dotnet test
+	@scripts/setup test
 	@cmake --build --preset $(PRESET) --parallel $(JOBS) --target tests
 	@ctest --preset $(PRESET) --parallel $(JOBS)
 
 lint:
 	@scripts/setup build lint
 	scripts/lint
-	shellcheck .ci/run bench/run $$(grep -rlI '^#!/usr/bin/env bash' scripts)
+	shellcheck .ci/run bench/run packaging/make-packages $$(grep -rlI '^#!/usr/bin/env bash' scripts)
 
 bench: build sample
 	@scripts/setup bench
 	@bench/run "$(ONLY)"
+
+package: build
+	rm -rf dist
+	packaging/make-packages $(BUILD) dist
 
 clean:
 	rm -rf build dist

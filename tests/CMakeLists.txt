@@ -16,6 +16,10 @@ set_source_files_properties(harness/paths.cpp PROPERTIES
 add_custom_target(tests)
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(FILTER test_sources EXCLUDE REGEX "^(harness|fixtures)/")
+if(UNHEAP_SANITIZE)
+  # Packages are made from release builds only.
+  list(FILTER test_sources EXCLUDE REGEX "^packaging/")
+endif()
 foreach(source ${test_sources})
   string(REGEX MATCH "^[^/]+" folder ${source})
   if(NOT TARGET test_${folder})

@@ -69,6 +69,8 @@ private:
 // In the order in which help lists them.
 std::vector<Command> all_commands();
 
+std::string_view program_version();
+
 // Fills the settings of the command that the words name, and returns it; null where help or the version was printed.
 Command* parse_command_line(std::span<Command> commands, int count, const char* const* words);
 

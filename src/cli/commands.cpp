@@ -12,6 +12,8 @@ namespace unheap {
 [[gnu::weak]] void declare_optimize(Command& command);
 [[gnu::weak]] void declare_measure(Command& command);
 [[gnu::weak]] void declare_profile(Command& command);
+void declare_completion(Command& command);
+void declare_manual(Command& command);
 
 std::vector<Command> all_commands() {
     struct Row {
@@ -29,6 +31,8 @@ std::vector<Command> all_commands() {
         {"optimize", declare_optimize, "Rewrite assemblies so that they allocate less"},
         {"measure", declare_measure, "Run methods and report the bytes that a call really allocates"},
         {"profile", declare_profile, "Run a program and report the lines that allocate most"},
+        {"completion", declare_completion, "Print a completion script for a shell"},
+        {"manual", declare_manual, "Print the manual page"},
     };
     std::vector<Command> commands;
     for (const Row& row : table) {

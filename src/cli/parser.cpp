@@ -2,9 +2,11 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <sstream>
 
 #include "cli/command.h"
 #include "support/error.h"
+#include "support/mapped_file.h"
 #include "support/output.h"
 
 namespace unheap {
@@ -36,7 +38,22 @@ void add_to_parser(CLI::App& program, const Command& command) {
     parser.footer(footer);
 }
 
+// `unheap @FILE` takes its arguments from the lines of the file, which spares build tools all quoting.
+std::vector<std::string> arguments_of(std::span<const char* const> words) {
+    if (words.size() != 1 || words[0][0] != '@') return {words.begin(), words.end()};
+    std::istringstream lines(std::string(MappedFile::open(words[0] + 1)->bytes().text()));
+    std::vector<std::string> arguments;
+    for (std::string line; std::getline(lines, line);) {
+        if (line.ends_with('\r')) line.pop_back();
+        if (arguments.empty() && line.starts_with("\uFEFF")) line.erase(0, 3);
+        if (!line.empty()) arguments.push_back(line);
+    }
+    return arguments;
+}
+
 }  // namespace
+
+std::string_view program_version() { return UNHEAP_VERSION; }
 
 Command* parse_command_line(std::span<Command> commands, int count, const char* const* words) {
     CLI::App program("Finds, explains, measures and removes heap allocations in compiled .NET assemblies.", "unheap");
@@ -52,8 +69,9 @@ Command* parse_command_line(std::span<Command> commands, int count, const char* 
         }
         return nullptr;
     };
+    const std::vector<std::string> arguments = arguments_of({words + 1, words + count});
     try {
-        program.parse(count, words);
+        program.parse(std::vector(arguments.rbegin(), arguments.rend()));
     } catch (const CLI::CallForVersion& version) {
         write_file("-", std::string(version.what()) + '\n');
         return nullptr;
@@ -62,7 +80,7 @@ Command* parse_command_line(std::span<Command> commands, int count, const char* 
         return nullptr;
     } catch (const CLI::ParseError& problem) {
         if (const Command* command = chosen()) fail("{}\nSee 'unheap {} --help'.", problem.what(), command->name);
-        fail("'{}' is not a command\nSee 'unheap --help'.", words[1]);
+        fail("'{}' is not a command\nSee 'unheap --help'.", arguments.front());
     }
     if (chosen() == nullptr) fail("a command is needed\n{}", program.help());
     return chosen();

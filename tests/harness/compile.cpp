@@ -54,11 +54,6 @@ fs::path cached_folder(std::string_view name, const std::string& key,
     return folder;
 }
 
-std::string cached_source(const std::string& file_name, std::string_view source) {
-    const auto save = [&](const fs::path& folder) { write_file(folder / file_name, source); };
-    return cached_folder(file_name, std::string(source), save) / file_name;
-}
-
 std::vector<std::string> framework_references(Target target) {
     std::vector<std::string> paths;
     if (target == Target::Mono) {
@@ -103,6 +98,11 @@ void copy_beside(const fs::path& assembly, const fs::path& folder) {
 
 }  // namespace
 
+std::string save_source(const std::string& file_name, std::string_view source) {
+    const auto save = [&](const fs::path& folder) { write_file(folder / file_name, source); };
+    return cached_folder(file_name, std::string(source), save) / file_name;
+}
+
 std::string compile(std::string_view fixture, const CompileOptions& options) {
     const fs::path source = fixture_path(fixture);
     const std::string name = options.name.empty() ? source.stem().string() : options.name;
@@ -131,7 +131,7 @@ std::string compile(std::string_view fixture, const CompileOptions& options) {
 }
 
 std::string compile_text(std::string_view name, std::string_view source, const CompileOptions& options) {
-    return compile(cached_source(fmt::format("{}.cs", name), source), options);
+    return compile(save_source(fmt::format("{}.cs", name), source), options);
 }
 
 std::string assemble(std::string_view fixture) {
@@ -144,7 +144,7 @@ std::string assemble(std::string_view fixture) {
 }
 
 std::string assemble_text(std::string_view name, std::string_view source) {
-    return assemble(cached_source(fmt::format("{}.il", name), source));
+    return assemble(save_source(fmt::format("{}.il", name), source));
 }
 
 std::string sdk_folder() { return newest_in(dotnet_root() / "sdk"); }

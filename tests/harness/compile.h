@@ -27,6 +27,8 @@ struct CompileOptions {
 std::string compile(std::string_view fixture, const CompileOptions& options = {});
 // The same for C# that a test has made up; `name` is the assembly's.
 std::string compile_text(std::string_view name, std::string_view source, const CompileOptions& options = {});
+// Gives the text a path that stays the same, for use as a fixture.
+std::string save_source(const std::string& file_name, std::string_view source);
 
 // Assembles a library with Mono's ilasm.
 std::string assemble(std::string_view fixture);
