@@ -11,19 +11,14 @@
 #include "harness/files.h"
 #include "harness/run.h"
 #include "support/error.h"
+#include "support/folders.h"
 
 namespace unheap::test {
 namespace {
 
 namespace fs = std::filesystem;
 
-fs::path dotnet_root() {
-    static const fs::path root = [] {
-        const std::string found = output_of({"sh", "-c", "command -v dotnet"});
-        return fs::canonical(found.substr(0, found.find('\n'))).parent_path();
-    }();
-    return root;
-}
+fs::path dotnet_root() { return folder_of(find_on_path("dotnet")); }
 
 fs::path newest_in(const fs::path& folder) {
     fs::path newest;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "support/error.h"
+#include "support/folders.h"
 #include "support/mapped_file.h"
 
 namespace unheap::test {
@@ -36,7 +37,7 @@ std::string read_file(const std::string& path) { return std::string(MappedFile::
 
 bool file_exists(const std::string& path) { return std::filesystem::exists(path); }
 
-std::string folder_of(const std::string& path) { return std::filesystem::path(path).parent_path(); }
+std::string folder_of(const std::string& path) { return std::string(unheap::folder_of(path)); }
 
 std::string copy_with_folder(const std::string& path) {
     const std::filesystem::path copy = scratch_folder();
