@@ -1,9 +1,7 @@
 #include "code_map.h"
 
 #include <algorithm>
-#include <cstring>
-
-#include "analysis/profile/trace_format.h"
+#include <span>
 
 namespace unheap::profiler {
 namespace {
@@ -14,7 +12,7 @@ struct [[gnu::packed]] InlineCounts {
 };
 struct [[gnu::packed]] InlineNode {
     FunctionId function;
-    uint32_t call_offset;
+    uint32_t call_offset;  // Not initialised on .NET 10.
     uint32_t first_child, next_sibling;  // 0 for none.
 };
 struct [[gnu::packed]] InlineMapping {
@@ -37,38 +35,18 @@ InlineTree parse_inline_tree(std::span<const uint8_t> data) {
             {reinterpret_cast<const InlineMapping*>(data.data() + mappings_start), counts.mappings}};
 }
 
-std::vector<uint32_t> parents_in(const InlineTree& tree) {
-    constexpr uint32_t unset = UINT32_MAX;
-    std::vector<uint32_t> parents(tree.nodes.size(), unset);
-    for (uint32_t node = 0; node < tree.nodes.size(); ++node) {
-        uint32_t child = tree.nodes[node].first_child;
-        for (; child != 0 && child < parents.size() && parents[child] == unset; child = tree.nodes[child].next_sibling) {
-            parents[child] = node;
+// Empty unless it is a tree in which every node follows its parent.
+std::vector<InlinedMethod> methods_in(const InlineTree& tree) {
+    std::vector<InlinedMethod> methods(tree.nodes.size());
+    size_t links = 0;
+    for (uint32_t node = 0; node < methods.size(); ++node) {
+        methods[node].function = tree.nodes[node].function;
+        for (uint32_t child = tree.nodes[node].first_child; child != 0; child = tree.nodes[child].next_sibling) {
+            if (child <= node || child >= methods.size() || ++links >= methods.size()) return {};
+            methods[child].parent = node;
         }
     }
-    std::ranges::replace(parents, unset, 0);
-    return parents;
-}
-
-std::vector<InlinedCall> calls_at(const InlineTree& tree, uint32_t native_offset, bool trust_call_offsets) {
-    // Mappings are in native order, so this leaves each method's latest statement.
-    std::vector<uint32_t> latest(tree.nodes.size(), trace::no_offset);
-    uint32_t innermost = 0;
-    for (const InlineMapping& mapping : tree.mappings) {
-        if (mapping.native_offset > native_offset || mapping.node >= latest.size()) continue;
-        latest[mapping.node] = mapping.offset;
-        innermost = mapping.node;
-    }
-    const std::vector<uint32_t> parents = parents_in(tree);
-    std::vector<InlinedCall> calls = {{tree.nodes[innermost].function, latest[innermost]}};
-    for (uint32_t node = innermost; node != 0 && calls.size() < parents.size(); node = parents[node]) {
-        const uint32_t parent = parents[node];
-        // The runtime's plain map knows the outermost statement better than the latest mapping does.
-        const uint32_t guess = parent == 0 ? trace::no_offset : latest[parent];
-        calls.push_back({tree.nodes[parent].function, trust_call_offsets ? tree.nodes[node].call_offset : guess});
-    }
-    std::ranges::reverse(calls);
-    return calls;
+    return methods;
 }
 
 }  // namespace
@@ -98,7 +76,7 @@ void CodeMap::add_compiled(FunctionId function, std::vector<CodeRange> bodies, s
 }
 
 CodePlace CodeMap::find(FunctionId function, uintptr_t address) const {
-    CodePlace place{.calls = {{function, trace::no_offset}}};
+    CodePlace place{.tree = {{function, 0}}};
     const std::scoped_lock guard(lock_);
     const auto after = bodies_.upper_bound(address);
     if (after == bodies_.begin()) return place;
@@ -106,7 +84,16 @@ CodePlace CodeMap::find(FunctionId function, uintptr_t address) const {
     if (body.function != function || address - code >= body.size) return place;
     place.code = code;
     const InlineTree tree = parse_inline_tree(body.inline_data);
-    if (!tree.nodes.empty()) place.calls = calls_at(tree, static_cast<uint32_t>(address - code), trust_call_offsets_);
+    std::vector<InlinedMethod> methods = methods_in(tree);
+    if (methods.empty()) return place;
+    place.tree = std::move(methods);
+    // They are in native order.
+    for (const InlineMapping& mapping : tree.mappings) {
+        if (mapping.native_offset > address - code || mapping.node >= place.tree.size()) continue;
+        place.node = mapping.node;
+        place.offset = mapping.offset;
+        place.stretch = mapping.native_offset;
+    }
     return place;
 }
 

@@ -3,28 +3,27 @@
 
 #include <map>
 #include <mutex>
-#include <span>
 #include <vector>
 
+#include "analysis/profile/trace_format.h"
 #include "clr.h"
 
 namespace unheap::profiler {
 
-struct InlinedCall {
+struct InlinedMethod {
     FunctionId function;
-    uint32_t offset;  // In its IL, or trace::no_offset.
+    uint32_t parent;
 };
 
 struct CodePlace {
-    uintptr_t code = 0;  // 0 where it is not known, as for most precompiled code.
-    std::vector<InlinedCall> calls;  // From the compiled method to the innermost inlined one; never empty.
+    uintptr_t code = 0;               // 0 where it is not known, as for most precompiled code.
+    std::vector<InlinedMethod> tree;  // Never empty. Parents come first.
+    uint32_t node = 0;
+    uint32_t offset = trace::no_offset, stretch = trace::no_offset;
 };
 
 class CodeMap {
 public:
-    // From .NET 10 on, the inline tree's call offsets are not usable.
-    explicit CodeMap(bool trust_call_offsets) : trust_call_offsets_(trust_call_offsets) {}
-
     // The method has just been compiled, and now has these bodies. `inline_data` is that of the new one, from the
     // JittedMethodRichDebugInfo event.
     void add_compiled(FunctionId function, std::vector<CodeRange> bodies, std::vector<uint8_t> inline_data);
@@ -38,7 +37,6 @@ private:
         std::vector<uint8_t> inline_data;
     };
 
-    bool trust_call_offsets_;
     mutable std::mutex lock_;
     std::map<uintptr_t, Body> bodies_;
 };

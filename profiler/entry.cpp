@@ -50,6 +50,10 @@ Result shut_down(void*) {
     return guarded([] { profiler->finish(); });
 }
 
+Result module_load_finished(void*, ModuleId module) {
+    return guarded([&] { profiler->on_module_load(module); });
+}
+
 Result module_unload_started(void*, ModuleId) {
     return guarded([] { profiler->on_module_unload(); });
 }
@@ -96,6 +100,7 @@ Result create_callback(void*, void*, const Guid* id, void** result) {
     callback.set(0, query);
     callback.set(3, &initialize);
     callback.set(4, &shut_down);
+    callback.set(14, &module_load_finished);
     callback.set(15, &module_unload_started);
     callback.set(24, &compilation_finished);
     callback.set(50, &object_allocated);

@@ -68,7 +68,6 @@ Profiler::Profiler(Clr clr, TraceFile& file, Settings settings)
       file_(file),
       settings_(settings),
       version_(clr.version()),
-      code_(version_.major < 10),
       symbols_(clr_, file_, code_, worker_) {}
 
 bool Profiler::start() {

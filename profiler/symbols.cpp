@@ -6,15 +6,18 @@
 namespace unheap::profiler {
 namespace {
 
+std::u16string_view folder_part(std::u16string_view path) { return path.substr(0, path.rfind(u'/') + 1); }
+
 // A shared framework lies in shared/Microsoft.NETCore.App/10.0.0/ or the like. A self-contained program has its copy
 // among its own files, where only the names tell.
-bool is_framework_path(std::u16string_view path) {
+bool is_framework_path(std::u16string_view path, std::u16string_view core_library) {
     const size_t shared = path.rfind(u"/shared/Microsoft.");
     if (shared != std::u16string_view::npos && path.find(u".App/", shared) != std::u16string_view::npos) return true;
     constexpr std::array<std::u16string_view, 5> prefixes = {u"System.", u"Microsoft.AspNetCore.", u"Microsoft.CSharp.",
                                                              u"Microsoft.Extensions.", u"Microsoft.Win32."};
-    const std::u16string_view name = path.substr(path.rfind(u'/') + 1);
-    return std::ranges::any_of(prefixes, [&](std::u16string_view prefix) { return name.starts_with(prefix); });
+    const std::u16string_view name = path.substr(folder_part(path).size());
+    return folder_part(path) == folder_part(core_library) &&
+           std::ranges::any_of(prefixes, [&](std::u16string_view prefix) { return name.starts_with(prefix); });
 }
 
 }  // namespace
@@ -33,7 +36,7 @@ Value Symbols::remember(boost::unordered_flat_map<Key, Value>& known, Key key, M
 Symbols::KnownModule Symbols::module(ModuleId module) {
     return remember(modules_, module, [&] {
         const std::u16string path = clr_.path_of(module);
-        const bool is_framework = is_framework_path(path);
+        const bool is_framework = is_framework_path(path, core_library_);
         const trace::Module record{.is_framework = is_framework, .length = static_cast<uint32_t>(path.size())};
         return KnownModule{file_.append(record, std::span(path)), is_framework, path.starts_with(u'/')};
     });
@@ -59,31 +62,45 @@ trace::Id Symbols::nested_type(ClassId type, int depth) {
     });
 }
 
-KnownFrame Symbols::frame(const ManagedFrame& frame) {
-    return remember(frames_, frame.address, [&] { return write_frames(frame); });
+Symbols::KnownMethod Symbols::method(FunctionId function) {
+    return remember(methods_, function, [&] {
+        const Definition definition = clr_.definition_of(function);
+        if (definition.token == 0) return KnownMethod{};
+        const KnownModule owner = module(definition.module);
+        const trace::Id id = file_.append(trace::Method{.module = owner.id, .token = definition.token});
+        if (!owner.has_file) find_name_later(id, definition);
+        return KnownMethod{id, owner.is_framework};
+    });
 }
 
-KnownFrame Symbols::write_frames(const ManagedFrame& frame) {
+trace::Id Symbols::body(const CodePlace& place) {
+    return remember(bodies_, std::pair(place.tree.front().function, place.code), [&] {
+        std::vector<trace::Body::Node> nodes;
+        nodes.reserve(place.tree.size());
+        for (const InlinedMethod& inlined : place.tree) nodes.push_back({method(inlined.function).id, inlined.parent});
+        return file_.append(trace::Body{.node_count = static_cast<uint32_t>(nodes.size())},
+                            std::span<const trace::Body::Node>(nodes));
+    });
+}
+
+KnownFrame Symbols::frame(const ManagedFrame& frame) {
+    return remember(frames_, frame.address, [&] { return write_frame(frame); });
+}
+
+KnownFrame Symbols::write_frame(const ManagedFrame& frame) {
+    const KnownMethod compiled = method(frame.function);
+    if (compiled.id == trace::Id::None) return {};
     const uintptr_t call = frame.address - 1;
     const CodePlace place = code_.find(frame.function, call);
-    KnownFrame known;
-    for (const InlinedCall& inlined : place.calls) {
-        const Definition definition = clr_.definition_of(inlined.function);
-        if (definition.token == 0) continue;
-        const KnownModule owner = module(definition.module);
-        known.is_user_code |= !owner.is_framework;
-        known.id = file_.append(trace::Frame{.module = owner.id,
-                                             .token = definition.token,
-                                             .offset = inlined.offset,
-                                             .inlined_into = known.id,
-                                             .native_offset = static_cast<uint32_t>(call - place.code),
-                                             .code = place.code});
-        if (!owner.has_file) find_name_later(known.id, definition);
-        if (&inlined == place.calls.data() && inlined.offset == trace::no_offset) {
-            find_offset_later(known.id, frame.function, place.code, call);
-        }
-    }
-    return known;
+    const trace::Frame record{.body = body(place),
+                              .node = place.node,
+                              .offset = place.offset,
+                              .root_offset = place.node == 0 ? place.offset : trace::no_offset,
+                              .stretch = place.stretch,
+                              .native_offset = static_cast<uint32_t>(call - place.code)};
+    const trace::Id id = file_.append(record);
+    if (record.root_offset == trace::no_offset) find_offset_later(id, frame.function, place.code, call);
+    return {id, !compiled.is_framework};
 }
 
 trace::Id Symbols::stack(trace::Id callee, trace::Id frame) {
@@ -104,14 +121,21 @@ void Symbols::find_offset_later(trace::Id frame, FunctionId function, uintptr_t 
         if (start == 0) {
             for (const CodeRange& body : clr_.bodies_of(function)) start = body.contains(address) ? body.start : start;
         }
-        if (start != 0) file_.at<trace::Frame>(frame).offset = clr_.il_offset(start, address);
+        if (start != 0) file_.at<trace::Frame>(frame).root_offset = clr_.il_offset(start, address);
     });
+}
+
+// The core library comes first, before anything is allocated.
+void Symbols::note_module_load(ModuleId module) {
+    if (!has_core_library_.exchange(true)) core_library_ = clr_.path_of(module);
 }
 
 void Symbols::forget_runtime_ids() {
     const std::scoped_lock guard(lock_);
     modules_.clear();
     types_.clear();
+    methods_.clear();
+    bodies_.clear();
     frames_.clear();
     ++generation_;
 }

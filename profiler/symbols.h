@@ -15,7 +15,7 @@ namespace unheap::profiler {
 
 struct KnownFrame {
     trace::Id id = trace::Id::None;  // None for a method without metadata.
-    bool is_user_code = false;       // It, or something inlined there, lies outside the framework.
+    bool is_user_code = false;       // The compiled method lies outside the framework.
 };
 
 class Symbols {
@@ -27,6 +27,7 @@ public:
     KnownFrame frame(const ManagedFrame& frame);
     trace::Id stack(trace::Id callee, trace::Id frame);
 
+    void note_module_load(ModuleId module);
     // After a module is unloaded, its ids and addresses may come to mean something else.
     void forget_runtime_ids();
     // Changes whenever they are forgotten.
@@ -38,12 +39,19 @@ private:
         bool is_framework = false, has_file = false;
     };
 
+    struct KnownMethod {
+        trace::Id id = trace::Id::None;
+        bool is_framework = true;
+    };
+
     template <typename Key, typename Value, typename Make>
     Value remember(boost::unordered_flat_map<Key, Value>& known, Key key, Make make);
 
     KnownModule module(ModuleId module);
     trace::Id nested_type(ClassId type, int depth);
-    KnownFrame write_frames(const ManagedFrame& frame);
+    KnownMethod method(FunctionId function);
+    trace::Id body(const CodePlace& place);
+    KnownFrame write_frame(const ManagedFrame& frame);
     void find_name_later(trace::Id subject, Definition definition);
     void find_offset_later(trace::Id frame, FunctionId function, uintptr_t code, uintptr_t address);
 
@@ -52,10 +60,15 @@ private:
     const CodeMap& code_;
     Worker& worker_;
 
+    std::atomic<bool> has_core_library_ = false;
+    std::u16string core_library_;
+
     std::mutex lock_;
     std::atomic<uint32_t> generation_ = 0;
     boost::unordered_flat_map<ModuleId, KnownModule> modules_;
     boost::unordered_flat_map<ClassId, trace::Id> types_;
+    boost::unordered_flat_map<FunctionId, KnownMethod> methods_;
+    boost::unordered_flat_map<std::pair<FunctionId, uintptr_t>, trace::Id> bodies_;
     boost::unordered_flat_map<uintptr_t, KnownFrame> frames_;
     boost::unordered_flat_map<std::pair<trace::Id, trace::Id>, trace::Id> stacks_;
 };

@@ -14,7 +14,7 @@ namespace {
 
 decltype(ProcessRequest::environment) profiler_environment(const ProfiledRun& run, const std::string& folder) {
     const std::string library = companion_file("libunheap-profiler.so");
-    return {{"CORECLR_ENABLE_PROFILING", "1"},
+    decltype(ProcessRequest::environment) environment = {{"CORECLR_ENABLE_PROFILING", "1"},
             {"CORECLR_PROFILER", "{7C5B0E1A-3F64-4D8B-9A27-756E68656170}"},
             // The more specific paths win, and another profiler may have set them.
             {"CORECLR_PROFILER_PATH", library},
@@ -24,6 +24,14 @@ decltype(ProcessRequest::environment) profiler_environment(const ProfiledRun& ru
             {trace::folder_variable, folder},
             {trace::sampled_variable, run.sampled ? "1" : "0"},
             {trace::stacks_variable, run.stacks ? "1" : "0"}};
+    // The runtime reports what it inlined only while someone listens to its JIT events. Listening through EventPipe would
+    // make the program allocate 600 kB more, so its LTTng logger is turned on instead, for no event source.
+    if (environment_variable("DOTNET_EnableEventLog") != "1" && environment_variable("COMPlus_EnableEventLog") != "1") {
+        environment.emplace_back("DOTNET_EnableEventLog", "1");
+        environment.emplace_back("DOTNET_LTTngConfig", "Microsoft-Windows-DotNETRuntime:10:5");
+        environment.emplace_back("DOTNET_EventSourceFilter", "unheap-wants-no-event-source");
+    }
+    return environment;
 }
 
 std::string why_profiler_did_not_load(const std::string& refused_runtime) {

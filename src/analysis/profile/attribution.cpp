@@ -1,64 +1,9 @@
 #include "analysis/profile/attribution.h"
 
 #include <algorithm>
-#include <utility>
-
-#include "analysis/find_sites.h"
-#include "ir/import.h"
-#include "support/error.h"
 
 namespace unheap {
 namespace {
-
-enum class Nearness : uint8_t { AheadInStatement, BehindInStatement, Close, Far };
-
-// Smaller is likelier.
-struct HintDistance {
-    Nearness nearness;
-    uint32_t bytes;
-
-    auto operator<=>(const HintDistance&) const = default;
-    bool is_in_statement() const { return nearness <= Nearness::BehindInStatement; }
-};
-
-HintDistance distance_from_hint(const Trace::Frame& frame, std::span<const uint32_t> statements, uint32_t offset) {
-    constexpr uint32_t close_bytes = 48, penalty_for_behind = 4;
-    if (!frame.hint) return {Nearness::Far, offset};
-    const uint32_t hint = *frame.hint;
-    const bool is_ahead = offset >= hint;
-    const uint32_t bytes = is_ahead ? offset - hint : (hint - offset) * penalty_for_behind;
-    if (std::ranges::upper_bound(statements, hint) == std::ranges::upper_bound(statements, offset)) {
-        return {is_ahead ? Nearness::AheadInStatement : Nearness::BehindInStatement, bytes};
-    }
-    return {bytes <= close_bytes ? Nearness::Close : Nearness::Far, bytes};
-}
-
-// Without a PDB, a statement is taken to end where nothing is left on the evaluation stack.
-std::vector<uint32_t> statements_by_stack(const ir::Body& body) {
-    std::vector<uint32_t> starts;
-    for (const ir::BlockId block : body.block_ids()) {
-        uint32_t end = 0;
-        for (const ir::Value value : body.code(block)) {
-            const ir::Instruction& instruction = body[value];
-            if (end != 0 && instruction.offset >= end) starts.push_back(std::exchange(end, 0));
-            const bool ends_statement = instruction.op == ir::Op::StoreVariable
-                                            ? body[instruction.variable].kind != ir::VariableKind::Temporary
-                                            : instruction.op == ir::Op::Return || instruction.op == ir::Op::Throw;
-            if (ends_statement) end = instruction.offset + 1;
-        }
-        if (end != 0) starts.push_back(end);
-    }
-    std::ranges::sort(starts);
-    return starts;
-}
-
-// An override may be named `IEnumerable<T>.GetEnumerator`.
-bool can_reach(const MethodDef* called, const MethodDef* reached) {
-    if (called == nullptr || reached == nullptr) return false;
-    if (called == reached) return true;
-    if (!called->is_virtual()) return called->name == reached->name && called->owner->name == reached->owner->name;
-    return reached->name.substr(reached->name.rfind('.') + 1) == called->name;
-}
 
 // The managed code to which the JIT leaves some boxes, strings and arrays of higher rank.
 bool is_jit_helper(const MethodDef* method) {
@@ -68,137 +13,136 @@ bool is_jit_helper(const MethodDef* method) {
            std::ranges::find(owners, method->owner->name) != owners.end();
 }
 
+bool is_in_statement(HintDistance distance) { return distance.nearness <= Nearness::BehindInStatement; }
+
 }  // namespace
 
+struct Attribution::Match {
+    Path path;
+    uint32_t node = 0;
+    HintDistance in_root;
+    // Inside the inlined method that the runtime named; Close for what lies outside it.
+    HintDistance in_hinted{Nearness::Close};
+    bool is_wildcard = false;
+
+    auto rank() const {
+        const Nearness coarse = is_in_statement(in_root) ? Nearness::AheadInStatement : in_root.nearness;
+        return std::tuple(coarse, is_wildcard && !is_in_statement(in_hinted), in_hinted, in_root, path.size(), node);
+    }
+    // Where native code from the same stretch can come from.
+    bool is_ahead(const Trace::Frame& frame) const {
+        return frame.root_hint && in_root.nearness != Nearness::Far && path.back().offset >= frame.root_hint;
+    }
+};
+
 Attribution::Attribution(const TracedProgram& program) : program_(program), trace_(program.trace()) {
-    // A helper of the runtime may lie between the allocation and the frame that asked for it.
-    constexpr size_t max_helper_depth = 4;
+    const auto note = [&](Trace::FrameId id, Deed deed) {
+        const Trace::Frame& frame = trace_[id];
+        if (frame.stretch) alike_calls_[{frame.body, *frame.stretch, deed}].insert(frame.native_offset);
+    };
     for (const Trace::Counter& counter : trace_.counters) {
         const std::vector<Trace::FrameId> frames = trace_.frames_of(counter.stack);
-        for (const Trace::FrameId id : std::span(frames).first(std::min(frames.size(), max_helper_depth))) {
-            const Trace::Frame& frame = trace_[id];
-            if (frame.code == 0) continue;
-            native_calls_[{frame.code, frame.module, frame.token, frame.hint, counter.type}].insert(frame.native_offset);
-            if (!trace_[frame.module].is_framework) break;
-        }
+        if (frames.empty()) continue;
+        note(frames[0], {counter.type, {}});
+        note(frames[count_helper_frames(frames)], {counter.type, {}});
+    }
+    for (const Trace::Stack& stack : trace_.stacks) {
+        if (stack.callee != Trace::StackId::None) note(stack.frame, {{}, trace_.compiled_method(trace_[stack.callee].frame)});
     }
 }
 
-const Attribution::Code& Attribution::code_of(const MethodDef& method) {
-    const auto [entry, is_new] = code_.try_emplace(&method, Code{.lines = SourceMap(method)});
-    Code& code = entry->second;
-    if (!is_new || !method.has_body()) return code;
-    try {
-        const ir::Body body = ir::import_body(method.self);
-        for (const ir::Value value : body.values()) {
-            const ir::Instruction& instruction = body[value];
-            const bool names_method = instruction.is_call() || instruction.op == ir::Op::NewObject;
-            Candidate candidate{instruction.offset, nullptr, names_method ? instruction.method->def : nullptr,
-                                instruction.is_call() || instruction.op == ir::Op::CallIndirect};
-            const std::optional<Site> site = site_of(body, value);
-            if (site && (!instruction.is_call() || site->kind == SiteKind::Box)) candidate.allocates = site->type;
-            if (candidate.allocates != nullptr || names_method || candidate.is_call) code.candidates.push_back(candidate);
+const MethodOutline& Attribution::outline(Trace::MethodId method) {
+    return outlines_.try_emplace(program_.method(method), program_.method(method)).first->second;
+}
+
+// Never counts the last frame.
+size_t Attribution::count_helper_frames(std::span<const Trace::FrameId> frames) const {
+    size_t count = 0;
+    while (count + 1 < frames.size() && is_jit_helper(program_.method(trace_.compiled_method(frames[count])))) ++count;
+    return count;
+}
+
+bool Attribution::does(const OutlinedInstruction& instruction, Deed deed) const {
+    if (deed.second != Trace::MethodId::None) return can_reach(instruction.calls, program_.method(deed.second));
+    return instruction.allocates != nullptr && program_.is_instance_of(deed.first, instruction.allocates);
+}
+
+// With a null `instruction`, the path starts at the hint.
+Attribution::Match Attribution::match_at(const Trace::Frame& frame, uint32_t node, const OutlinedInstruction* instruction) {
+    const Trace::Body& body = trace_[frame.body];
+    const auto hint_in = [&](uint32_t at) { return at == 0 ? frame.root_hint : at == frame.node ? frame.hint : std::nullopt; };
+    Match match{.node = node};
+    match.is_wildcard = instruction != nullptr && instruction->allocates != nullptr && instruction->allocates->is_variable();
+    while (true) {
+        const Trace::MethodId method = body[node].method;
+        const std::optional<uint32_t> offset = instruction != nullptr ? instruction->offset : hint_in(node);
+        match.path.push_back({method, offset, instruction != nullptr ? instruction->calls : nullptr});
+        const HintDistance distance =
+            instruction != nullptr ? outline(method).distance(hint_in(node), instruction->offset) : HintDistance{Nearness::Far};
+        if (node == 0) {
+            match.in_root = distance;
+            if (frame.node == 0) match.in_hinted = {distance.nearness};
+            return match;
         }
-        std::ranges::stable_sort(code.candidates, {}, &Candidate::offset);
-        if (const Pdb* pdb = method.assembly().pdb()) {
-            for (const SequencePoint& point : pdb->sequence_points(method.token)) code.statements.push_back(point.offset);
-        }
-        if (code.statements.empty()) code.statements = statements_by_stack(body);
-    } catch (const Error&) {
-        code.candidates.clear();  // The hints are all that is known of a body that cannot be read.
+        if (node == frame.node) match.in_hinted = distance;
+        node = body[node].parent;
+        instruction = outline(body[node].method).call_of(program_.method(method), hint_in(node));
     }
-    return code;
 }
 
-const Attribution::Code* Attribution::code_of(const Trace::Frame& frame) {
-    const MethodDef* method = program_.method(frame);
-    return method == nullptr ? nullptr : &code_of(*method);
+size_t Attribution::place_in_stretch(const Trace::Frame& frame, Deed deed) const {
+    const auto group = frame.stretch ? alike_calls_.find({frame.body, *frame.stretch, deed}) : alike_calls_.end();
+    if (group == alike_calls_.end()) return 0;
+    return static_cast<size_t>(std::distance(group->second.begin(), group->second.lower_bound(frame.native_offset)));
 }
 
-// Tells the two of `new Node(new Node())` apart: their native calls are in the order of the IL.
-size_t Attribution::rank_among_alike(const Trace::Frame& frame, Trace::TypeId type, size_t candidate_count) const {
-    const auto group = native_calls_.find({frame.code, frame.module, frame.token, frame.hint, type});
-    if (group == native_calls_.end()) return 0;
-    const std::set<uint32_t>& calls = group->second;
-    // The optimizer has copied some of them.
-    if (calls.size() > candidate_count) return 0;
-    const auto call = calls.find(frame.native_offset);
-    return call == calls.end() ? 0 : static_cast<size_t>(std::distance(calls.begin(), call));
-}
-
-std::optional<uint32_t> Attribution::find_allocation(std::span<const Trace::FrameId> frames, size_t index,
-                                                     Trace::TypeId type) {
-    const Trace::Frame& frame = trace_[frames[index]];
-    const Code* code = code_of(frame);
-    if (code == nullptr) return std::nullopt;
-    const Trace::Frame* inner = index == 0 ? nullptr : &trace_[frames[index - 1]];
-    const bool has_native_callee = inner != nullptr && inner->inlined_into != frames[index];
-    const MethodDef* callee = has_native_callee ? program_.method(*inner) : nullptr;
-
-    std::vector<std::pair<HintDistance, uint32_t>> matches;
-    bool calls_delegate = false;
-    for (const Candidate& candidate : code->candidates) {
-        // The callee is an ordinary one, and no helper that the JIT called for an allocation.
-        if (candidate.is_call && can_reach(candidate.calls, callee)) return std::nullopt;
-        const HintDistance distance = distance_from_hint(frame, code->statements, candidate.offset);
-        calls_delegate |= candidate.is_call && candidate.calls != nullptr && distance.is_in_statement() &&
-                          candidate.calls->owner->category == Category::Delegate;
-        if (candidate.allocates != nullptr && program_.is_instance_of(type, candidate.allocates)) {
-            matches.emplace_back(distance, candidate.offset);
+// Empty where no instruction does the deed.
+const Attribution::Path& Attribution::find(Trace::FrameId id, Deed deed) {
+    const auto [entry, is_new] = paths_.try_emplace({id, deed});
+    if (!is_new) return entry->second;
+    const Trace::Frame& frame = trace_[id];
+    const Trace::Body& body = trace_[frame.body];
+    std::vector<Match> matches;
+    for (uint32_t node = 0; node < body.size(); ++node) {
+        for (const OutlinedInstruction& instruction : outline(body[node].method).instructions()) {
+            if (does(instruction, deed)) matches.push_back(match_at(frame, node, &instruction));
         }
     }
-    if (matches.empty()) return std::nullopt;
-    std::ranges::sort(matches);
-    const Nearness nearness = matches.front().first.nearness;
-    // The runtime hides the frames of dynamic methods, which are reached through delegates.
-    if (calls_delegate && !matches.front().first.is_in_statement()) return std::nullopt;
-    if (nearness != Nearness::AheadInStatement) return matches.front().second;
-    std::erase_if(matches, [&](const auto& match) { return match.first.nearness != nearness; });
-    return matches[rank_among_alike(frame, type, matches.size())].second;
-}
+    if (matches.empty()) return entry->second;
+    std::ranges::stable_sort(matches, {}, &Match::rank);
+    entry->second = matches.front().path;
 
-AttributedFrame Attribution::find_call(Trace::FrameId caller, Trace::FrameId callee) {
-    const Trace::Frame& frame = trace_[caller];
-    const auto [entry, is_new] = calls_.try_emplace({caller, callee}, AttributedFrame{caller, frame.hint});
-    const Code* code = code_of(frame);
-    if (!is_new || code == nullptr) return entry->second;
-
-    const MethodDef* reached = program_.method(trace_[callee]);
-    const bool was_inlined = trace_[callee].inlined_into == caller;
-    std::optional<std::pair<int, HintDistance>> best;
-    for (const Candidate& candidate : code->candidates) {
-        if (!candidate.is_call && candidate.calls == nullptr) continue;
-        const HintDistance distance = distance_from_hint(frame, code->statements, candidate.offset);
-        const bool is_named = can_reach(candidate.calls, reached);
-        if (!is_named && distance.nearness != Nearness::AheadInStatement) continue;
-        // Delegates and tail calls reach methods that no instruction names.
-        const bool is_likely = was_inlined || distance.nearness != Nearness::Far;
-        const auto rank = std::pair(!is_named ? 1 : is_likely ? 0 : 2, distance);
-        if (best && *best <= rank) continue;
-        best = rank;
-        entry->second = {caller, candidate.offset, candidate.calls};
+    // The calls of one stretch are in the order of the IL. That tells the two of `new Node(new Node())` apart, and finds
+    // a statement whose own mapping was lost.
+    if (const size_t place = place_in_stretch(frame, deed); place != 0) {
+        std::erase_if(matches, [&](const Match& match) { return !match.is_ahead(frame); });
+        if (place < matches.size()) entry->second = matches[place].path;
     }
     return entry->second;
+}
+
+Attribution::Path Attribution::guess(Trace::FrameId id, Trace::MethodId callee) {
+    const Trace::Frame& frame = trace_[id];
+    const MethodOutline& hinted = outline(trace_[frame.body][frame.node].method);
+    return match_at(frame, frame.node, hinted.call_of(program_.method(callee), frame.hint)).path;
 }
 
 std::vector<AttributedFrame> Attribution::frames_of(const Trace::Counter& counter) {
     const std::vector<Trace::FrameId> frames = trace_.frames_of(counter.stack);
     if (frames.empty()) return {};
-    std::vector<AttributedFrame> attributed;
-    size_t owner = 0;
-    for (size_t index = 0; index < frames.size(); ++index) {
-        if (const std::optional<uint32_t> offset = find_allocation(frames, index, counter.type)) {
-            attributed = {{frames[index], offset}};
-            owner = index;
-            break;
-        }
-        // Beyond this frame lies a true call, unless it is one of the few helpers that the JIT calls by itself.
-        const Trace::Frame& frame = trace_[frames[index]];
-        if (frame.inlined_into == Trace::FrameId::None && !is_jit_helper(program_.method(frame))) break;
+    const auto calling = [&](size_t index) { return Deed({}, trace_.compiled_method(frames[index - 1])); };
+
+    // What looks like a helper is an ordinary callee where some instruction names it.
+    size_t owner = count_helper_frames(frames);
+    if (owner != 0 && (!find(frames[owner], calling(owner)).empty() || find(frames[owner], {counter.type, {}}).empty())) {
+        owner = 0;
     }
-    if (attributed.empty()) attributed = {find_call(frames[0], Trace::FrameId::None)};
+    Path attributed = find(frames[owner], {counter.type, {}});
+    if (attributed.empty()) attributed = guess(frames[owner], {});
     for (size_t index = owner + 1; index < frames.size(); ++index) {
-        attributed.push_back(find_call(frames[index], frames[index - 1]));
+        const Path& named = find(frames[index], calling(index));
+        const Path path = named.empty() ? guess(frames[index], calling(index).second) : named;
+        attributed.insert(attributed.end(), path.begin(), path.end());
     }
     return attributed;
 }

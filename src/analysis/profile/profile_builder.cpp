@@ -31,9 +31,9 @@ public:
 
     void add(const Trace::Counter& counter) {
         std::vector<AttributedFrame> frames = attribution_.frames_of(counter);
-        if (frames.empty()) frames = {{Trace::FrameId::None}};
+        if (frames.empty()) frames = {{Trace::MethodId::None}};
         const auto own = std::ranges::find_if(
-            frames, [&](const AttributedFrame& each) { return !trace_[trace_[each.frame].module].is_framework; });
+            frames, [&](const AttributedFrame& each) { return !trace_[trace_[each.method].module].is_framework; });
         const AttributedFrame& charged = own == frames.end() ? frames.front() : *own;
         const bool is_indirect = &charged != frames.data();
 
@@ -41,7 +41,7 @@ public:
         entry_in(builder_.sites_, frames.front(), counter.type, "").allocated += counter.allocated;
         ProfileEntry& line = entry_in(builder_.lines_, charged, counter.type, is_indirect ? callee_name(&charged) : "");
         line.allocated += counter.allocated;
-        const MethodDef* method = program_.method(trace_[charged.frame]);
+        const MethodDef* method = program_.method(charged.method);
         if (own != frames.end() && method != nullptr && seen_lines_.insert(&line).second) {
             own_lines_.push_back({method, &line});
         }
@@ -59,13 +59,12 @@ private:
     }
 
     PlaceIndex place_of(const AttributedFrame& attributed) {
-        const auto [known, is_new] = places_.try_emplace({attributed.frame, attributed.offset});
+        const auto [known, is_new] = places_.try_emplace({attributed.method, attributed.offset});
         if (!is_new) return known->second;
-        const Trace::Frame& frame = trace_[attributed.frame];
-        ProfilePlace place = program_.place(frame);
+        ProfilePlace place = program_.place(attributed.method);
         place.offset = attributed.offset;
-        if (const MethodDef* method = program_.method(frame); method != nullptr && place.offset) {
-            const SourcePosition position = attribution_.position_of(*method, *place.offset);
+        if (place.offset) {
+            const SourcePosition position = attribution_.position_of(attributed.method, *place.offset);
             place.file = position.file;
             place.line = position.line;
         }
@@ -105,7 +104,7 @@ private:
     const Trace& trace_;
     TracedProgram program_;
     Attribution attribution_;
-    std::map<std::pair<Trace::FrameId, std::optional<uint32_t>>, PlaceIndex> places_;
+    std::map<std::pair<Trace::MethodId, std::optional<uint32_t>>, PlaceIndex> places_;
     std::map<Trace::TypeId, std::pair<std::string, std::string>> type_names_;
     std::set<const ProfileEntry*> seen_lines_;
     std::vector<Line> own_lines_;

@@ -62,7 +62,12 @@ private:
                 return add(modules_, id, trace_.modules, {text_after<trace::Module>(bytes), is_framework});
             }
             case trace::Kind::Type: return add(types_, id, trace_.types, read_type(bytes));
-            case trace::Kind::Frame: return add(frames_, id, trace_.frames, read_frame(bytes.read<trace::Frame>(0)));
+            case trace::Kind::Method: {
+                const auto method = bytes.read<trace::Method>(0);
+                return add(methods_, id, trace_.methods, {known(modules_, method.module), Token(method.token)});
+            }
+            case trace::Kind::Body: return add(bodies_, id, trace_.bodies, read_body(bytes));
+            case trace::Kind::Frame: return add(frames_, id, trace_.frames, read_frame(bytes));
             case trace::Kind::Stack: {
                 const auto stack = bytes.read<trace::Stack>(0);
                 return add(stacks_, id, trace_.stacks, {known(stacks_, stack.callee), known(frames_, stack.frame)});
@@ -83,12 +88,30 @@ private:
         return type;
     }
 
-    Trace::Frame read_frame(const trace::Frame& record) const {
-        return {.module = known(modules_, record.module),
-                .token = Token(record.token),
-                .hint = record.offset == trace::no_offset ? std::nullopt : std::optional(record.offset),
-                .inlined_into = known(frames_, record.inlined_into),
-                .code = record.code,
+    Trace::Body read_body(Bytes bytes) const {
+        ByteReader reader(bytes);
+        const uint32_t count = reader.read<trace::Body>().node_count;
+        Trace::Body body;
+        do {
+            const auto node = reader.read<trace::Body::Node>();
+            if (node.parent != 0 && node.parent >= body.size()) bytes.damaged("an inline tree has a cycle");
+            body.push_back({known(methods_, node.method), node.parent});
+        } while (body.size() < count);
+        return body;
+    }
+
+    Trace::Frame read_frame(Bytes bytes) const {
+        const auto record = bytes.read<trace::Frame>(0);
+        const auto if_known = [](uint32_t offset) {
+            return offset == trace::no_offset ? std::nullopt : std::optional(offset);
+        };
+        const Trace::BodyId body = known(bodies_, record.body);
+        if (record.node >= trace_[body].size()) bytes.damaged("a frame lies outside its inline tree");
+        return {.body = body,
+                .node = record.node,
+                .hint = if_known(record.node == 0 ? record.root_offset : record.offset),
+                .root_hint = if_known(record.root_offset),
+                .stretch = if_known(record.stretch),
                 .native_offset = record.native_offset};
     }
 
@@ -96,8 +119,8 @@ private:
         const trace::Id subject = bytes.read<trace::Name>(0).subject;
         if (const auto type = types_.find(subject); type != types_.end()) {
             trace_.types[ir::index_of(type->second)].name = text_after<trace::Name>(bytes);
-        } else if (const auto frame = frames_.find(subject); frame != frames_.end()) {
-            trace_.frames[ir::index_of(frame->second)].name = text_after<trace::Name>(bytes);
+        } else if (const auto method = methods_.find(subject); method != methods_.end()) {
+            trace_.methods[ir::index_of(method->second)].name = text_after<trace::Name>(bytes);
         }
     }
 
@@ -117,6 +140,8 @@ private:
     Trace& trace_;
     Ids<Trace::ModuleId> modules_;
     Ids<Trace::TypeId> types_;
+    Ids<Trace::MethodId> methods_;
+    Ids<Trace::BodyId> bodies_;
     Ids<Trace::FrameId> frames_;
     Ids<Trace::StackId> stacks_;
 };
@@ -127,11 +152,7 @@ std::vector<Trace::FrameId> Trace::frames_of(StackId stack) const {
     std::vector<FrameId> calls;
     for (; stack != StackId::None; stack = (*this)[stack].callee) calls.push_back((*this)[stack].frame);
     std::ranges::reverse(calls);
-    std::vector<FrameId> all;
-    for (const FrameId call : calls) {
-        for (FrameId frame = call; frame != FrameId::None; frame = (*this)[frame].inlined_into) all.push_back(frame);
-    }
-    return all;
+    return calls;
 }
 
 std::optional<Trace> read_trace(Bytes file) {

@@ -15,6 +15,8 @@ namespace unheap {
 struct Trace {
     enum class ModuleId : uint32_t { None };
     enum class TypeId : uint32_t { None };
+    enum class MethodId : uint32_t { None };
+    enum class BodyId : uint32_t { None };
     enum class FrameId : uint32_t { None };
     enum class StackId : uint32_t { None };
 
@@ -29,14 +31,23 @@ struct Trace {
         std::vector<TypeId> arguments;
         std::string name;  // Only where the module has no file.
     };
-    struct Frame {
+    struct Method {
         ModuleId module{};
         Token token;
-        std::optional<uint32_t> hint;  // An IL offset near the instruction.
-        FrameId inlined_into{};
-        uint64_t code = 0;
-        uint32_t native_offset = 0;
         std::string name;  // Only where the module has no file.
+    };
+    struct Node {
+        MethodId method{};
+        uint32_t parent = 0;
+    };
+    // An inline tree: the compiled method, then each inlined one after its caller.
+    using Body = std::vector<Node>;
+    // See trace::Frame.
+    struct Frame {
+        BodyId body{};
+        uint32_t node = 0;
+        std::optional<uint32_t> hint, root_hint, stretch;
+        uint32_t native_offset = 0;
     };
     struct Stack {
         StackId callee{};
@@ -51,16 +62,22 @@ struct Trace {
     trace::Header header{};
     std::vector<Module> modules{1};
     std::vector<Type> types{1};
+    std::vector<Method> methods{1};
+    std::vector<Body> bodies{Body(1)};
     std::vector<Frame> frames{1};
     std::vector<Stack> stacks{1};
     std::vector<Counter> counters;  // One for each stack and type.
 
     const Module& operator[](ModuleId id) const { return modules[ir::index_of(id)]; }
     const Type& operator[](TypeId id) const { return types[ir::index_of(id)]; }
+    const Method& operator[](MethodId id) const { return methods[ir::index_of(id)]; }
+    const Body& operator[](BodyId id) const { return bodies[ir::index_of(id)]; }
     const Frame& operator[](FrameId id) const { return frames[ir::index_of(id)]; }
     const Stack& operator[](StackId id) const { return stacks[ir::index_of(id)]; }
 
-    // From the innermost, inlined ones included.
+    // The method whose native code it lies in.
+    MethodId compiled_method(FrameId frame) const { return (*this)[(*this)[frame].body].front().method; }
+    // From the innermost.
     std::vector<FrameId> frames_of(StackId stack) const;
 };
 

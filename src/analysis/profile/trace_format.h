@@ -36,7 +36,7 @@ struct Header {
     uint16_t runtime_major, runtime_minor, runtime_patch, reserved;
 };
 
-enum class Kind : uint32_t { Module, Type, Frame, Stack, Name, Counters };
+enum class Kind : uint32_t { Module, Type, Method, Body, Frame, Stack, Name, Counters };
 
 struct Record {
     Kind kind;
@@ -59,16 +59,33 @@ struct Type : Record {
     uint32_t argument_count;
 };
 
-// A place in a method. One native address is a chain of these where methods were inlined.
-struct Frame : Record {
-    static constexpr Kind own_kind = Kind::Frame;
+struct Method : Record {
+    static constexpr Kind own_kind = Kind::Method;
     Id module;
     uint32_t token;
-    uint32_t offset;  // In the IL. Only a hint: at best the start of the statement.
-    Id inlined_into;
-    uint32_t native_offset;  // From `code`.
+};
+
+// One piece of native code. Followed by its inline tree, in which the compiled method comes first and each inlined one
+// after its caller.
+struct Body : Record {
+    static constexpr Kind own_kind = Kind::Body;
+    struct Node {
+        Id method;
+        uint32_t parent;
+    };
+    uint32_t node_count;
     uint32_t reserved;
-    uint64_t code;           // Where the native code starts, or 0 where that is not known.
+};
+
+// A call in native code. The runtime maps stretches of code to statements, and loses some, so the offsets are hints.
+struct Frame : Record {
+    static constexpr Kind own_kind = Kind::Frame;
+    Id body;
+    uint32_t node;
+    uint32_t offset;         // In the IL of that node's method.
+    uint32_t root_offset;    // In the IL of the compiled method.
+    uint32_t stretch;        // Where the stretch starts in the native code; no_offset where that is not known.
+    uint32_t native_offset;  // Of the call, where `stretch` is known.
 };
 
 // The frames of `callee`, and then the one that called them.
@@ -78,7 +95,7 @@ struct Stack : Record {
     Id frame;
 };
 
-// Names a Type or Frame whose module has no file. Followed by `length` UTF-16 units.
+// Names a Type or Method whose module has no file. Followed by `length` UTF-16 units.
 struct Name : Record {
     static constexpr Kind own_kind = Kind::Name;
     Id subject;

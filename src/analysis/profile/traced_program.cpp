@@ -116,11 +116,11 @@ TracedProgram::TracedProgram(const Trace& trace, std::vector<std::string>& notes
         assemblies_.push_back(assembly != nullptr && assembly->path() == module.path ? assembly : nullptr);
     }
     for (const Trace::Type& type : trace.types) types_.push_back(make_type(type));
-}
-
-const MethodDef* TracedProgram::method(const Trace::Frame& frame) const {
-    const Assembly* owner = assembly(frame.module);
-    return has_row(owner, frame.token, Table::MethodDef) ? &owner->method_def(frame.token.row()) : nullptr;
+    for (const Trace::Method& method : trace.methods) {
+        const Assembly* owner = assembly(method.module);
+        const bool is_known = has_row(owner, method.token, Table::MethodDef);
+        methods_.push_back(is_known ? &owner->method_def(method.token.row()) : nullptr);
+    }
 }
 
 const TypeDef* TracedProgram::definition(const Trace::Type& type) const {
@@ -180,10 +180,11 @@ std::string TracedProgram::csharp_name(Trace::TypeId id) const {
                              [&](Trace::TypeId argument) { return csharp_name(argument); });
 }
 
-ProfilePlace TracedProgram::place(const Trace::Frame& frame) const {
-    const Trace::Module& module = trace_[frame.module];
-    ProfilePlace place{.method = frame.name, .token = frame.token.value, .is_framework = module.is_framework};
-    if (const MethodDef* def = method(frame)) {
+ProfilePlace TracedProgram::place(Trace::MethodId id) const {
+    const Trace::Method& traced = trace_[id];
+    const Trace::Module& module = trace_[traced.module];
+    ProfilePlace place{.method = traced.name, .token = traced.token.value, .is_framework = module.is_framework};
+    if (const MethodDef* def = method(id)) {
         place.assembly = def->assembly().name();
         place.build = build_of(def->assembly());
         place.method = full_name(*def);
@@ -191,7 +192,7 @@ ProfilePlace TracedProgram::place(const Trace::Frame& frame) const {
     } else {
         const std::string_view file = file_name_of(module.path);
         place.assembly = has_extension(file, ".dll") || has_extension(file, ".exe") ? without_extension(file) : file;
-        place.name = frame.name;
+        place.name = traced.name;
     }
     return place;
 }

@@ -19,7 +19,7 @@ public:
 
     // Null where it is not known.
     const Assembly* assembly(Trace::ModuleId module) const { return assemblies_[ir::index_of(module)]; }
-    const MethodDef* method(const Trace::Frame& frame) const;
+    const MethodDef* method(Trace::MethodId id) const { return methods_[ir::index_of(id)]; }
     const TypeDef* definition(const Trace::Type& type) const;
 
     // Whether an instruction that names `written`, which may have variables, can make an object of this type.
@@ -27,7 +27,7 @@ public:
 
     std::string metadata_name(Trace::TypeId type) const;
     std::string csharp_name(Trace::TypeId type) const;
-    ProfilePlace place(const Trace::Frame& frame) const;
+    ProfilePlace place(Trace::MethodId id) const;
 
 private:
     const Type* type(Trace::TypeId id) const { return types_[ir::index_of(id)]; }
@@ -37,6 +37,7 @@ private:
     // One, unless the process loaded different assemblies of the same name.
     std::vector<std::unique_ptr<Universe>> universes_;
     std::vector<const Assembly*> assemblies_;
+    std::vector<const MethodDef*> methods_;
     std::vector<const Type*> types_;
 };
 

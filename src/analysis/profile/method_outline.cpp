@@ -1,0 +1,116 @@
+#include "analysis/profile/method_outline.h"
+
+#include <algorithm>
+
+#include "analysis/find_sites.h"
+#include "ir/import.h"
+#include "support/error.h"
+#include "types/universe.h"
+
+namespace unheap {
+namespace {
+
+bool ends_statement(const ir::Body& body, const ir::Instruction& instruction) {
+    switch (instruction.op) {
+        case ir::Op::StoreVariable: return body[instruction.variable].kind != ir::VariableKind::Temporary;
+        case ir::Op::StoreStatic:
+        case ir::Op::Return:
+        case ir::Op::Throw: return true;
+        default: return false;
+    }
+}
+
+// A guess that errs towards long statements, for a method without a PDB.
+std::vector<uint32_t> guess_statements(const ir::Body& body) {
+    std::vector<uint32_t> starts;
+    for (const ir::Instruction& instruction : body.instructions) {
+        if (ends_statement(body, instruction)) starts.push_back(instruction.offset + 1);
+    }
+    std::ranges::sort(starts);
+    return starts;
+}
+
+// What a method of the runtime itself, such as the one that makes strings, may hand out.
+const Type* made_by_runtime(const Method& callee) {
+    if ((callee.def->impl_flags & impl_flag::internal_call) == 0) return nullptr;
+    const Type* result = signature_of(callee).result;
+    const bool is_anything = result->primitive == ElementType::Object || result->is("System", "Array");
+    if (is_anything) return result->universe->variable(TypeKind::TypeVariable, 0);
+    return result->is_reference() ? result : nullptr;
+}
+
+OutlinedInstruction outline_instruction(const ir::Body& body, ir::Value value) {
+    const ir::Instruction& instruction = body[value];
+    OutlinedInstruction outlined{.offset = instruction.offset,
+                                 .is_call = instruction.is_call() || instruction.op == ir::Op::CallIndirect};
+    if (instruction.is_call() || instruction.op == ir::Op::NewObject) outlined.calls = instruction.method->def;
+    const std::optional<Site> site = site_of(body, value);
+    if (site && (!instruction.is_call() || site->kind == SiteKind::Box)) {
+        outlined.allocates = site->type;
+    } else if (instruction.is_call()) {
+        outlined.allocates = made_by_runtime(*instruction.method);
+    }
+    return outlined;
+}
+
+}  // namespace
+
+// An override may be named `IEnumerable<T>.GetEnumerator`.
+bool can_reach(const MethodDef* called, const MethodDef* reached) {
+    if (called == nullptr || reached == nullptr) return false;
+    if (called == reached) return true;
+    if (called->is_virtual()) return reached->name.substr(reached->name.rfind('.') + 1) == called->name;
+    const bool is_other_universe = &called->assembly().universe() != &reached->assembly().universe();
+    return is_other_universe && called->token == reached->token && called->name == reached->name;
+}
+
+MethodOutline::MethodOutline(const MethodDef* method) {
+    if (method == nullptr || !method->has_body()) return;
+    lines_.emplace(*method);
+    try {
+        const ir::Body body = ir::import_body(method->self);
+        for (const ir::Value value : body.values()) {
+            const OutlinedInstruction outlined = outline_instruction(body, value);
+            if (outlined.allocates != nullptr || outlined.calls != nullptr || outlined.is_call) {
+                instructions_.push_back(outlined);
+            }
+        }
+        std::ranges::stable_sort(instructions_, {}, &OutlinedInstruction::offset);
+        if (const Pdb* pdb = method->assembly().pdb()) {
+            for (const SequencePoint& point : pdb->sequence_points(method->token)) statements_.push_back(point.offset);
+        }
+        if (statements_.empty()) statements_ = guess_statements(body);
+    } catch (const Error&) {
+        instructions_.clear();
+    }
+}
+
+HintDistance MethodOutline::distance(std::optional<uint32_t> hint, uint32_t offset) const {
+    constexpr uint32_t close_bytes = 48, penalty_for_behind = 4;
+    if (!hint) return {Nearness::Close, offset};
+    const bool is_ahead = offset >= *hint;
+    const uint32_t bytes = is_ahead ? offset - *hint : (*hint - offset) * penalty_for_behind;
+    if (std::ranges::upper_bound(statements_, *hint) == std::ranges::upper_bound(statements_, offset)) {
+        return {is_ahead ? Nearness::AheadInStatement : Nearness::BehindInStatement, bytes};
+    }
+    return {bytes <= close_bytes ? Nearness::Close : Nearness::Far, bytes};
+}
+
+const OutlinedInstruction* MethodOutline::call_of(const MethodDef* callee, std::optional<uint32_t> hint) const {
+    const OutlinedInstruction* best = nullptr;
+    std::pair<int, HintDistance> best_rank;
+    for (const OutlinedInstruction& instruction : instructions_) {
+        const HintDistance from_hint = distance(hint, instruction.offset);
+        const bool is_named = can_reach(instruction.calls, callee);
+        const bool is_at_hint = !hint || from_hint.nearness == Nearness::AheadInStatement;
+        if (!is_named && !(instruction.is_call && is_at_hint)) continue;
+        const bool is_indirect = instruction.calls == nullptr || instruction.calls->owner->category == Category::Delegate;
+        const int likelihood = is_named ? (from_hint.nearness == Nearness::Far ? 2 : 0) : (is_indirect ? 1 : 3);
+        if (best != nullptr && best_rank <= std::pair(likelihood, from_hint)) continue;
+        best = &instruction;
+        best_rank = {likelihood, from_hint};
+    }
+    return best;
+}
+
+}  // namespace unheap

@@ -1,0 +1,52 @@
+// What attribution needs to know of a method's IL: where it allocates, where it calls, and where statements start.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/source_map.h"
+
+namespace unheap {
+
+// An instruction that allocates, calls, or both.
+struct OutlinedInstruction {
+    uint32_t offset = 0;
+    const Type* allocates = nullptr;   // A variable where it may be anything.
+    const MethodDef* calls = nullptr;  // A constructor too.
+    bool is_call = false;
+};
+
+enum class Nearness : uint8_t { AheadInStatement, BehindInStatement, Close, Far };
+
+// Smaller is likelier.
+struct HintDistance {
+    Nearness nearness = Nearness::AheadInStatement;
+    uint32_t bytes = 0;
+
+    auto operator<=>(const HintDistance&) const = default;
+};
+
+class MethodOutline {
+public:
+    // Empty for null, and for a body that cannot be read.
+    explicit MethodOutline(const MethodDef* method);
+
+    // By offset.
+    std::span<const OutlinedInstruction> instructions() const { return instructions_; }
+    HintDistance distance(std::optional<uint32_t> hint, uint32_t offset) const;
+    SourcePosition position(uint32_t offset) const { return lines_ ? lines_->at(offset) : SourcePosition{}; }
+
+    // The likeliest call of `callee`: one that names it, or else one at the hint, since delegates and tail calls reach
+    // methods that no instruction names. Null where there is neither.
+    const OutlinedInstruction* call_of(const MethodDef* callee, std::optional<uint32_t> hint) const;
+
+private:
+    std::vector<OutlinedInstruction> instructions_;
+    std::vector<uint32_t> statements_;
+    std::optional<SourceMap> lines_;
+};
+
+// Whether an instruction that names `called` can run `reached`, as far as their names tell.
+bool can_reach(const MethodDef* called, const MethodDef* reached);
+
+}  // namespace unheap
