@@ -15,11 +15,16 @@ bool is_jit_helper(const MethodDef* method) {
 
 bool is_in_statement(HintDistance distance) { return distance.nearness <= Nearness::BehindInStatement; }
 
+bool can_be_copies(const Trace::Frame& first, const Trace::Frame& second) {
+    return first.native_offset == second.native_offset ||
+           (first.node == second.node && first.hint == second.hint && first.stretch != second.stretch);
+}
+
 }  // namespace
 
 struct Attribution::Match {
     Path path;
-    uint32_t node = 0;
+    std::pair<uint32_t, uint32_t> instruction;  // Its node and offset.
     HintDistance in_root;
     // Inside the inlined method that the runtime named; Close for what lies outside it.
     HintDistance in_hinted{Nearness::Close};
@@ -27,19 +32,17 @@ struct Attribution::Match {
 
     auto rank() const {
         const Nearness coarse = is_in_statement(in_root) ? Nearness::AheadInStatement : in_root.nearness;
-        return std::tuple(coarse, is_wildcard && !is_in_statement(in_hinted), in_hinted, in_root, path.size(), node);
+        return std::tuple(coarse, is_wildcard && !is_in_statement(in_hinted), in_hinted, in_root, path.size(), instruction);
     }
-    // Where native code from the same stretch can come from.
-    bool is_ahead(const Trace::Frame& frame) const {
-        return frame.root_hint && in_root.nearness != Nearness::Far && path.back().offset >= frame.root_hint;
+    // It may be what the frame's stretch of native code goes on to, where a mapping was lost.
+    bool is_plausible(const Trace::Frame& frame) const {
+        return is_in_statement(in_root) || (in_root.nearness == Nearness::Close && path.back().offset >= frame.root_hint);
     }
 };
 
-Attribution::Attribution(const TracedProgram& program) : program_(program), trace_(program.trace()) {
-    const auto note = [&](Trace::FrameId id, Deed deed) {
-        const Trace::Frame& frame = trace_[id];
-        if (frame.stretch) alike_calls_[{frame.body, *frame.stretch, deed}].insert(frame.native_offset);
-    };
+Attribution::Attribution(const TracedProgram& program)
+    : program_(program), trace_(program.trace()), tail_calls_(program, outlines_) {
+    const auto note = [&](Trace::FrameId frame, Deed deed) { alike_calls_[{trace_[frame].body, deed}].insert(frame); };
     for (const Trace::Counter& counter : trace_.counters) {
         const std::vector<Trace::FrameId> frames = trace_.frames_of(counter.stack);
         if (frames.empty()) continue;
@@ -51,10 +54,6 @@ Attribution::Attribution(const TracedProgram& program) : program_(program), trac
     }
 }
 
-const MethodOutline& Attribution::outline(Trace::MethodId method) {
-    return outlines_.try_emplace(program_.method(method), program_.method(method)).first->second;
-}
-
 // Never counts the last frame.
 size_t Attribution::count_helper_frames(std::span<const Trace::FrameId> frames) const {
     size_t count = 0;
@@ -62,23 +61,18 @@ size_t Attribution::count_helper_frames(std::span<const Trace::FrameId> frames) 
     return count;
 }
 
-bool Attribution::does(const OutlinedInstruction& instruction, Deed deed) const {
-    if (deed.second != Trace::MethodId::None) return can_reach(instruction.calls, program_.method(deed.second));
-    return instruction.allocates != nullptr && program_.is_instance_of(deed.first, instruction.allocates);
-}
-
 // With a null `instruction`, the path starts at the hint.
 Attribution::Match Attribution::match_at(const Trace::Frame& frame, uint32_t node, const OutlinedInstruction* instruction) {
     const Trace::Body& body = trace_[frame.body];
     const auto hint_in = [&](uint32_t at) { return at == 0 ? frame.root_hint : at == frame.node ? frame.hint : std::nullopt; };
-    Match match{.node = node};
+    Match match{.instruction = {node, instruction != nullptr ? instruction->offset : 0}};
     match.is_wildcard = instruction != nullptr && instruction->allocates != nullptr && instruction->allocates->is_variable();
     while (true) {
-        const Trace::MethodId method = body[node].method;
+        const MethodDef* method = program_.method(body[node].method);
         const std::optional<uint32_t> offset = instruction != nullptr ? instruction->offset : hint_in(node);
-        match.path.push_back({method, offset, instruction != nullptr ? instruction->calls : nullptr});
+        match.path.push_back({method, body[node].method, offset, instruction != nullptr ? instruction->calls : nullptr});
         const HintDistance distance =
-            instruction != nullptr ? outline(method).distance(hint_in(node), instruction->offset) : HintDistance{Nearness::Far};
+            instruction != nullptr ? outlines_.of(method).distance(hint_in(node), instruction->offset) : HintDistance{Nearness::Far};
         if (node == 0) {
             match.in_root = distance;
             if (frame.node == 0) match.in_hinted = {distance.nearness};
@@ -86,44 +80,80 @@ Attribution::Match Attribution::match_at(const Trace::Frame& frame, uint32_t nod
         }
         if (node == frame.node) match.in_hinted = distance;
         node = body[node].parent;
-        instruction = outline(body[node].method).call_of(program_.method(method), hint_in(node));
+        instruction = outlines_.of(program_.method(body[node].method)).call_of(method, hint_in(node));
     }
 }
 
-size_t Attribution::place_in_stretch(const Trace::Frame& frame, Deed deed) const {
-    const auto group = frame.stretch ? alike_calls_.find({frame.body, *frame.stretch, deed}) : alike_calls_.end();
-    if (group == alike_calls_.end()) return 0;
-    return static_cast<size_t>(std::distance(group->second.begin(), group->second.lower_bound(frame.native_offset)));
+// The likeliest first.
+std::vector<Attribution::Match> Attribution::matches_for(const Trace::Frame& frame, Deed deed) {
+    const Trace::Body& body = trace_[frame.body];
+    const MethodDef* callee = program_.method(deed.second);
+    std::vector<Match> matches;
+    for (uint32_t node = 0; node < body.size(); ++node) {
+        for (const OutlinedInstruction& instruction : outlines_.of(program_.method(body[node].method)).instructions()) {
+            const bool does_it = deed.second != Trace::MethodId::None
+                                     ? can_reach(instruction.calls, callee)
+                                     : instruction.allocates && program_.is_instance_of(deed.first, instruction.allocates);
+            if (does_it) matches.push_back(match_at(frame, node, &instruction));
+        }
+    }
+    const auto is_at_hint = [](const Match& match) { return is_in_statement(match.in_root); };
+    if (callee != nullptr && std::ranges::none_of(matches, is_at_hint)) add_tail_call_matches(frame, *callee, matches);
+    std::ranges::stable_sort(matches, {}, &Match::rank);
+    return matches;
+}
+
+void Attribution::add_tail_call_matches(const Trace::Frame& frame, const MethodDef& callee, std::vector<Match>& matches) {
+    const Trace::Body& body = trace_[frame.body];
+    for (uint32_t node = 0; node < body.size(); ++node) {
+        for (const OutlinedInstruction& instruction : outlines_.of(program_.method(body[node].method)).instructions()) {
+            if (!instruction.is_call || instruction.calls == nullptr) continue;
+            Match match = match_at(frame, node, &instruction);
+            if (!match.is_plausible(frame)) continue;
+            const std::vector<TailCall>& chain = tail_calls_.between(*instruction.calls, callee);
+            for (const TailCall& call : chain) match.path.insert(match.path.begin(), {call.method, {}, call.offset, call.callee});
+            if (!chain.empty()) matches.push_back(std::move(match));
+        }
+    }
+}
+
+// Native calls that do the same come from different instructions, unless the optimizer copied one with its mapping. That
+// tells the two of `new Node(new Node())` apart, and finds a statement whose mapping was lost.
+void Attribution::assign_instructions(std::span<const Trace::FrameId> calls, Deed deed) {
+    std::vector<std::pair<Trace::FrameId, std::vector<Match>>> choices;
+    for (const Trace::FrameId call : calls) {
+        paths_[{call, deed}];
+        if (auto matches = matches_for(trace_[call], deed); !matches.empty()) choices.emplace_back(call, std::move(matches));
+    }
+    std::ranges::sort(choices, {}, [&](const auto& choice) {
+        return std::pair(choice.second.front().rank(), trace_[choice.first].native_offset);
+    });
+    std::map<std::pair<uint32_t, uint32_t>, const Trace::Frame*> taken;
+    for (const auto& [call, matches] : choices) {
+        const Trace::Frame& frame = trace_[call];
+        auto chosen = std::ranges::find_if(matches, [&](const Match& match) {
+            const auto holder = taken.find(match.instruction);
+            return (&match == matches.data() || match.is_plausible(frame)) &&
+                   (holder == taken.end() || can_be_copies(*holder->second, frame));
+        });
+        if (chosen == matches.end()) chosen = matches.begin();
+        taken.try_emplace(chosen->instruction, &frame);
+        paths_[{call, deed}] = chosen->path;
+    }
 }
 
 // Empty where no instruction does the deed.
 const Attribution::Path& Attribution::find(Trace::FrameId id, Deed deed) {
-    const auto [entry, is_new] = paths_.try_emplace({id, deed});
-    if (!is_new) return entry->second;
-    const Trace::Frame& frame = trace_[id];
-    const Trace::Body& body = trace_[frame.body];
-    std::vector<Match> matches;
-    for (uint32_t node = 0; node < body.size(); ++node) {
-        for (const OutlinedInstruction& instruction : outline(body[node].method).instructions()) {
-            if (does(instruction, deed)) matches.push_back(match_at(frame, node, &instruction));
-        }
+    if (!paths_.contains({id, deed})) {
+        const std::set<Trace::FrameId>& calls = alike_calls_.at({trace_[id].body, deed});
+        assign_instructions(std::vector(calls.begin(), calls.end()), deed);
     }
-    if (matches.empty()) return entry->second;
-    std::ranges::stable_sort(matches, {}, &Match::rank);
-    entry->second = matches.front().path;
-
-    // The calls of one stretch are in the order of the IL. That tells the two of `new Node(new Node())` apart, and finds
-    // a statement whose own mapping was lost.
-    if (const size_t place = place_in_stretch(frame, deed); place != 0) {
-        std::erase_if(matches, [&](const Match& match) { return !match.is_ahead(frame); });
-        if (place < matches.size()) entry->second = matches[place].path;
-    }
-    return entry->second;
+    return paths_.at({id, deed});
 }
 
 Attribution::Path Attribution::guess(Trace::FrameId id, Trace::MethodId callee) {
     const Trace::Frame& frame = trace_[id];
-    const MethodOutline& hinted = outline(trace_[frame.body][frame.node].method);
+    const MethodOutline& hinted = outlines_.of(program_.method(trace_[frame.body][frame.node].method));
     return match_at(frame, frame.node, hinted.call_of(program_.method(callee), frame.hint)).path;
 }
 
@@ -132,10 +162,12 @@ std::vector<AttributedFrame> Attribution::frames_of(const Trace::Counter& counte
     if (frames.empty()) return {};
     const auto calling = [&](size_t index) { return Deed({}, trace_.compiled_method(frames[index - 1])); };
 
-    // What looks like a helper is an ordinary callee where some instruction names it.
     size_t owner = count_helper_frames(frames);
-    if (owner != 0 && (!find(frames[owner], calling(owner)).empty() || find(frames[owner], {counter.type, {}}).empty())) {
-        owner = 0;
+    if (owner != 0) {
+        // What looks like a helper is an ordinary callee where an instruction calls it.
+        const Path& made = find(frames[owner], {counter.type, {}});
+        const Path& called = find(frames[owner], calling(owner));
+        if (made.empty() || (!called.empty() && called.front().callee == program_.method(calling(owner).second))) owner = 0;
     }
     Path attributed = find(frames[owner], {counter.type, {}});
     if (attributed.empty()) attributed = guess(frames[owner], {});

@@ -8,13 +8,14 @@
 #include <map>
 #include <set>
 
-#include "analysis/profile/method_outline.h"
+#include "analysis/profile/tail_calls.h"
 #include "analysis/profile/traced_program.h"
 
 namespace unheap {
 
 struct AttributedFrame {
-    Trace::MethodId method{};
+    const MethodDef* method = nullptr;
+    Trace::MethodId traced{};  // All that is known where `method` is null.
     std::optional<uint32_t> offset;
     const MethodDef* callee = nullptr;  // What the instruction calls, as its IL has it.
 };
@@ -26,7 +27,7 @@ public:
     // From the innermost. The runtime's own helpers are left out where they allocate for a `box`, `newobj` or `newarr`.
     std::vector<AttributedFrame> frames_of(const Trace::Counter& counter);
 
-    SourcePosition position_of(Trace::MethodId method, uint32_t offset) { return outline(method).position(offset); }
+    SourcePosition position_of(const MethodDef* method, uint32_t offset) { return outlines_.of(method).position(offset); }
 
 private:
     // What a native call was seen to do: allocate a type, or else call a method.
@@ -35,19 +36,20 @@ private:
     using Path = std::vector<AttributedFrame>;
     struct Match;
 
-    const MethodOutline& outline(Trace::MethodId method);
     size_t count_helper_frames(std::span<const Trace::FrameId> frames) const;
-    bool does(const OutlinedInstruction& instruction, Deed deed) const;
     Match match_at(const Trace::Frame& frame, uint32_t node, const OutlinedInstruction* instruction);
-    size_t place_in_stretch(const Trace::Frame& frame, Deed deed) const;
+    std::vector<Match> matches_for(const Trace::Frame& frame, Deed deed);
+    void add_tail_call_matches(const Trace::Frame& frame, const MethodDef& callee, std::vector<Match>& matches);
+    void assign_instructions(std::span<const Trace::FrameId> calls, Deed deed);
     const Path& find(Trace::FrameId id, Deed deed);
     Path guess(Trace::FrameId id, Trace::MethodId callee);
 
     const TracedProgram& program_;
     const Trace& trace_;
-    std::map<const MethodDef*, MethodOutline> outlines_;
-    // The native calls in one stretch of code that do the same.
-    std::map<std::tuple<Trace::BodyId, uint32_t, Deed>, std::set<uint32_t>> alike_calls_;
+    MethodOutlines outlines_;
+    TailCalls tail_calls_;
+    // The native calls of one body that do the same.
+    std::map<std::pair<Trace::BodyId, Deed>, std::set<Trace::FrameId>> alike_calls_;
     std::map<std::pair<Trace::FrameId, Deed>, Path> paths_;
 };
 

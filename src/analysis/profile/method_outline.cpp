@@ -44,6 +44,7 @@ OutlinedInstruction outline_instruction(const ir::Body& body, ir::Value value) {
     OutlinedInstruction outlined{.offset = instruction.offset,
                                  .is_call = instruction.is_call() || instruction.op == ir::Op::CallIndirect};
     if (instruction.is_call() || instruction.op == ir::Op::NewObject) outlined.calls = instruction.method->def;
+    outlined.is_last = outlined.is_call && body[instruction.next].op == ir::Op::Return;
     const std::optional<Site> site = site_of(body, value);
     if (site && (!instruction.is_call() || site->kind == SiteKind::Box)) {
         outlined.allocates = site->type;
@@ -55,11 +56,10 @@ OutlinedInstruction outline_instruction(const ir::Body& body, ir::Value value) {
 
 }  // namespace
 
-// An override may be named `IEnumerable<T>.GetEnumerator`.
 bool can_reach(const MethodDef* called, const MethodDef* reached) {
     if (called == nullptr || reached == nullptr) return false;
     if (called == reached) return true;
-    if (called->is_virtual()) return reached->name.substr(reached->name.rfind('.') + 1) == called->name;
+    if (called->is_virtual()) return reached->is_virtual() && name_in_interface(*reached) == called->name;
     const bool is_other_universe = &called->assembly().universe() != &reached->assembly().universe();
     return is_other_universe && called->token == reached->token && called->name == reached->name;
 }

@@ -1,6 +1,7 @@
 // What attribution needs to know of a method's IL: where it allocates, where it calls, and where statements start.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -14,6 +15,7 @@ struct OutlinedInstruction {
     const Type* allocates = nullptr;   // A variable where it may be anything.
     const MethodDef* calls = nullptr;  // A constructor too.
     bool is_call = false;
+    bool is_last = false;  // The method returns right after it.
 };
 
 enum class Nearness : uint8_t { AheadInStatement, BehindInStatement, Close, Far };
@@ -45,6 +47,18 @@ private:
     std::vector<uint32_t> statements_;
     std::optional<SourceMap> lines_;
 };
+
+// Outlines each method once.
+class MethodOutlines {
+public:
+    const MethodOutline& of(const MethodDef* method) { return known_.try_emplace(method, method).first->second; }
+
+private:
+    std::map<const MethodDef*, MethodOutline> known_;
+};
+
+// An override may be named `IEnumerable<T>.GetEnumerator`.
+inline std::string_view name_in_interface(const MethodDef& method) { return method.name.substr(method.name.rfind('.') + 1); }
 
 // Whether an instruction that names `called` can run `reached`, as far as their names tell.
 bool can_reach(const MethodDef* called, const MethodDef* reached);

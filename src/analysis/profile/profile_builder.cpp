@@ -27,13 +27,13 @@ std::vector<ProfileEntry> heaviest_entries_first(std::map<Key, ProfileEntry>& en
 class ProfileBuilder::Process {
 public:
     Process(ProfileBuilder& builder, const Trace& trace)
-        : builder_(builder), trace_(trace), program_(trace, builder.notes_), attribution_(program_) {}
+        : builder_(builder), program_(trace, builder.notes_), attribution_(program_) {}
 
     void add(const Trace::Counter& counter) {
         std::vector<AttributedFrame> frames = attribution_.frames_of(counter);
-        if (frames.empty()) frames = {{Trace::MethodId::None}};
+        if (frames.empty()) frames = {AttributedFrame{}};
         const auto own = std::ranges::find_if(
-            frames, [&](const AttributedFrame& each) { return !trace_[trace_[each.method].module].is_framework; });
+            frames, [&](const AttributedFrame& each) { return !builder_.places_[place_of(each)]->is_framework; });
         const AttributedFrame& charged = own == frames.end() ? frames.front() : *own;
         const bool is_indirect = &charged != frames.data();
 
@@ -41,9 +41,8 @@ public:
         entry_in(builder_.sites_, frames.front(), counter.type, "").allocated += counter.allocated;
         ProfileEntry& line = entry_in(builder_.lines_, charged, counter.type, is_indirect ? callee_name(&charged) : "");
         line.allocated += counter.allocated;
-        const MethodDef* method = program_.method(charged.method);
-        if (own != frames.end() && method != nullptr && seen_lines_.insert(&line).second) {
-            own_lines_.push_back({method, &line});
+        if (own != frames.end() && charged.method != nullptr && seen_lines_.insert(&line).second) {
+            own_lines_.push_back({charged.method, &line});
         }
         if (builder_.with_stacks_) add_stack(frames, counter);
     }
@@ -59,9 +58,10 @@ private:
     }
 
     PlaceIndex place_of(const AttributedFrame& attributed) {
-        const auto [known, is_new] = places_.try_emplace({attributed.method, attributed.offset});
+        const auto [known, is_new] = places_.try_emplace({attributed.method, attributed.traced, attributed.offset});
         if (!is_new) return known->second;
-        ProfilePlace place = program_.place(attributed.method);
+        ProfilePlace place =
+            attributed.method != nullptr ? profile_place_of(*attributed.method) : program_.place(attributed.traced);
         place.offset = attributed.offset;
         if (place.offset) {
             const SourcePosition position = attribution_.position_of(attributed.method, *place.offset);
@@ -101,10 +101,9 @@ private:
     }
 
     ProfileBuilder& builder_;
-    const Trace& trace_;
     TracedProgram program_;
     Attribution attribution_;
-    std::map<std::pair<Trace::MethodId, std::optional<uint32_t>>, PlaceIndex> places_;
+    std::map<std::tuple<const MethodDef*, Trace::MethodId, std::optional<uint32_t>>, PlaceIndex> places_;
     std::map<Trace::TypeId, std::pair<std::string, std::string>> type_names_;
     std::set<const ProfileEntry*> seen_lines_;
     std::vector<Line> own_lines_;

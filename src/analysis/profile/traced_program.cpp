@@ -183,18 +183,22 @@ std::string TracedProgram::csharp_name(Trace::TypeId id) const {
 ProfilePlace TracedProgram::place(Trace::MethodId id) const {
     const Trace::Method& traced = trace_[id];
     const Trace::Module& module = trace_[traced.module];
-    ProfilePlace place{.method = traced.name, .token = traced.token.value, .is_framework = module.is_framework};
-    if (const MethodDef* def = method(id)) {
-        place.assembly = def->assembly().name();
-        place.build = build_of(def->assembly());
-        place.method = full_name(*def);
-        place.name = user_name(*def);
-    } else {
-        const std::string_view file = file_name_of(module.path);
-        place.assembly = has_extension(file, ".dll") || has_extension(file, ".exe") ? without_extension(file) : file;
-        place.name = traced.name;
-    }
-    return place;
+    const std::string_view file = file_name_of(module.path);
+    const bool names_file = has_extension(file, ".dll") || has_extension(file, ".exe");
+    return {.assembly = std::string(names_file ? without_extension(file) : file),
+            .method = traced.name,
+            .token = traced.token.value,
+            .name = traced.name,
+            .is_framework = module.is_framework};
+}
+
+ProfilePlace profile_place_of(const MethodDef& method) {
+    return {.assembly = std::string(method.assembly().name()),
+            .method = full_name(method),
+            .token = method.token.value,
+            .build = build_of(method.assembly()),
+            .name = user_name(method),
+            .is_framework = method.assembly().is_framework()};
 }
 
 }  // namespace unheap

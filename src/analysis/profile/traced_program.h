@@ -27,6 +27,7 @@ public:
 
     std::string metadata_name(Trace::TypeId type) const;
     std::string csharp_name(Trace::TypeId type) const;
+    // For a method without a definition.
     ProfilePlace place(Trace::MethodId id) const;
 
 private:
@@ -40,5 +41,7 @@ private:
     std::vector<const MethodDef*> methods_;
     std::vector<const Type*> types_;
 };
+
+ProfilePlace profile_place_of(const MethodDef& method);
 
 }  // namespace unheap

@@ -1,0 +1,33 @@
+// Optimized code jumps to its last callee, and so leaves no frame. This finds such methods again from their IL.
+#pragma once
+
+#include <map>
+
+#include "analysis/profile/method_outline.h"
+#include "analysis/profile/traced_program.h"
+
+namespace unheap {
+
+struct TailCall {
+    const MethodDef* method;
+    uint32_t offset;
+    const MethodDef* callee;
+};
+
+class TailCalls {
+public:
+    TailCalls(const TracedProgram& program, MethodOutlines& outlines);
+
+    // A short chain of last calls by which a call of `called` ends up in `reached`, from the outermost; or none.
+    const std::vector<TailCall>& between(const MethodDef& called, const MethodDef& reached);
+
+private:
+    std::vector<const MethodDef*> targets_of(const MethodDef& called) const;
+
+    MethodOutlines& outlines_;
+    // The overrides that the run is known to have used, by name.
+    std::multimap<std::string_view, const MethodDef*> overrides_;
+    std::map<std::pair<const MethodDef*, const MethodDef*>, std::vector<TailCall>> chains_;
+};
+
+}  // namespace unheap
