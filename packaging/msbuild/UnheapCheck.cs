@@ -34,9 +34,10 @@ public sealed class UnheapCheck : UnheapTask
         return !Log.HasLoggedErrors;
     }
 
-    static IEnumerable<string> SettingsFiles()
+    IEnumerable<string> SettingsFiles()
     {
-        for (var folder = new DirectoryInfo("."); folder != null; folder = folder.Parent)
+        foreach (string start in new[] { Folder, "." })
+        for (var folder = new DirectoryInfo(start); folder != null; folder = folder.Parent)
             yield return Path.Combine(folder.FullName, "unheap.toml");
     }
 
