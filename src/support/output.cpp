@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <csignal>
 #include <filesystem>
+#include <memory>
 #include <system_error>
 #include <utility>
 
@@ -60,6 +61,15 @@ void Output::commit() {
     temporary_.clear();
 }
 
+void Output::copy_permissions(const std::string& source) {
+    std::error_code problem;
+    const std::filesystem::perms permissions = std::filesystem::status(source, problem).permissions();
+    if (!problem && !temporary_.empty()) {
+        std::filesystem::permissions(temporary_, permissions & std::filesystem::perms::all, problem);
+    }
+    if (problem) fail_to_write(problem.value());
+}
+
 bool Output::replaces(const std::string& path) const {
     std::error_code absent;
     return !destination_.empty() && std::filesystem::equivalent(destination_, path, absent);
@@ -77,6 +87,28 @@ void write_file(const std::string& path, std::string_view contents) {
 
 void write_file(const std::string& path, std::span<const uint8_t> contents) {
     write_file(path, std::string_view(reinterpret_cast<const char*>(contents.data()), contents.size()));
+}
+
+void copy_file(const std::string& source, const std::string& destination) {
+    const auto close = [](std::FILE* stream) { std::fclose(stream); };
+    const std::unique_ptr<std::FILE, decltype(close)> input(std::fopen(source.c_str(), "rbe"));
+    const auto fail_to_read = [&] { fail("{}: cannot be read: {}", source, std::generic_category().message(errno)); };
+    if (!input) fail_to_read();
+    Output output(destination);
+    output.copy_permissions(source);
+    std::string chunk(size_t{1} << 17, '\0');
+    while (std::feof(input.get()) == 0) {
+        const size_t count = std::fread(chunk.data(), 1, chunk.size(), input.get());
+        if (std::ferror(input.get()) != 0) fail_to_read();
+        output.write({chunk.data(), count});
+    }
+    output.commit();
+}
+
+void make_folder(const std::string& path) {
+    std::error_code problem;
+    std::filesystem::create_directories(path, problem);
+    if (problem) fail("{}: cannot be made: {}", path, problem.message());
 }
 
 void report_write_faults_as_errors() {

@@ -22,6 +22,9 @@ public:
     void write(std::string_view text);
     void commit();
 
+    // Gives the new file the permissions of another.
+    void copy_permissions(const std::string& source);
+
     bool is_standard_output() const { return stream_ == stdout; }
     bool replaces(const std::string& path) const;
 
@@ -37,6 +40,10 @@ private:
 // Replaces the file in one step.
 void write_file(const std::string& path, std::string_view contents);
 void write_file(const std::string& path, std::span<const uint8_t> contents);
+// The same for a copy, which keeps its permissions.
+void copy_file(const std::string& source, const std::string& destination);
+// With the folders above it.
+void make_folder(const std::string& path);
 
 // Makes writes to a closed pipe or past a size limit fail as errors, where they would end the process by a signal.
 void report_write_faults_as_errors();

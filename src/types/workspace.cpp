@@ -80,7 +80,8 @@ std::string_view how_to_supply(std::string_view name, const Universe& universe, 
 
 Workspace::Workspace(const WorkspaceOptions& options) {
     check_references(options.references);
-    std::vector<InputFile> files = open_input_files(resolve_projects(options.paths, notes_), notes_);
+    paths_ = resolve_projects(options.paths, notes_);
+    std::vector<InputFile> files = open_input_files(paths_, notes_);
 
     std::vector<Assembly*> assemblies(files.size());
     for (UniversePlan& plan : plan_universes(files, options.runtime)) {

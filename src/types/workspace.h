@@ -31,6 +31,8 @@ public:
     const std::vector<std::unique_ptr<Universe>>& universes() const { return universes_; }
     // Every input: in the order of the PATHs, and by path within a folder or package.
     const std::vector<const Assembly*>& assemblies() const { return assemblies_; }
+    // The PATHs, with each project replaced by its assemblies.
+    const std::vector<std::string>& paths() const { return paths_; }
 
     // What the user should know about the inputs, one sentence each. References are looked for only when needed, so
     // ask after the work is done.
@@ -40,7 +42,7 @@ private:
     std::vector<std::unique_ptr<ReferenceSearch>> searches_;  // One for each universe.
     std::vector<std::unique_ptr<Universe>> universes_;
     std::vector<const Assembly*> assemblies_;
-    std::vector<std::string> notes_;
+    std::vector<std::string> paths_, notes_;
 };
 
 }  // namespace unheap
