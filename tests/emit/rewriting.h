@@ -4,6 +4,7 @@
 #include "emit/writer.h"
 #include "harness/harness.h"
 #include "harness/load.h"
+#include "support/error.h"
 
 namespace unheap::test {
 
