@@ -18,7 +18,8 @@ std::string entry_identity(std::string_view path) {
 }
 
 bool is_at_or_below(std::string_view path, std::string_view folder) {
-    return path.starts_with(folder) && (path.size() == folder.size() || folder.ends_with('/') || path[folder.size()] == '/');
+    return path.starts_with(folder) &&
+           (path.size() == folder.size() || folder.ends_with('/') || path[folder.size()] == '/');
 }
 
 // "x/Game.nupkg" for "x/Game.nupkg/lib/Game.dll".
@@ -75,7 +76,8 @@ void OutputFolder::add_folder(const std::string& source) {
         Visit visit = std::move(pending.back());
         pending.pop_back();
         const std::string real = real_path(visit.source);
-        if (std::ranges::any_of(visit.way, [&](const std::string& above) { return is_at_or_below(above, real); })) continue;
+        if (std::ranges::any_of(visit.way, [&](const std::string& above) { return is_at_or_below(above, real); }))
+            continue;
         visit.way.push_back(real);
         input_folders_.insert(real);
         subfolders_.push_back(visit.destination);

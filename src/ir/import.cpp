@@ -38,7 +38,7 @@ public:
           joins_(scratch.joins),
           stack_(scratch.stack) {}
 
-    void run() {
+    void run(StackRules rules) {
         declare_variables();
         find_blocks(il_, body_, map_);
         joins_.reset(body_.blocks.size());
@@ -48,6 +48,7 @@ public:
             begin_block(map_.at_offset[reader_.offset()]);
             do {
                 current_ = reader_.next();
+                if (rules == StackRules::All) check_stack_before_instruction();
                 translate();
             } while (map_.at_offset[reader_.offset()] == BlockId::None && !reader_.at_end());
             if (!block_ended_) fall_through();
@@ -56,6 +57,19 @@ public:
 
 private:
     [[noreturn]] void invalid(std::string_view cause) const { throw InvalidIl(il_.code.file(), current_.offset, cause); }
+
+    void check_stack_before_instruction() const {
+        if (is_dead_) return;
+        const size_t depth = stack_.size();
+        if (depth > il_.max_stack) {
+            invalid(fmt::format("the stack holds {} values, more than the {} declared", depth, il_.max_stack));
+        }
+        const Region& region = body_[body_[block_].region];
+        const bool enters_try = region.kind == RegionKind::Try && map_.at_offset[current_.offset] == region.entry;
+        if (enters_try && depth != 0) invalid("a try is entered with values on the stack");
+        if (current_.opcode == Opcode::Localloc && depth > 1) invalid("`localloc` has values under its size");
+        if (current_.opcode == Opcode::Endfilter && depth > 1) invalid("values are left on the stack");
+    }
 
     const Type* primitive(ElementType code) const { return universe_.primitive(code); }
 
@@ -419,7 +433,7 @@ private:
 
 }  // namespace
 
-void import_body(const Method& method, Body& body) {
+void import_body(const Method& method, Body& body, StackRules rules) {
     thread_local ImportScratch scratch;
     body.method = &method;
     body.instructions.clear();
@@ -430,7 +444,7 @@ void import_body(const Method& method, Body& body) {
     body.argument_pool.clear();
     body.successor_pool.clear();
     body.constraints.clear();
-    IlImporter(method, body, scratch).run();
+    IlImporter(method, body, scratch).run(rules);
 }
 
 Body import_body(const Method& method) {

@@ -10,7 +10,10 @@ namespace unheap::ir {
 // types of operands are the verifier's to check.
 Body import_body(const Method& method);
 
+// `All` adds the rules of the evaluation stack that make no difference to the IR, such as its declared size.
+enum class StackRules : uint8_t { Needed, All };
+
 // The same, reusing the memory of `body`: much faster in a loop over many methods.
-void import_body(const Method& method, Body& body);
+void import_body(const Method& method, Body& body, StackRules rules = StackRules::Needed);
 
 }  // namespace unheap::ir

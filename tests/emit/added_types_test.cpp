@@ -15,7 +15,10 @@ using namespace ir;
 class HostEditor {
 public:
     explicit HostEditor(const Assembly& host)
-        : host_(host), universe_(host.universe()), arena_(universe_.arena()), int_(universe_.primitive(ElementType::I4)),
+        : host_(host),
+          universe_(host.universe()),
+          arena_(universe_.arena()),
+          int_(universe_.primitive(ElementType::I4)),
           string_(universe_.primitive(ElementType::String)) {
         add_twin();
         add_clone();
@@ -60,12 +63,15 @@ private:
         code.variable(Op::StoreVariable, local, {code.add({.op = Op::Default, .type = of_string})});
         const Value pointer = code.compute(Opcode::ConvU, {code.variable(Op::VariableAddress, local)});
         static constexpr uint8_t text[] = {'n', 0, '=', 0};
-        code.field(Op::StoreField, item, {pointer, code.add({.op = Op::String, .extra = 2, .type = string_, .text = text})});
+        code.field(Op::StoreField, item,
+                   {pointer, code.add({.op = Op::String, .extra = 2, .type = string_, .text = text})});
         code.field(Op::StoreStatic, spare, {code.variable(Op::LoadVariable, VariableId{0})});
         const Value zero = code.field(Op::LoadField, count, {code.add({.op = Op::Default, .type = of_string})});
-        code.field(Op::StoreField, count, {pointer, code.compute(Opcode::Add, {zero, code.field(Op::LoadStatic, spare)})});
-        const Value joined = code.call(&method_named(host_, "Host", "Join").self,
-                                       {code.field(Op::LoadField, item, {pointer}), code.field(Op::LoadField, count, {pointer})});
+        code.field(Op::StoreField, count,
+                   {pointer, code.compute(Opcode::Add, {zero, code.field(Op::LoadStatic, spare)})});
+        const Value joined =
+            code.call(&method_named(host_, "Host", "Join").self,
+                      {code.field(Op::LoadField, item, {pointer}), code.field(Op::LoadField, count, {pointer})});
         code.end({.op = Op::Return}, {joined});
         edits.bodies.push_back(code.body);
     }

@@ -78,7 +78,8 @@ Value CodeAppender::call(const Method* method, std::initializer_list<Value> argu
 
 Value CodeAppender::compute(Opcode opcode, std::initializer_list<Value> arguments) {
     const Type* first = body[*arguments.begin()].type;
-    if (arguments.size() == 1) return add({.op = Op::Unary, .opcode = opcode, .type = unary_result(opcode, first)}, arguments);
+    if (arguments.size() == 1)
+        return add({.op = Op::Unary, .opcode = opcode, .type = unary_result(opcode, first)}, arguments);
     const Type* type = binary_result(opcode, first, body[*(arguments.end() - 1)].type);
     return add({.op = Op::Binary, .opcode = opcode, .type = type}, arguments);
 }

@@ -127,9 +127,11 @@ TEST(RoundTrip, TurnsReadyToRunIntoPlainIl) {
 TEST(StrongName, IsRenewedWithItsKeyAndOtherwisePublicSigned) {
     const std::string key = scratch_folder() + "/Own.snk", stranger = scratch_folder() + "/Stranger.snk";
     for (const std::string& path : {key, stranger}) output_of({"sn", "-q", "-k", "1024", path});
-    const std::string original = compile_text(
-        "Signed", "public static class Signed { public static int Six() => 6; }", {.flags = {"-keyfile:" + key}});
-    const auto is_valid = [](const std::string& path) { return run_process({.arguments = {"sn", "-q", "-v", path}}).status == 0; };
+    const std::string original = compile_text("Signed", "public static class Signed { public static int Six() => 6; }",
+                                              {.flags = {"-keyfile:" + key}});
+    const auto is_valid = [](const std::string& path) {
+        return run_process({.arguments = {"sn", "-q", "-v", path}}).status == 0;
+    };
 
     const emit::SigningKey own(key), other(stranger);
     EXPECT_TRUE(is_valid(round_trip(original, {&own})));

@@ -17,10 +17,13 @@ class RandomProgram {
 public:
     RandomProgram(const Assembly& assembly, int number)
         : code_(method_named(assembly, "Programs", "P" + std::to_string(number)).self),
-          mix_(&method_named(assembly, "Programs", "Mix").self), state_(field_of(fields_of(*mix_->def->owner)[0])),
-          int_(state_->type), random_(static_cast<uint32_t>(number)) {
+          mix_(&method_named(assembly, "Programs", "Mix").self),
+          state_(field_of(fields_of(*mix_->def->owner)[0])),
+          int_(state_->type),
+          random_(static_cast<uint32_t>(number)) {
         for (size_t at = 0; at < memory_.variables.size(); ++at) {
-            variables_.push_back(add_variable(code_.body, at == 0 ? code_.body.universe().primitive(ElementType::U1) : int_));
+            variables_.push_back(
+                add_variable(code_.body, at == 0 ? code_.body.universe().primitive(ElementType::U1) : int_));
         }
         code_.field(Op::StoreStatic, state_, {constant().value});
         memory_.state = known_.back().result;
@@ -45,7 +48,9 @@ private:
 
     uint32_t pick(size_t count) { return static_cast<uint32_t>(random_() % count); }
     // Mostly a recent one, as those may still be on the stack.
-    Known operand() { return known_[known_.size() - 1 - pick(pick(4) == 0 ? known_.size() : std::min<size_t>(known_.size(), 4))]; }
+    Known operand() {
+        return known_[known_.size() - 1 - pick(pick(4) == 0 ? known_.size() : std::min<size_t>(known_.size(), 4))];
+    }
     Known keep(Value value, uint32_t outcome) { return known_.emplace_back(Known{value, outcome}); }
 
     Known constant() {
@@ -68,7 +73,8 @@ private:
     }
 
     void pass_through_stack_memory() {
-        const Known size = keep(code_.compute(Opcode::Add, {code_.integer(4), code_.integer(4)}), 8), stored = operand();
+        const Known size = keep(code_.compute(Opcode::Add, {code_.integer(4), code_.integer(4)}), 8),
+                    stored = operand();
         const Type* pointer = code_.body.universe().primitive(ElementType::I);
         const Value memory = code_.add({.op = Op::StackAlloc, .type = pointer}, {size.value});
         code_.add({.op = Op::Store, .operand_type = int_}, {memory, stored.value});
@@ -80,7 +86,8 @@ private:
         const std::array blocks{add_block(code_.body, RegionId::Root), add_block(code_.body, RegionId::Root),
                                 add_block(code_.body, RegionId::Root)};
         const uint32_t taken = pick(2);
-        code_.end({.op = Op::Branch, .opcode = Opcode::BltUn}, {left.value, right.value}, {blocks[taken], blocks[1 - taken]});
+        code_.end({.op = Op::Branch, .opcode = Opcode::BltUn}, {left.value, right.value},
+                  {blocks[taken], blocks[1 - taken]});
         const VariableId joined = add_variable(code_.body, int_);
         const Memory before = memory_;
         const size_t visible = known_.size();
@@ -141,7 +148,8 @@ TEST(StackPlan, RandomProgramsComputeWhatTheyShould) {
     std::string source = R"(public static class Programs {
         static int state;
         static int Mix(int a, int b, int c) => state = state * 31 + a * 7 + b * 3 + c;)";
-    for (int number = 0; number < program_count; ++number) source += fmt::format("public static int P{}() => 0;", number);
+    for (int number = 0; number < program_count; ++number)
+        source += fmt::format("public static int P{}() => 0;", number);
     const Assembly& assembly = load(compile_text("Programs", source + "}", {.target = Target::Mono}));
 
     AssemblyEdits edits;

@@ -55,10 +55,10 @@ TEST(VerifyCommand, NamesEachFaultAndNothingElse) {
 }
 
 TEST(VerifyCommand, AcceptsWhatCompilersEmit) {
-    const ProcessResult result =
-        run_unheap({"verify", framework_folder() + "/System.Private.CoreLib.dll", sdk_folder() + "/FSharp/FSharp.Core.dll",
-                    framework_folder() + "/Microsoft.VisualBasic.Core.dll", mono_folder() + "/mscorlib.dll"});
-    EXPECT_EQ(result.status, 0) << result.output;
+    const Json report = unheap_json(
+        {"verify", framework_folder() + "/System.Private.CoreLib.dll", sdk_folder() + "/FSharp/FSharp.Core.dll",
+         framework_folder() + "/Microsoft.VisualBasic.Core.dll", mono_folder() + "/mscorlib.dll"});
+    EXPECT_EQ(report["findings"].where("rule", "invalid-il").text(), "[]");
 }
 
 class EditedBody : public testing::Test {

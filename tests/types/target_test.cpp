@@ -51,7 +51,8 @@ TEST(Target, HasWhatItAlreadyNamesOrIsInstalled) {
     const std::string source = "public static class Uses { public static object Make() => new System.Random(3); }";
     const Assembly& old = load(compile_text("Uses", source, {.target = Target::Mono}));
     const TypeDef& random = *old.universe().find_core_type({"System", "Random"});
-    EXPECT_TRUE(target_has(old, *find_method(random.self, ".ctor", std::array{old.universe().primitive(ElementType::I4)})));
+    EXPECT_TRUE(
+        target_has(old, *find_method(random.self, ".ctor", std::array{old.universe().primitive(ElementType::I4)})));
     EXPECT_FALSE(target_has(old, *find_method(random.self, "Next")));
     EXPECT_FALSE(target_has(old, old.universe().find_core_type({"System", "Span`1"})->self));
 
@@ -64,8 +65,8 @@ TEST(Access, InternalsAreVisibleToNamedFriendsOnly) {
         [assembly: System.Runtime.CompilerServices.InternalsVisibleTo(" friend ")]
         [assembly: System.Runtime.CompilerServices.InternalsVisibleTo("Uses, PublicKey=00000000000000000400000000000000")]
         class Inside { })");
-    const Workspace workspace({.paths = {owner, compile_text("Friend", "class Friend { }"),
-                                         compile_text("Uses", "class Uses { }")}});
+    const Workspace workspace(
+        {.paths = {owner, compile_text("Friend", "class Friend { }"), compile_text("Uses", "class Uses { }")}});
     const Type* inside = vector_of(type_named(*workspace.assemblies()[0], "Inside").self);
     EXPECT_TRUE(can_access(type_named(*workspace.assemblies()[1], "Friend"), inside));
     EXPECT_FALSE(can_access(type_named(*workspace.assemblies()[2], "Uses"), inside));
