@@ -84,14 +84,23 @@ ByteUse use_of_value(const Type* type) {
     return holds_references(type).value_or(false) || type->kind == TypeKind::ByRef ? ByteUse::Reference : ByteUse::Data;
 }
 
+// The compiler wraps `fixed int Words[5]` in a struct of its own, which has the first element for its one field.
+const FieldSlot* fixed_buffer_element(const Type* type) {
+    if (type->stack != StackKind::Struct || !type->def->name.ends_with(">e__FixedBuffer")) return nullptr;
+    const std::span<const FieldSlot> fields = layout_of(type).fields;
+    return fields.size() == 1 && fields.front().size != 0 ? fields.data() : nullptr;
+}
+
 void add_field_runs(const Type* type, std::vector<ByteRun>& runs) {
     for (const Type* owner = type; owner != nullptr; owner = owner->def != nullptr ? layout_base(owner) : nullptr) {
         const Layout& layout = layout_of(owner);
         for (const FieldSlot& field : layout.fields) {
             std::string name(csharp_field_name(*field.def));
             if (layout.repeat > 1) name += fmt::format("[{}]", layout.repeat);
+            const FieldSlot* element = fixed_buffer_element(field.type);
+            if (element != nullptr) name += fmt::format("[{}]", field.size / element->size);
             runs.push_back({use_of_value(field.type), field.offset, uint64_t{field.size} * layout.repeat,
-                            std::move(name), csharp_name(field.type, {.type = type->def}),
+                            std::move(name), csharp_name(element != nullptr ? element->type : field.type, {.type = type->def}),
                             owner == type ? nullptr : owner});
         }
     }
@@ -152,12 +161,14 @@ void add_padding_runs(TypeLayout& result, int64_t end) {
     result.runs = std::move(runs);
 }
 
-// The runtime's compilers reserve the bytes of a fixed buffer or of Vector<T> without declaring a field for each.
-void stretch_buffer_field(const Type* type, TypeLayout& result) {
-    const bool is_buffer = !result.runs.empty() && result.runs.back().name == "FixedElementField";
-    if (!is_buffer && !type->is("System.Numerics", "Vector`1")) return;
-    if (result.runs.empty()) return;
-    result.runs.back().size = layout_of(type).size - static_cast<uint64_t>(result.runs.back().offset);
+// Fixed buffers, Vector<T> and the blocks that initialise arrays hold data for which no field is declared.
+void add_undeclared_data(const Type* type, std::vector<ByteRun>& runs) {
+    const uint32_t size = layout_of(type).size;
+    if (runs.empty()) {
+        if (type->is_value_type() && size > 1) runs.push_back({ByteUse::Data, 0, size, "reserved by Size"});
+    } else if (fixed_buffer_element(type) != nullptr || type->is("System.Numerics", "Vector`1")) {
+        runs.back().size = size - static_cast<uint64_t>(runs.back().offset);
+    }
 }
 
 }  // namespace
@@ -227,7 +238,7 @@ TypeLayout describe_layout(const LayoutSubject& subject) {
         describe_string(subject.lengths.front(), result);
     } else {
         add_field_runs(type, result.runs);
-        stretch_buffer_field(type, result);
+        add_undeclared_data(type, result.runs);
         result.smaller_order = smaller_field_order(type);
     }
     int64_t end = layout_of(type).size;

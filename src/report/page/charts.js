@@ -56,14 +56,15 @@ function layOutTreemap(groups, width, height) {
   return d3.treemap().size([width, height]).paddingInner(2).round(true)(root).children ?? [];
 }
 
-// `scope` is the start of a path, which all the rows share. Two levels below it are drawn.
+// `scope` is the start of a path, which all the rows share. Two levels are drawn, from the first that divides them.
 function drawTreemap(container, title, rows, scope, setScope) {
   const canvas = startChart(container, [title, ...scope], (depth) => setScope(scope.slice(0, depth)));
   const levels = rows[0]?.path.length ?? 1;
-  const level = Math.min(scope.length, levels - 1);
+  let level = Math.min(scope.length, levels - 1);
+  while (level < levels - 2 && rows.every((row) => row.path[level] === rows[0].path[level])) level++;
   const groups = heaviestGroups(rows, level, MAX_TILES);
   for (const { data, x0, y0, x1, y1 } of layOutTreemap(groups, canvas.clientWidth, canvas.clientHeight)) {
-    const zoomIn = () => data.rows && setScope([...scope.slice(0, level), data.name]);
+    const zoomIn = () => data.rows && setScope(data.rows[0].path.slice(0, level + 1));
     const tile = placeBox(addTile(canvas, data.name, data.weight, hueOf(data.name), zoomIn), x0, y0, x1 - x0, y1 - y0);
     if (x1 - x0 < 30 || y1 - y0 < 16) continue;
     tile.append(tile.title);

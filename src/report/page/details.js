@@ -1,6 +1,7 @@
 // The parts of the details pane: annotated source, escape paths, and bytes.
 
 const SOURCE_REACH = 12;
+const MAX_REMARKS = 20;
 
 const placeOf = ({ file, line }) => (file ? `${file.split(/[\\/]/).pop()}:${line}` : "");
 
@@ -28,7 +29,7 @@ function sourceListing(sources, { file, line }, remarks) {
   const rows = numbers.flatMap((number) => [
     element("div", { class: number === line ? "current" : null },
       element("span", { class: "line" }, String(number)), (lines[number] ?? "").slice(indent)),
-    ...[...new Set(remarksAt(number))].map((text) => element("div", { class: "remark" }, `\u25b2 ${text}`)),
+    ...remarksAt(number).slice(0, MAX_REMARKS).map((text) => element("div", { class: "remark" }, `\u25b2 ${text}`)),
   ]);
   return [heading, element("div", { class: "source", tabindex: 0 }, rows)];
 }

@@ -30,11 +30,17 @@ const textColumn = (title, width, value, tone) => ({ title, width, value: (row) 
 const numberColumn = (title, width, value, text) => ({ title, width, value, text, numeric: true });
 const placeColumn = { title: "Line", width: "minmax(0, 3fr)", text: placeOf, value: (row) => (row.file ? `${row.file}:${String(row.line).padStart(9)}` : "") };
 const escapeColumn = textColumn("Escape", "76px", (row) => row.escape, (row) => (row.escape === "local" ? "good" : null));
-const typeOf = (row) => row.type_name ?? row.type ?? "an object";
+
+// The names that the compiler gives these tell the reader nothing.
+function typeOf(row) {
+  const name = row.type_name ?? row.type ?? "an object";
+  if (row.kind === "closure" || /\.<>c__DisplayClass[\d_]+$/.test(name)) return "closure";
+  return row.kind === "state-machine" ? "state machine" : name;
+}
 
 function describeSite(site) {
   const size = site.bytes == null ? "" : `, ${counted(site.bytes, "byte")}`;
-  return `${site.kind}: ${typeOf(site)}${size}, ${site.frequency}, ${site.fate === "heap" ? site.escape : site.fate}`;
+  return `${site.kind === "box" ? "box of " : ""}${typeOf(site)}${size}, ${site.frequency}, ${site.fate === "heap" ? site.escape : site.fate}`;
 }
 
 function scanViews({ sites, findings }, sources) {
@@ -61,7 +67,7 @@ function scanViews({ sites, findings }, sources) {
         "Allocated in": site.allocated_in, Optimize: site.removable ? "removes it" : null,
         Instruction: `${site.assembly}, ${site.method}, IL_${site.offset.toString(16).padStart(4, "0")}`,
       }),
-      sourceListing(sources, site, remarks), escapePath(sources, site.escape_path),
+      escapePath(sources, site.escape_path), sourceListing(sources, site, remarks),
     ],
   }];
   if (findings.length) views.push(findingsView(findings, sources));
@@ -97,7 +103,8 @@ function layoutDetails(type) {
 function layoutViews({ types }) {
   withPaths(types, (type) => splitTypeName(type.name), (type) => type.heap_size ?? type.inline_size ?? 0);
   const saving = (type) => type.smaller_order?.saving ?? 0;
-  types.sort((left, right) => saving(right) - saving(left) || right.padding - left.padding);
+  const generated = (type) => /(^|[.+])</.test(type.name);
+  types.sort((left, right) => generated(left) - generated(right) || saving(right) - saving(left) || right.padding - left.padding);
   const view = {
     name: "Types", noun: "type", rows: types, filters: ["category", "layout", "status", "assembly", "runtime"],
     chart: drawTreemap, chartTitle: "Bytes of one object", details: layoutDetails,

@@ -25,6 +25,9 @@ std::unique_ptr<MappedFile> open_again(const MappedFile& file) {
     return MappedFile::adopt(file.path(), {bytes.begin(), bytes.end()});
 }
 
+// A facade has only <Module>, and forwards the rest.
+bool has_own_types(const Module& module) { return module.metadata().row_count(Table::TypeDef) > 1; }
+
 // The name comes from a file, and must not lead out of the folders that are searched.
 bool is_plain_file_name(std::string_view name) {
     return !name.empty() && name != ".." && name.find_first_of(std::string_view("/\\:\0", 4)) == std::string_view::npos;
@@ -122,6 +125,10 @@ LocatedModule ReferenceSearch::locate(std::string_view name) {
             }
         }
         query.ignore_case();
+    }
+    if (const Module* found = query.result().module.get(); found != nullptr && !query.satisfied() && has_own_types(*found)) {
+        notes_.push_back(fmt::format("there is only a reference assembly of {}, so its sizes and code are unknown: pass "
+                                     "the implementation with --reference", found->name()));
     }
     return std::move(query.result());
 }

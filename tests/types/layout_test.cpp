@@ -1,0 +1,133 @@
+// Layouts against the real runtimes.
+#include "types/layout.h"
+
+#include <fmt/core.h>
+
+#include <sstream>
+
+#include "harness/harness.h"
+#include "harness/load.h"
+#include "random_types.h"
+
+namespace unheap::test {
+namespace {
+
+// In the probe's words.
+std::string layout_line(const Json& type) {
+    if (type["status"].text() == "refused") return type["token"].text() + " refused";
+    std::string line = fmt::format("{} {} {}", type["token"].text(), type["inline_size"].text(), type["heap_size"].text());
+    for (const Json& field : type["fields"]) line += fmt::format(" {}@{}", field["name"].text(), field["offset"].text());
+    return line;
+}
+
+struct ComparedLayouts {
+    int loaded = 0, refused = 0;
+};
+
+ComparedLayouts expect_layouts_of_runtime(const std::string& assembly, Target target) {
+    const Json report = unheap_json({"layout", assembly});
+    std::vector<const Json*> types;
+    Words arguments{assembly};
+    for (const Json& type : report["types"]) {
+        if (type["name"].text().find('`') != std::string::npos || type["category"].text() == "delegate") continue;
+        types.push_back(&type);
+        arguments.push_back(type["token"].text());
+    }
+    const std::string probe = compile("layout/LayoutProbe.cs", {.target = target, .executable = true});
+    const ProcessResult result = run_program(target == Target::Mono ? Host::Mono : Host::FirstTier, probe, arguments);
+    EXPECT_EQ(result.status, 0) << result.errors;
+
+    ComparedLayouts counts;
+    std::istringstream truth(result.output);
+    for (const Json* type : types) {
+        std::string line;
+        std::getline(truth, line);
+        EXPECT_EQ(layout_line(*type), line) << (*type)["name"].text() << " in " << assembly;
+        ++(line.ends_with("refused") ? counts.refused : counts.loaded);
+    }
+    return counts;
+}
+
+class LayoutOnRuntime : public testing::TestWithParam<Target> {};
+
+TEST_P(LayoutOnRuntime, RandomTypesMatch) {
+    const std::string source = random_types(1, 1200, GetParam());
+    const ComparedLayouts counts =
+        expect_layouts_of_runtime(compile_text("Random", source, {.target = GetParam()}), GetParam());
+    EXPECT_GT(counts.loaded, 900);
+    EXPECT_GT(counts.refused, 5);
+}
+
+TEST_P(LayoutOnRuntime, ArraysStringsAndBoxesTakeWhatTheCollectorCounts) {
+    const std::string assembly = compile("layout/Shapes.cs", {.target = GetParam()});
+    const auto truth = probe(GetParam() == Target::Mono ? Host::Mono : Host::FirstTier, assembly, "Allocations");
+    const std::string source = read_file(fixture_path("layout/Shapes.cs"));
+    Words command{"layout", assembly};
+    for (const auto& [method, measured] : truth) {
+        const size_t start = source.find("// ", source.find("void " + method.substr(method.find("::") + 2) + "()")) + 3;
+        command.insert(command.end(), {"--type", source.substr(start, source.find('\n', start) - start)});
+    }
+    const Json types = unheap_json(command)["types"];
+    ASSERT_EQ(types.size(), 11U);
+    size_t index = 0;
+    for (const auto& [method, measured] : truth) EXPECT_EQ(types[index++]["heap_size"].integer(), measured.bytes) << method;
+}
+
+INSTANTIATE_TEST_SUITE_P(, LayoutOnRuntime, testing::Values(Target::Net, Target::Mono),
+                         [](const auto& each) { return each.param == Target::Net ? "Net" : "Mono"; });
+
+// Precompiled code has a rule of its own for base classes from other modules.
+TEST(Layout, ReadyToRunLibraryMatches) {
+    EXPECT_GT(expect_layouts_of_runtime(framework_folder() + "/System.Data.Common.dll", Target::Net).loaded, 200);
+}
+
+TEST(Layout, TypesThatNoCompilerEmitsAreRefusedWithTheirReasons) {
+    const std::string assembly = assemble("layout/Refused.il");
+    const Json types = unheap_json({"layout", assembly, "--runtime", "net10"})["types"];
+    const auto reason = [&](const char* name) { return types.only("name", name)["reason"].text(); };
+    for (const char* name : {"Itself", "Chicken", "Egg", "HoldsEgg", "HoldsGrowing"}) {
+        EXPECT_TRUE(contains(reason(name), "contains itself"));
+    }
+    EXPECT_TRUE(contains(reason("NoOffset"), "field Lost has no FieldOffset"));
+    EXPECT_TRUE(contains(reason("HoldsRef"), "only a ref struct may hold"));
+    EXPECT_TRUE(contains(reason("Huge"), "too large"));
+    EXPECT_TRUE(types.only("name", "Egg")["inline_size"].is_null());
+}
+
+TEST(Layout, DeepNestingNeedsNoDeepStack) {
+    constexpr int depth = 4000;
+    std::string source = ".assembly extern mscorlib {} .assembly Deep {}\n";
+    for (int level = 0; level <= depth; ++level) {
+        const std::string inner = level < depth ? fmt::format("valuetype S{}", level + 1) : "int8";
+        source += fmt::format(".class sequential sealed S{} extends [mscorlib]System.ValueType {{ .field {} A .field int8 B }}\n",
+                              level, inner);
+    }
+    EXPECT_EQ(unheap_json({"layout", assemble_text("Deep", source), "--type", "S0"})["types"][0]["inline_size"].integer(),
+              depth + 2);
+}
+
+TEST(Layout, AnOpenTypeHasASizeUnlessAFieldDependsOnItsArguments) {
+    const Assembly& shapes = load(compile("layout/Shapes.cs"));
+    EXPECT_EQ(heap_size(type_named(shapes, "Pool`1").self), 32U);
+    EXPECT_EQ(layout_of(type_named(shapes, "Slot").self).status, LayoutStatus::Open);
+    EXPECT_EQ(holds_references(type_named(shapes, "Slot").self), std::nullopt);
+}
+
+TEST(Layout, TheSmallerOrderHasTheSizeOfATypeDeclaredThatWay) {
+    const Assembly& shapes = load(compile("layout/Shapes.cs"));
+    const Type* particle = type_named(shapes, "Particle").self;
+    const std::optional<FieldOrder> order = smaller_field_order(particle);
+    ASSERT_TRUE(order);
+    const Json tidy = unheap_json({"layout", shapes.path(), "--type", "Shapes.Tidy"})["types"][0];
+    ASSERT_EQ(order->fields.size(), tidy["fields"].size());
+    for (size_t index = 0; index < order->fields.size(); ++index) {
+        EXPECT_EQ(order->fields[index]->name, tidy["fields"][index]["name"].text());
+    }
+    EXPECT_EQ(order->size_after, tidy["inline_size"].integer());
+    EXPECT_TRUE(tidy["smaller_order"].is_null());
+    EXPECT_EQ(padding_bytes(particle), 12U);
+    EXPECT_EQ(padding_bytes(type_named(shapes, "Union").self), 0U);
+}
+
+}  // namespace
+}  // namespace unheap::test
