@@ -27,13 +27,6 @@ std::string list_a_few(const Names& names) {
     return text;
 }
 
-// A file is opened here only to refuse a bad one at once.
-void check_references(const std::vector<std::string>& references) {
-    for (const std::string& path : references) {
-        if (!is_folder(path)) const Module module(MappedFile::open(path));
-    }
-}
-
 bool is_framework_input(const Module& module, const SearchPlan& search) {
     const std::string folder(folder_of(module.path()));
     return is_shared_framework_folder(folder) || (folder == search.core_folder && has_framework_name(module.name()));
@@ -79,7 +72,7 @@ std::string_view how_to_supply(std::string_view name, const Universe& universe, 
 }  // namespace
 
 Workspace::Workspace(const WorkspaceOptions& options) {
-    check_references(options.references);
+    const UserReferences references = index_references(options.references);
     paths_ = resolve_projects(options.paths, notes_);
     std::vector<InputFile> files = open_input_files(paths_, notes_);
 
@@ -90,7 +83,7 @@ Workspace::Workspace(const WorkspaceOptions& options) {
             const bool is_framework = is_framework_input(*files[position].module, plan.search);
             inputs.push_back({std::move(files[position].module), is_framework});
         }
-        plan.search.references = options.references;
+        plan.search.references = references;
         ReferenceSearch* search =
             searches_.emplace_back(std::make_unique<ReferenceSearch>(std::move(plan.search))).get();
         const auto& universe = universes_.emplace_back(std::make_unique<Universe>(

@@ -1,6 +1,7 @@
 // Finding and reading PDBs.
 #include "metadata/pdb.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "harness/load.h"

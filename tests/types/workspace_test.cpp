@@ -137,6 +137,17 @@ TEST(Workspace, AnImplementationBeatsAReferenceAssembly) {
     EXPECT_TRUE(contains(stubs_only.notes, "only a reference assembly of Engine"));
 }
 
+TEST(Workspace, TheFrameworkBeatsAnOlderCopyOfItsAssemblies) {
+    const std::string game = game_alone();
+    const auto folder_with_copy_of = [&](const std::string& major) {
+        const std::string source = "[assembly: System.Reflection.AssemblyVersion(\"" + major + ".0\")] class Copy {}";
+        copy_to(compile_text("System.Memory", source), folder_of(game) + "/System.Memory.dll");
+        return folder_of(Workspace({.paths = {game}}).universes()[0]->load("System.Memory")->path());
+    };
+    EXPECT_EQ(folder_with_copy_of("4"), framework_folder());
+    EXPECT_EQ(folder_with_copy_of("99"), folder_of(game));
+}
+
 TEST(Workspace, ADamagedReferenceCountsAsMissing) {
     const std::string game = game_alone();
     write_file(folder_of(game) + "/Engine.dll", std::string("MZ"));
@@ -215,14 +226,13 @@ TEST(Workspace, FSharpOutputIsRead) {
     const std::string assembly = scratch_folder() + "/Functional.dll", core = sdk_folder() + "/FSharp/FSharp.Core.dll";
     Words command{"dotnet", "exec", sdk_folder() + "/FSharp/fsc.dll", fixture_path("inputs/Functional.fs"), "-o:" + assembly};
     command.insert(command.end(), {"-a", "--debug:portable", "--optimize+", "--noframework", "--targetprofile:netcore", "-r:" + core});
-    for (const char* name : {"System.Private.CoreLib", "System.Runtime", "System.Collections", "netstandard"}) {
+    for (const char* name : {"System.Private.CoreLib", "System.Runtime", "System.Collections", "System.Runtime.Numerics", "System.Net.Requests", "System.Net.WebClient", "netstandard"}) {
         command.push_back("-r:" + framework_folder() + "/" + name + ".dll");
     }
     output_of(command, {{"DOTNET_gcServer", "0"}, {"DOTNET_TieredPGO", "0"}});
     const Json record = unheap_json({"scan", assembly, "-r", core})["sites"].only("method", "Functional::make");
     EXPECT_EQ(record["line"].integer(), line_of("inputs/Functional.fs", "the record"));
     EXPECT_EQ(record["bytes"].integer(), 16 + 3 * 8);
-    // The compiler itself is a large sample of F#, but its core library is quicker to go through.
     EXPECT_EQ(unheap_json({"layout", core})["types"].where("status", "refused").size(), 0U);
 }
 

@@ -64,10 +64,10 @@ public:
         }
     }
 
-    void try_listed(const AssemblyPaths& paths) {
+    void try_listed(const AssemblyPaths& paths, bool is_framework = false) {
         const auto found = paths.find(key_);
         if (found == paths.end()) return;
-        for (const std::string& path : found->second) try_file(path);
+        for (const std::string& path : found->second) try_file(path, is_framework);
     }
 
     void try_module(const Module& module) {
@@ -95,6 +95,21 @@ private:
     bool satisfied_ = false, ignore_case_ = false;
 };
 
+UserReferences index_references(const std::vector<std::string>& paths) {
+    UserReferences references;
+    for (const std::string& path : paths) {
+        if (is_folder(path)) {
+            references.folders.push_back(path);
+            references.have_coreclr |= is_file(join_path(path, "System.Private.CoreLib.dll"));
+        } else {
+            const Module module(MappedFile::open(path));
+            references.files[lower_case(module.name())].push_back(path);
+            references.have_coreclr |= module.name() == "System.Private.CoreLib";
+        }
+    }
+    return references;
+}
+
 ReferenceSearch::ReferenceSearch(SearchPlan plan) : plan_(std::move(plan)) {
     for (const std::string& path : plan_.input_paths) {
         const std::string_view folder = folder_of(path);
@@ -111,11 +126,10 @@ LocatedModule ReferenceSearch::locate(std::string_view name) {
     Query query(name, notes_);
     for (int round = 0; round < 2 && !query.result().module; ++round) {
         search_user_references(query);
-        if (query.satisfied()) break;
-        search_application(query);
+        if (!query.satisfied()) search_application(query);
         if (!query.satisfied()) {
             search_framework(query);
-        } else if (plan_.family == FrameworkFamily::Core && plan_.core_folder.empty() && has_framework_name(name)) {
+        } else if (may_yield_to_framework(name)) {
             // The host takes a package's copy of a framework assembly only where it is the newer one.
             Query rival(name, notes_);
             search_framework(rival);
@@ -133,14 +147,15 @@ LocatedModule ReferenceSearch::locate(std::string_view name) {
     return std::move(query.result());
 }
 
+bool ReferenceSearch::may_yield_to_framework(std::string_view name) const {
+    return plan_.family == FrameworkFamily::Core && plan_.core_folder.empty() && !plan_.references.have_coreclr &&
+           has_framework_name(name);
+}
+
 void ReferenceSearch::search_user_references(Query& query) {
-    for (const std::string& path : plan_.references) {
-        if (is_folder(path)) {
-            query.try_folder(path);
-        } else {
-            query.try_file(path);
-        }
-    }
+    const bool is_framework = has_framework_name(query.name());
+    query.try_listed(plan_.references.files, is_framework);
+    for (const std::string& folder : plan_.references.folders) query.try_folder(folder, is_framework);
 }
 
 void ReferenceSearch::search_application(Query& query) {
@@ -228,7 +243,7 @@ std::vector<std::string> ReferenceSearch::notes() const {
     if (plan_.core_folder.empty() && !shared_frameworks_.empty()) {
         const InstalledFramework& used = shared_frameworks_.front();
         if (!used.folder.empty() && used.major != plan_.major) {
-            notes.push_back(fmt::format(".NET {} is not installed, so the class library is that of .NET {}",
+            notes.push_back(fmt::format(".NET {} is not installed, so the class library is read from .NET {}",
                                         plan_.major, used.major));
         }
     }

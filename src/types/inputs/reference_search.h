@@ -10,14 +10,22 @@
 
 namespace unheap {
 
+struct UserReferences {
+    AssemblyPaths files;
+    std::vector<std::string> folders;
+    bool have_coreclr = false;  // They include System.Private.CoreLib, and so stand for the whole framework.
+};
+
+// Fails with the name of a file that is no assembly.
+UserReferences index_references(const std::vector<std::string>& paths);
+
 struct SearchPlan {
     FrameworkFamily family = FrameworkFamily::Core;  // Never Standard.
     uint32_t major = 0;
-    bool uses_unity = false;
     std::string core_folder;  // Holds a core library that is, or lies beside, an input.
     std::vector<std::string> input_paths;
     std::vector<const Module*> other_inputs;  // Of other universes, but fit to run in this one.
-    std::vector<std::string> references;      // The user's files and folders.
+    UserReferences references;
 };
 
 // Looks at the disk no more than each name needs: most runs ask for a handful.
@@ -39,6 +47,7 @@ private:
     void search_shared_frameworks(Query& query);
     void search_mono(Query& query);
     void search_unity_project(Query& query);
+    bool may_yield_to_framework(std::string_view name) const;
     const DependencyPaths& dependencies();
 
     SearchPlan plan_;

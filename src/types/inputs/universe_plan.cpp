@@ -71,7 +71,6 @@ UniversePlan plan_for(const PlannedInput& input, std::optional<Runtime> chosen) 
     if (plan.search.family == FrameworkFamily::Core) {
         plan.search.major = std::max(target.major, major_version_of(plan.runtime));
     }
-    plan.search.uses_unity = target.uses_unity;
     if (input.beside_core) plan.search.core_folder = folder_of(input.module->path());
     plan.inputs = {input.position};
     return plan;
@@ -94,7 +93,6 @@ void merge_into(std::vector<PlannedGroup>& groups, PlannedGroup other) {
     group->names.merge(other.names);
     group->plan.inputs.insert(group->plan.inputs.end(), other.plan.inputs.begin(), other.plan.inputs.end());
     SearchPlan& search = group->plan.search;
-    search.uses_unity |= other.plan.search.uses_unity;
     if (search.core_folder.empty()) search.core_folder = std::move(other.plan.search.core_folder);
 }
 
