@@ -170,7 +170,7 @@ void append_string_literal(std::string& text, Bytes utf16) {
 }
 
 void append_constant(std::string& text, ElementType type, Bytes value) {
-    const auto typed = [&](auto literal) { append(text, "{}({})", keyword_of(type), literal); };
+    const auto typed = [&](const auto& literal) { append(text, "{}({})", keyword_of(type), literal); };
     switch (type) {
         case ElementType::Boolean: return typed(value.read<uint8_t>(0) != 0);
         case ElementType::I1: return typed(int{value.read<int8_t>(0)});
