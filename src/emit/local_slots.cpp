@@ -4,6 +4,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <numeric>
 
+#include "ir/typing.h"
 #include "types/access.h"
 #include "types/target.h"
 #include "types/universe.h"
@@ -16,6 +17,13 @@ using namespace ir;
 // The JIT learns the exact class of an object, and whether it escapes, for each local as a whole. So objects share a
 // slot only in methods that already have too many locals to be inlined.
 constexpr size_t plenty_of_locals = 32;
+
+bool has_unknown_category(const Type* type) {
+    if (!type->incomplete) return false;
+    if (type->def != nullptr && type->def->category == Category::Unknown) return true;
+    return (type->element != nullptr && has_unknown_category(type->element)) ||
+           std::ranges::any_of(type->arguments, has_unknown_category);
+}
 
 class SlotAssigner {
 public:
@@ -52,6 +60,7 @@ private:
 
     uint32_t add_local(const Type* type, bool pinned = false) {
         slots_.locals.push_back({type, pinned});
+        slots_.guessed |= has_unknown_category(type);
         weights_.push_back(0);
         return static_cast<uint32_t>(slots_.locals.size() - 1);
     }
@@ -76,6 +85,13 @@ private:
         return slot;
     }
 
+    // Arithmetic on an enum gives an integer that may be wider than the enum, and of which width is not known.
+    bool may_not_fit(Value value, const Type* local) const {
+        const Instruction& source = body_[value];
+        return may_be_missing_enum(local) &&
+               (source.type != local || source.op == Op::Binary || source.op == Op::Unary);
+    }
+
     void visit(Value value) {
         const Instruction& instruction = body_[value];
         const uint32_t index = index_of(value);
@@ -95,7 +111,12 @@ private:
             slots_.of_value[index] = zero->second;
         }
 
+        if (instruction.op == Op::StoreVariable && body_[instruction.variable].kind == VariableKind::Temporary) {
+            slots_.guessed |= may_not_fit(body_.argument(value, 0), body_[instruction.variable].type);
+        }
+
         if (plan_.home(value) != Home::Local) return;
+        slots_.guessed |= may_not_fit(value, instruction.type);
         const Type* type = spill_type(instruction.type);
         slots_.of_value[index] = plan_.used_elsewhere[index] ? add_local(type) : take_slot(type);
         weights_[slots_.of_value[index]] += 1 + plan_.use_counts[index];

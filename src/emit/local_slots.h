@@ -12,6 +12,7 @@ struct LocalSlots {
     std::vector<LocalVariable> locals;  // The busiest first, as they have the shortest instructions.
     std::vector<uint32_t> of_variable;  // `none` for arguments.
     std::vector<uint32_t> of_value;     // For spilled values, and for the Default of a struct.
+    bool guessed = false;               // A missing reference leaves the type of some local in doubt.
 };
 
 // Whether IL has no constant for the zero of this type.

@@ -31,6 +31,7 @@ public:
         for (const RegionId handler : layout_.handlers) code_.clauses.push_back(clause_of(handler));
         map_old_locals();
         code_.zeroes_memory = body_.init_locals && (allocates_stack_ || !slots_.locals.empty());
+        code_.guessed_a_local = slots_.guessed;
         code_.locals = std::move(slots_.locals);
         return std::move(code_);
     }

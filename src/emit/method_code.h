@@ -39,7 +39,8 @@ struct MethodCode {
     std::vector<OpenClause> clauses;
     std::vector<LocalVariable> locals;
     uint32_t max_stack = 0;
-    bool zeroes_memory = false;  // Has locals or a `localloc`, and asks for them to be zeroed.
+    bool zeroes_memory = false;    // Has locals or a `localloc`, and asks for them to be zeroed.
+    bool guessed_a_local = false;  // Its type depends on a missing reference, so the code may be wrong.
 
     std::vector<Origin> origins;
     std::vector<uint32_t> slots_of_old_locals;  // Each is a slot or no_slot.

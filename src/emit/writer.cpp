@@ -124,13 +124,6 @@ bool has_real_signature(const Module& module) {
     return std::ranges::any_of(signature, [](uint8_t byte) { return byte != 0; });
 }
 
-bool has_unknown_category(const Type* type) {
-    if (!type->incomplete) return false;
-    if (type->def != nullptr && type->def->category == Category::Unknown) return true;
-    return (type->element != nullptr && has_unknown_category(type->element)) ||
-           std::ranges::any_of(type->arguments, has_unknown_category);
-}
-
 }  // namespace
 
 std::string_view why_not_writable(const Assembly& assembly) {
@@ -155,14 +148,10 @@ std::string_view why_not_writable(const Assembly& assembly) {
 }
 
 std::string_view why_not_writable(const ir::Body& body) {
-    const bool is_in_doubt =
-        std::ranges::any_of(body.instructions,
-                            [](const auto& it) { return it.type && has_unknown_category(it.type); }) ||
-        std::ranges::any_of(body.variables, [](const auto& it) { return has_unknown_category(it.type); });
-    if (is_in_doubt && std::ranges::any_of(lower(body).locals, has_unknown_category, &LocalVariable::type)) {
-        return "it needs a local of a missing type, which may be a class or a struct";
-    }
-    return {};
+    const auto is_incomplete = [](const auto& typed) { return typed.type != nullptr && typed.type->incomplete; };
+    const bool meets_missing_types =
+        std::ranges::any_of(body.instructions, is_incomplete) || std::ranges::any_of(body.variables, is_incomplete);
+    return meets_missing_types && lower(body).guessed_a_local ? "it needs a local of a type that is missing" : "";
 }
 
 WrittenAssembly write_assembly(const Assembly& assembly, const ir::AssemblyEdits& edits, const WriterOptions& options) {

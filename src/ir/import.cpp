@@ -67,7 +67,8 @@ private:
         const Region& region = body_[body_[block_].region];
         const bool enters_try = region.kind == RegionKind::Try && map_.at_offset[current_.offset] == region.entry;
         if (enters_try && depth != 0) invalid("a try is entered with values on the stack");
-        if (current_.opcode == Opcode::Localloc && depth > 1) invalid("`localloc` has values under its size");
+        const bool needs_bare_stack = current_.opcode == Opcode::Localloc && universe_.runtime() != Runtime::Mono;
+        if (needs_bare_stack && depth > 1) invalid("`localloc` has values under its size");
         if (current_.opcode == Opcode::Endfilter && depth > 1) invalid("values are left on the stack");
     }
 

@@ -15,4 +15,7 @@ const Type* binary_result(Opcode opcode, const Type* left, const Type* right);
 // The type of a stack slot that two paths fill.
 const Type* merged_type(const Type* first, const Type* second);
 
+// Signatures do not tell an enum from a struct.
+inline bool may_be_missing_enum(const Type* type) { return type->stack == StackKind::Struct && type->def->missing; }
+
 }  // namespace unheap::ir

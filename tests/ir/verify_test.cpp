@@ -46,7 +46,7 @@ TEST(VerifyCommand, NamesEachFaultAndNothingElse) {
         {"TailThenMore", "not followed by `ret`"},
     };
     const std::string faults = assemble("verify/Faults.il");
-    const Json findings = unheap_json({"verify", faults})["findings"].where("rule", "invalid-il");
+    const Json findings = unheap_json({"verify", faults, "--runtime", "net10"})["findings"].where("rule", "invalid-il");
     for (const auto& [method, cause] : expected) {
         EXPECT_TRUE(contains(findings.only("method", "Faults::" + method)["message"].text(), cause));
     }

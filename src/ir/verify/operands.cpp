@@ -1,6 +1,7 @@
 // The types of each instruction's arguments: ECMA-335 III.1.5 and III.1.6.
 #include <algorithm>
 
+#include "ir/typing.h"
 #include "ir/verify/checks.h"
 #include "types/hierarchy.h"
 #include "types/names.h"
@@ -17,6 +18,8 @@ constexpr KindSet int32_kind = kind_bit(StackKind::Int32), native_kind = kind_bi
                   object_kind = kind_bit(StackKind::Reference), byref_kind = kind_bit(StackKind::ByRef),
                   index_kinds = int32_kind | native_kind, integer_kinds = index_kinds | kind_bit(StackKind::Int64),
                   number_kinds = integer_kinds | kind_bit(StackKind::Float), address_kinds = native_kind | byref_kind;
+
+bool is_opaque(const Type* type) { return type->stack == StackKind::Unknown || may_be_missing_enum(type); }
 
 bool is_plain_class(const Type* type) { return type->def != nullptr && type->is_reference() && !type->is_interface(); }
 
@@ -95,6 +98,7 @@ private:
 
     // Hand-written IL treats a type parameter as whatever it knows the argument to be.
     bool is_unknown(const Type* type) const {
+        if (may_be_missing_enum(type)) return true;
         return type->stack == StackKind::Unknown && !(strict_ && type->is_variable());
     }
     bool is_among(size_t position, KindSet kinds) const {
@@ -157,9 +161,7 @@ private:
             case Op::CallVirtual: actual = signature_of(*it_.method).result; break;
             default: return;
         }
-        if (it_.type == nullptr || actual == it_.type || actual->stack == StackKind::Unknown ||
-            it_.type->stack == StackKind::Unknown)
-            return;
+        if (it_.type == nullptr || actual == it_.type || is_opaque(actual) || is_opaque(it_.type)) return;
         if (actual->stack == it_.type->stack && actual->stack != StackKind::Struct) return;
         check_.report(value_, "its result is {}, but is marked as {}", name_of(actual), name_of(it_.type));
     }
@@ -173,8 +175,8 @@ private:
 
     bool are_alike(KindSet kinds) const {
         if (!is_among(0, kinds) || !is_among(1, kinds)) return false;
-        return type_of(0)->stack == type_of(1)->stack || type_of(0)->stack == StackKind::Unknown ||
-               type_of(1)->stack == StackKind::Unknown || (is_among(0, index_kinds) && is_among(1, index_kinds));
+        return type_of(0)->stack == type_of(1)->stack || is_opaque(type_of(0)) || is_opaque(type_of(1)) ||
+               (is_among(0, index_kinds) && is_among(1, index_kinds));
     }
 
     void require_pair(bool holds) {
@@ -231,8 +233,8 @@ private:
         if (it_.op == Op::StoreElement) assign(2, it_.operand_type);
         const Type* array = type_of(0);
         if (array->kind != TypeKind::Vector) return;
-        const StackKind held = array->element->stack, named = it_.operand_type->stack;
-        if (held != named && held != StackKind::Unknown && named != StackKind::Unknown) {
+        if (array->element->stack != it_.operand_type->stack && !is_opaque(array->element) &&
+            !is_opaque(it_.operand_type)) {
             mismatch(0, "an array of " + name_of(it_.operand_type));
         }
     }
