@@ -33,4 +33,12 @@ std::vector<size_t> costliest_sites(std::span<const Site> sites, size_t count) {
     return order;
 }
 
+std::vector<size_t> heaviest_sites(std::span<const Allocated> measured, size_t count) {
+    std::vector<size_t> order(measured.size());
+    std::iota(order.begin(), order.end(), size_t{0});
+    std::ranges::stable_sort(order, std::greater(), [&](size_t index) { return measured[index].bytes; });
+    order.resize(std::min(count, order.size()));
+    return order;
+}
+
 }  // namespace unheap

@@ -6,6 +6,7 @@
 #include "analysis/ranking.h"
 #include "analysis/scanner.h"
 #include "analysis/site_filter.h"
+#include "cli/profile_option.h"
 #include "cli/rule_options.h"
 #include "ir/import.h"
 #include "report/findings.h"
@@ -14,6 +15,7 @@
 #include "report/text.h"
 #include "rules/policy/suppression.h"
 #include "rules/scan_rules.h"
+#include "support/error.h"
 #include "support/parallel.h"
 
 namespace unheap {
@@ -26,6 +28,7 @@ struct ScanSettings {
     RuleOptions rules;
     SiteFilter filter;
     std::vector<Rule> chosen_rules;
+    std::string profile;
     size_t top = 20;
     bool all = false;
     bool paths = false;
@@ -83,6 +86,11 @@ void choose_findings(const ScanSettings& settings, const Configuration& configur
 
 void choose_listed_sites(const ScanSettings& settings, ScanReport& report) {
     report.lists_all = settings.all;
+    if (!report.measured.empty()) {
+        report.listed = heaviest_sites(report.measured, settings.all ? report.sites.size() : settings.top);
+        if (!settings.all) std::erase_if(report.listed, [&](size_t index) { return report.measured[index].bytes == 0; });
+        return;
+    }
     report.listed = costliest_sites(report.sites, settings.all ? report.sites.size() : settings.top);
     // Whoever filters by frequency has asked for the rare ones.
     if (settings.all || !settings.filter.frequencies.empty()) return;
@@ -104,6 +112,10 @@ int run_scan(const ScanSettings& settings, const Workspace& workspace, Output& o
     ScanReport report{.assemblies = workspace.assemblies(), .tier = settings.tier};
     const Configuration configuration = load_configuration(settings.rules, workspace);
     note_unmatched_patterns(configuration.hot_roots, "hot root", workspace);
+    if (!settings.profile.empty() && output.replaces(settings.profile)) {
+        fail("{}: is an input, and the report would overwrite it", settings.profile);
+    }
+    const std::optional<MeasuredSites> measured = load_measured_sites(settings.profile, workspace);
     Scanners scanners;
     {
         Progress progress("Scanning", count_method_rows(workspace));
@@ -111,6 +123,9 @@ int run_scan(const ScanSettings& settings, const Workspace& workspace, Output& o
             scan_universe(scanners.try_emplace(universe.get(), *universe).first->second, settings, configuration,
                           progress, report);
         }
+    }
+    if (measured) {
+        for (const Site& site : report.sites) report.measured.push_back(measured->at(*site.method, site.offset));
     }
     choose_findings(settings, configuration, report.findings);
     const Format format = settings.report.format;
@@ -152,6 +167,7 @@ void declare_scan(Command& command) {
     add_hot_option(command, settings.rules);
     command.flag("--all", settings.all, "List every site, also those that run once, lead to a throw or leave the heap");
     command.option("--top", "N", settings.top, "List the N costliest sites; 20 by default");
+    command.option("--profile", "FILE", settings.profile, "Rank by the bytes that this saved profile measured");
     command.flag("--paths", settings.paths, "Show how each object escapes, step by step");
     add_choice_filter(command, "--kind", site_kind_names, filter.kinds, "Only sites of this kind");
     add_choice_filter(command, "--frequency", frequency_names, filter.frequencies, "Only sites that run this often");

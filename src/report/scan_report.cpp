@@ -6,6 +6,7 @@
 #include "analysis/ranking.h"
 #include "report/findings.h"
 #include "report/json.h"
+#include "report/profile_text.h"
 #include "report/sites.h"
 #include "report/source_files.h"
 #include "report/text.h"
@@ -155,6 +156,11 @@ void write_scan_text(Output& output, const ScanReport& report) {
     write_in_order(output, report.listed.size(), [&](std::string& part, size_t rank) {
         const size_t index = report.listed[rank];
         append_listed_site(part, report.sites[index], sources, style);
+        if (!report.measured.empty()) {
+            const Allocated& measured = report.measured[index];
+            append(part, "    measured: {} in {}\n", style.paint(Style::Bold, describe_bytes(measured.bytes)),
+                   counted(measured.count, "object"));
+        }
         if (!report.paths.empty()) append_escape_path(part, report.paths[index], "      ", style);
     });
     if (const size_t rest = report.sites.size() - report.listed.size(); rest != 0) {
@@ -165,7 +171,7 @@ void write_scan_text(Output& output, const ScanReport& report) {
 
 void write_scan_json(JsonWriter& json, const ScanReport& report) {
     json.begin_object();
-    write_sites(json.key("sites"), report.sites, report.paths);
+    write_sites(json.key("sites"), report.sites, report.paths, report.measured);
     write_findings(json.key("findings"), report.findings);
     json.end_object();
 }

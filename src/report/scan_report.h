@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/escape/escape.h"
+#include "analysis/profile/profile.h"
 #include "rules/finding.h"
 #include "types/runtime.h"
 
@@ -23,6 +24,8 @@ struct ScanReport {
     std::vector<size_t> listed;
     // Empty, or one for each of `sites`; for the text, only those of the listed ones need be filled.
     std::vector<EscapePath> paths;
+    // Empty, or what a profile measured at each of `sites`.
+    std::vector<Allocated> measured;
     bool lists_all = false;
 };
 

@@ -82,7 +82,8 @@ void write_site_fields(JsonWriter& json, const Site& site) {
     write_site(json, site, method);
 }
 
-void write_sites(JsonWriter& json, std::span<const Site> sites, std::span<const EscapePath> paths) {
+void write_sites(JsonWriter& json, std::span<const Site> sites, std::span<const EscapePath> paths,
+                 std::span<const Allocated> measured) {
     std::vector<size_t> method_starts;
     for (size_t index = 0; index < sites.size(); ++index) {
         if (index == 0 || sites[index].method != sites[index - 1].method) method_starts.push_back(index);
@@ -96,6 +97,10 @@ void write_sites(JsonWriter& json, std::span<const Site> sites, std::span<const 
             part.begin_object();
             write_site(part, sites[index], method);
             if (!paths.empty()) write_site_story(part, sites[index], paths[index]);
+            if (!measured.empty()) {
+                part.field("measured_count", measured[index].count);
+                part.field("measured_bytes", measured[index].bytes);
+            }
             part.end_object();
         }
     });

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "analysis/escape/escape.h"
+#include "analysis/profile/profile.h"
 
 namespace unheap {
 
@@ -19,7 +20,8 @@ void append_escape_path(std::string& text, const EscapePath& path, std::string_v
 // The fields of a site, inside an object that the caller opens and closes.
 void write_site_fields(JsonWriter& json, const Site& site);
 // An array of sites, rendered on all cores. `paths` is empty, or has the escape path of each.
-void write_sites(JsonWriter& json, std::span<const Site> sites, std::span<const EscapePath> paths = {});
+void write_sites(JsonWriter& json, std::span<const Site> sites, std::span<const EscapePath> paths = {},
+                 std::span<const Allocated> measured = {});
 // An array of steps.
 void write_escape_path(JsonWriter& json, const EscapePath& path);
 

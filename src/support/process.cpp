@@ -70,7 +70,7 @@ public:
     }
 
 private:
-    static constexpr std::array signals = {SIGINT, SIGQUIT, SIGTERM};
+    static constexpr std::array signals = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     std::array<struct sigaction, signals.size()> earlier_{};
 };
 

@@ -32,8 +32,8 @@ void add_escape_verdict(const ProfileBuilder::Line& line, const EscapeAnalysis& 
 }  // namespace
 
 std::vector<ProfileBuilder::Line> heavy_lines(std::span<const ProfileBuilder::Line> lines) {
-    constexpr size_t always_kept = 200;
-    constexpr uint64_t neglected_fraction = 10000;
+    constexpr size_t always_kept = 40;
+    constexpr uint64_t neglected_fraction = 1000;
     const auto bytes_of = [](const ProfileBuilder::Line& line) { return line.entry->allocated.bytes; };
     std::vector<ProfileBuilder::Line> heavy(lines.begin(), lines.end());
     std::erase_if(heavy, [](const auto& line) { return !line.entry->place.offset || !line.method->has_body(); });
