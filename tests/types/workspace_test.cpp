@@ -91,6 +91,14 @@ TEST(Workspace, EachTargetAndEachCopyOfANameGetsItsUniverse) {
     }
 }
 
+TEST(Workspace, AFacadeInOneFolderDoesNotServeAnother) {
+    const std::string facade = assemble_text("mscorlib", ".assembly extern netstandard {} .assembly mscorlib {}");
+    for (const Target target : {Target::Net, Target::Mono}) {
+        const Workspace workspace({.paths = {facade, game_assembly(target)}});
+        EXPECT_NE(workspace.assemblies().back()->universe().load("mscorlib")->path(), facade);
+    }
+}
+
 TEST(Workspace, OnlyStandardCodeTakesItsClassLibraryFromTheRuntime) {
     const std::string standard = assemble_text(
         "Standard", ".assembly extern netstandard {} .assembly Standard {} .class A extends [netstandard]System.Object {}");

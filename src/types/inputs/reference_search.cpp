@@ -129,6 +129,7 @@ LocatedModule ReferenceSearch::locate(std::string_view name) {
         if (!query.satisfied()) search_application(query);
         if (!query.satisfied()) {
             search_framework(query);
+            for (const Module* input : plan_.far_inputs) query.try_module(*input);
         } else if (may_yield_to_framework(name)) {
             // The host takes a package's copy of a framework assembly only where it is the newer one.
             Query rival(name, notes_);
@@ -164,7 +165,7 @@ void ReferenceSearch::search_application(Query& query) {
     for (const std::string& folder : input_folders_) {
         if (folder != plan_.core_folder) query.try_folder(folder, is_shared_framework_folder(folder));
     }
-    for (const Module* input : plan_.other_inputs) query.try_module(*input);
+    for (const Module* input : plan_.near_inputs) query.try_module(*input);
     query.try_listed(dependencies().portable);
     if (!unity_editor_.empty()) {
         query.try_folder(join_path(unity_editor_, "Managed/UnityEngine"));

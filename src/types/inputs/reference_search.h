@@ -24,7 +24,8 @@ struct SearchPlan {
     uint32_t major = 0;
     std::string core_folder;  // Holds a core library that is, or lies beside, an input.
     std::vector<std::string> input_paths;
-    std::vector<const Module*> other_inputs;  // Of other universes, but fit to run in this one.
+    // The inputs of other universes that can run in this one: from its own folders, and from others.
+    std::vector<const Module*> near_inputs, far_inputs;
     UserReferences references;
 };
 

@@ -19,6 +19,7 @@ struct PlannedInput {
 struct PlannedGroup {
     UniversePlan plan;
     std::set<std::string> names;
+    bool keeps_apart = false;
 };
 
 std::optional<FrameworkTarget> core_library_in(std::string_view folder, std::span<const PlannedInput> inputs) {
@@ -78,7 +79,7 @@ UniversePlan plan_for(const PlannedInput& input, std::optional<Runtime> chosen) 
 
 bool can_merge(const PlannedGroup& group, const PlannedGroup& other) {
     const SearchPlan &ours = group.plan.search, &theirs = other.plan.search;
-    return group.plan.runtime == other.plan.runtime && ours.family == theirs.family && ours.major == theirs.major &&
+    return !group.keeps_apart && !other.keeps_apart && group.plan.runtime == other.plan.runtime && ours.family == theirs.family && ours.major == theirs.major &&
            (ours.core_folder.empty() || theirs.core_folder.empty() || ours.core_folder == theirs.core_folder) &&
            group.names.size() + other.names.size() <= Universe::max_assemblies / 2 &&
            std::ranges::none_of(other.names, [&](const std::string& name) { return group.names.contains(name); });
@@ -96,22 +97,41 @@ void merge_into(std::vector<PlannedGroup>& groups, PlannedGroup other) {
     if (search.core_folder.empty()) search.core_folder = std::move(other.plan.search.core_folder);
 }
 
-// The inputs of other universes that this one may refer to; those in its own folders come first.
-std::vector<const Module*> usable_other_inputs(const PlannedGroup& group, std::span<const PlannedInput> inputs) {
-    std::set<std::string_view> folders;
-    for (const std::string& path : group.plan.search.input_paths) folders.insert(folder_of(path));
-    std::vector<const Module*> near, far;
+// A facade, or a package's copy of a part of the class library: it fits only the assemblies that it was shipped with.
+bool stands_in_for_framework(const PlannedInput& input) {
+    const std::string_view name = input.module->name();
+    return !input.beside_core && (name == "mscorlib" || name == "netstandard" || name.starts_with("System.")) &&
+           !is_shared_framework_folder(std::string(folder_of(input.module->path())));
+}
+
+// A folder joins others only where none of its names clash, whichever of its groups has them.
+std::vector<PlannedGroup> group_folder(std::span<const PlannedInput> inputs, std::optional<Runtime> runtime) {
+    std::vector<PlannedGroup> groups;
+    std::set<std::string> names;
     for (const PlannedInput& input : inputs) {
-        if (input.beside_core || std::ranges::binary_search(group.plan.inputs, input.position)) continue;
+        const std::string name = lower_case(input.module->name());
+        merge_into(groups, {plan_for(input, runtime), {name}});
+        names.insert(name);
+    }
+    for (PlannedGroup& group : groups) {
+        group.names = names;
+        group.keeps_apart = std::ranges::any_of(inputs, stands_in_for_framework);
+    }
+    return groups;
+}
+
+void add_other_inputs(UniversePlan& plan, std::span<const PlannedInput> inputs) {
+    SearchPlan& search = plan.search;
+    std::set<std::string_view> folders;
+    for (const std::string& path : search.input_paths) folders.insert(folder_of(path));
+    for (const PlannedInput& input : inputs) {
+        if (input.beside_core || std::ranges::binary_search(plan.inputs, input.position)) continue;
         if (folders.contains(folder_of(input.module->path()))) {
-            near.push_back(input.module);
-        } else if (input.target.family == group.plan.search.family ||
-                   input.target.family == FrameworkFamily::Standard) {
-            far.push_back(input.module);
+            search.near_inputs.push_back(input.module);
+        } else if (input.target.family == search.family || input.target.family == FrameworkFamily::Standard) {
+            search.far_inputs.push_back(input.module);
         }
     }
-    near.insert(near.end(), far.begin(), far.end());
-    return near;
 }
 
 }  // namespace
@@ -129,11 +149,8 @@ std::vector<UniversePlan> plan_universes(const std::vector<InputFile>& files, st
     for (auto first = inputs.begin(); first != inputs.end();) {
         const auto end = std::ranges::upper_bound(first, inputs.end(), folder_of_input(*first), {}, folder_of_input);
         settle_targets(folder_of_input(*first), {first, end});
-        std::vector<PlannedGroup> in_folder;
-        for (; first != end; ++first) {
-            merge_into(in_folder, {plan_for(*first, runtime), {lower_case(first->module->name())}});
-        }
-        for (PlannedGroup& group : in_folder) merge_into(groups, std::move(group));
+        for (PlannedGroup& group : group_folder({first, end}, runtime)) merge_into(groups, std::move(group));
+        first = end;
     }
 
     std::vector<UniversePlan> plans;
@@ -141,7 +158,7 @@ std::vector<UniversePlan> plan_universes(const std::vector<InputFile>& files, st
         SearchPlan& search = group.plan.search;
         std::ranges::sort(group.plan.inputs);
         for (const size_t position : group.plan.inputs) search.input_paths.push_back(files[position].module->path());
-        search.other_inputs = usable_other_inputs(group, inputs);
+        add_other_inputs(group.plan, inputs);
         plans.push_back(std::move(group.plan));
     }
     std::ranges::sort(plans, {}, [](const UniversePlan& plan) { return plan.inputs.front(); });
