@@ -22,10 +22,15 @@ const Method* array_interface_method(const Type* array, const Method& method) {
     return instantiate(*found->def, helper->self, method.owner->arguments);
 }
 
-bool is_formattable(const Type* type) {
-    return has_missing_ancestor(type) || std::ranges::any_of(all_interfaces(type), [](const Type* implemented) {
-               return implemented->is("System", "IFormattable");
+bool may_implement(const Type* type, std::string_view name_space, std::string_view name) {
+    return has_missing_ancestor(type) || std::ranges::any_of(all_interfaces(type), [&](const Type* implemented) {
+               return implemented->is(name_space, name);
            });
+}
+
+Reason why_unresolved(const Call& call) {
+    if (call.kind == CallKind::Invoke) return Reason::UnknownDelegate;
+    return call.method == nullptr ? Reason::UnknownFormatter : Reason::UnknownOverride;
 }
 
 }  // namespace
@@ -56,7 +61,7 @@ void Solver::dispatch(CallId id, FactId receiver) {
     const Call call = (*this)[id];
     const Node node = graph_[receiver].node;
     const NodeData& data = graph_[node];
-    const Reason unseen = call.kind == CallKind::Invoke ? Reason::UnknownDelegate : Reason::UnknownOverride;
+    const Reason unseen = why_unresolved(call);
     switch (data.kind) {
         case NodeKind::Lazy: demand(data.call); break;
         case NodeKind::Inert:
@@ -81,13 +86,16 @@ void Solver::dispatch(CallId id, FactId receiver) {
     }
 }
 
+void Solver::give_up_on_receiver(CallId id, Cell receiver) {
+    const Reason reason = why_unresolved((*this)[id]);
+    graph_.mark(receiver, mark::unknown, origin_at((*this)[id], reason));
+    give_up(id, reason, 1);
+}
+
 void Solver::dispatch_on_object(CallId id, Node object, Cell receiver) {
     const Call call = (*this)[id];
     const NodeData data = graph_[object];
-    const auto unresolved = [&] {
-        graph_.mark(receiver, mark::unknown, origin_at(call, Reason::UnknownOverride));
-        give_up(id, Reason::UnknownOverride, 1);
-    };
+    const auto unresolved = [&] { give_up_on_receiver(id, receiver); };
     if (data.type == nullptr || call.kind == CallKind::Provider) return unresolved();
     // Boxing a T that is a class gives the object itself, which is in the same cell.
     if (data.kind == NodeKind::Box && data.type->is_reference()) return;
@@ -103,7 +111,10 @@ void Solver::dispatch_on_object(CallId id, Node object, Cell receiver) {
     if (call.kind == CallKind::Format) return format(id, object, receiver);
     const Type* exact = nullable_argument(data.type) != nullptr ? nullable_argument(data.type) : data.type;
     if (is_instance_of(exact, call.method->owner) == Answer::No) {
-        if ((data.marks & mark::exposed) != 0) unresolved();
+        // A cast on the way fails for this object, unless it was an unsafe one, or the object decides for itself.
+        const bool decides = call.method->owner->is_interface() &&
+                             may_implement(exact, "System.Runtime.InteropServices", "IDynamicInterfaceCastable");
+        if ((data.marks & mark::exposed) != 0 || decides) unresolved();
         return;
     }
     const Method* target = resolve_virtual(exact, call.method);
@@ -131,10 +142,7 @@ void Solver::format(CallId id, Node object, Cell receiver) {
                           (type->is_value_type() && is_framework(*type->def) && !carries_references(type));
     if (is_plain) return graph_.copy((*this)[id].result, type->is_reference() ? receiver : Cell::Inert);
     const Method* to_string = find_method(universe_->primitive(ElementType::Object), "ToString");
-    if (to_string == nullptr || is_formattable(type)) {
-        graph_.mark(receiver, mark::unknown, origin_at((*this)[id], Reason::UnknownOverride));
-        return give_up(id, Reason::UnknownOverride, 1);
-    }
+    if (to_string == nullptr || may_implement(type, "System", "IFormattable")) return give_up_on_receiver(id, receiver);
     call_target(id, object, {CallKind::Virtual, to_string}, receiver);
 }
 
@@ -208,8 +216,7 @@ bool Solver::give_up_deferred_calls(bool all) {
         const bool out_of_sight =
             deferred.receiver != Node::None && (graph_[deferred.receiver].marks & (mark::escapes | mark::unknown)) != 0;
         if (call.given_up || !(all || out_of_sight)) continue;
-        const Reason unseen = call.kind == CallKind::Invoke ? Reason::UnknownDelegate : Reason::UnknownOverride;
-        const Reason reason = out_of_sight ? unseen : Reason::TooComplex;
+        const Reason reason = out_of_sight ? why_unresolved(call) : Reason::TooComplex;
         graph_.mark(deferred.result, mark::unknown, {.origin = origin_at(call, reason)});
         give_up(deferred.call, reason);
         any = true;

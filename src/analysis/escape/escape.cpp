@@ -1,5 +1,6 @@
 #include "analysis/escape/escape.h"
 
+#include <algorithm>
 #include <boost/container/small_vector.hpp>
 
 #include "analysis/escape/summaries.h"
@@ -47,6 +48,18 @@ NodeVerdict verdict_on_subject(const points_to::Solver& solver, const Subject& s
     return subject.call != points_to::CallId::None ? verdict_on_result(solver, subject.call) : NodeVerdict();
 }
 
+// Most objects are thrown, returned or stored by the very next instruction, and need no graph.
+bool leaves_at_once(const ir::Body& body, ir::Value object) {
+    const ir::Value next = body[object].next;
+    if (next == ir::Value::None || body[next].argument_count == 0 || body.arguments(next).back() != object)
+        return false;
+    // A site that is a call has a result of its own, which need not be the object.
+    if (body[object].is_call()) return false;
+    if (body[next].op == ir::Op::Throw) return true;
+    if (body[next].op == ir::Op::StoreStatic) return body[next].field->type->is_reference();
+    return body[next].op == ir::Op::Return && signature_of(*body.method).result->is_reference();
+}
+
 }  // namespace
 
 struct EscapeAnalysis::State {
@@ -66,7 +79,10 @@ EscapeAnalysis::EscapeAnalysis(Universe& universe) : state_(std::make_unique<Sta
 EscapeAnalysis::~EscapeAnalysis() = default;
 
 void EscapeAnalysis::judge(const ir::Body& body, std::span<Site> sites) const {
-    if (sites.empty()) return;
+    if (std::ranges::all_of(sites, [&](const Site& site) { return leaves_at_once(body, site.value); })) {
+        for (Site& site : sites) site.escape = Escape::Escapes;
+        return;
+    }
     boost::container::small_vector<Subject, 16> subjects;
     for (const Site& site : sites) subjects.push_back({site.value});
     const auto workbench = state_->solve(body, {subjects.data(), subjects.size()});

@@ -57,10 +57,11 @@ bool is_generated_inline_array(const Type* type) {
                                     (type->def->name.starts_with("InlineArray") && is_framework(*type->def)));
 }
 
-bool keeps_shape(const Method& method) {
+bool keeps_shape(const Method& method, const MethodDef& caller) {
     const TypeList types = method.arguments;
     if (method.def->name == "GetArrayDataReference") return types.size() == 1;
-    if (types.size() == 1) return types[0]->is_array();
+    // The framework casts to an array type only what it knows to be one.
+    if (types.size() == 1) return types[0]->is_array() && is_framework(*caller.owner);
     if (types.size() != 2) return false;
     return types[0] == types[1] || is_generated_inline_array(types[0]) ||
            (!carries_references(types[0]) && !carries_references(types[1]));
@@ -165,7 +166,7 @@ bool Solver::apply_text_model(CallId id) {
         formats = formats || !is_text;
     }
     if (formats) add_formatting(id, provider, values, same_text);
-    if (!is_constant(provider)) graph_.mark(provider, mark::unknown, origin_at(call, Reason::UnknownOverride));
+    if (!is_constant(provider)) graph_.mark(provider, mark::unknown, origin_at(call, Reason::UnknownFormatter));
     graph_.add(same_text, Node::Inert);
     if (returns_builder && !arguments.empty()) graph_.copy(call.result, arguments[0].cell);
     if (returns_array) {
@@ -191,7 +192,7 @@ void Solver::apply_reinterpreting_model(CallId id) {
     const Call call = (*this)[id];
     const Cell address = call.argument_count != 0 ? argument(call, 0) : Cell::Empty;
     graph_.copy(call.result, address, call.origin);
-    if (keeps_shape(*call.method)) return;
+    if (keeps_shape(*call.method, *graph_[call.origin].step.method)) return;
     graph_.mark(address, mark::exposed, origin_at(call, Reason::Reinterpreted));
     // Memory that was declared to hold no reference is not in the graph.
     const TypeList types = call.method->arguments;
@@ -215,6 +216,10 @@ bool Solver::apply_model(CallId id, Model model) {
             graph_.mark(cell, marks == mark::exposed && !is_memory ? mark::unknown : marks, origin);
         }
         graph_.add(call.result, marks == mark::escapes ? Node::Heap : Node::Opaque);
+    };
+    const auto stored = [&](Reason reason) {
+        const Step step = graph_[call.origin].step;
+        return graph_.add_origin({step.method, step.offset, reason}, call.origin);
     };
     switch (model) {
         case Model::Reads:
@@ -241,19 +246,31 @@ bool Solver::apply_model(CallId id, Model model) {
             }
             break;
         case Model::Reinterprets: apply_reinterpreting_model(id); break;
-        case Model::Exchanges: graph_.store(first, contents, second, call.origin); [[fallthrough]];
+        case Model::Exchanges:
+            graph_.store(first, contents, second, stored(Reason::StoredThroughReference));
+            [[fallthrough]];
         case Model::Loads: graph_.load(call.result, first, contents); break;
         case Model::CopiesToSecond:
             // Between arrays of structs and of objects, the runtime boxes and unboxes.
             if (!call.arrays_agree) return apply_model(id, Model::Scans);
-            graph_.store(second, contents, graph_.load(first, contents), call.origin);
+            graph_.store(second, contents, graph_.load(first, contents), stored(Reason::StoredInElement));
             break;
         case Model::CopiesToFirst:
             if (arguments.size() != 2 || points_to_plain_data(arguments[0].type)) break;
             for (const Cell run : {first, second})
                 graph_.mark(run, mark::offset, origin_at(call, Reason::Reinterpreted));
-            graph_.store(first, contents, graph_.load(second, contents), call.origin);
+            graph_.store(first, contents, graph_.load(second, contents), stored(Reason::StoredThroughReference));
             break;
+        case Model::MakesSpan: {
+            const Key pointer = span_pointer_field(signature_of(*call.method).result);
+            if (pointer == nullptr || call.method->arguments.empty() ||
+                !is_generated_inline_array(call.method->arguments[0]))
+                return false;
+            const Node span = graph_.add_node(NodeKind::StructValue);
+            graph_.store(span, pointer, first, call.origin);
+            graph_.add(call.result, span);
+            break;
+        }
         case Model::ClonesArray: {
             const Node clone = add_fresh_object(id, NodeKind::Object, nullptr);
             graph_.store(clone, contents, graph_.load(first, contents), call.origin);

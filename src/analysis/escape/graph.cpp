@@ -80,6 +80,7 @@ void Graph::spill(Cell cell, Node node, FactId from, OriginId origin) {
     facts_.push_back({node, Cell::Empty, data.first_spilled, from, origin});
     data.first_spilled = fact;
     if (data.owner != Node::None) inherit_marks(fact, data.owner);
+    if (data.way_out != OriginId::None) mark(node, mark::escapes, {fact, data.way_out});
     const bool escapes = (marks_of(node) & mark::escapes) != 0;
     if (!escapes) mark(node, mark::unknown, {fact, too_complex(origin)});
     add(cell, escapes ? Node::Heap : Node::Opaque);
@@ -106,7 +107,8 @@ void Graph::copy(Cell target, Cell source, OriginId origin) {
 }
 
 Cell Graph::load(Cell base, Key key) {
-    if (is_constant(base)) return base == Cell::Inert ? Cell::Empty : base;
+    if (base == Cell::Inert) return key == contents ? Cell::Empty : Cell::Opaque;
+    if (is_constant(base)) return base;
     const Cell target = add_cell();
     load(target, base, key);
     return target;
@@ -140,7 +142,13 @@ void Graph::address(Cell target, Cell base, Key key, NodeKind kind) {
 }
 
 void Graph::mark(Cell cell, uint8_t marks, OriginId origin) {
-    if (!is_constant(cell)) add_use(cell, {UseKind::Mark, marks, Cell::None, origin});
+    if (is_constant(cell) || data_of(cell).way_out != OriginId::None) return;
+    add_use(cell, {UseKind::Mark, marks, Cell::None, origin});
+    if ((marks & mark::escapes) == 0) return;
+    data_of(cell).way_out = origin;
+    for (FactId at = data_of(cell).first_spilled; at != FactId::None; at = (*this)[at].next) {
+        mark((*this)[at].node, marks, {at, origin});
+    }
 }
 
 void Graph::watch(Cell cell, Arrival::Role role, CallId call) {
@@ -235,7 +243,9 @@ void Graph::load_from(Node base, const Use& use) {
         case NodeKind::Heap:
         case NodeKind::Opaque:
         case NodeKind::Lazy: add(use.other, base); break;
-        case NodeKind::Inert: break;
+        case NodeKind::Inert:
+            if (use.key != contents) add(use.other, Node::Opaque);
+            break;
         case NodeKind::FieldAddress:
             if (use.key == contents)
                 load_from(data.parent, {.kind = UseKind::Load, .other = use.other, .key = data.key});

@@ -138,9 +138,10 @@ private:
 
     struct CellData {
         FactId first_fact = FactId::None;
-        FactId first_spilled = FactId::None;  // Those that did not fit: they get the owner's marks, and go no further.
+        FactId first_spilled = FactId::None;  // Those that did not fit: they may escape from here, but go no further.
         UseId first_use = UseId::None;
         Node owner = Node::None;
+        OriginId way_out = OriginId::None;  // Where all that it holds escapes.
         uint32_t count = 0;
     };
 

@@ -68,6 +68,7 @@ constexpr ModelRow model_rows[] = {
     {compiler_services, "RuntimeHelpers", "GetObjectValue", Model::ReturnsFirst},
     {interop_services, "MemoryMarshal", "GetArrayDataReference", Model::Reinterprets},
     {"", "<PrivateImplementationDetails>", "InlineArrayElementRef InlineArrayFirstElementRef", Model::Reinterprets},
+    {"", "<PrivateImplementationDetails>", "InlineArrayAsSpan InlineArrayAsReadOnlySpan", Model::MakesSpan},
 
     {"System.Threading", "Monitor", "", Model::Reads},
     {"System.Threading", "Interlocked", "Exchange CompareExchange", Model::Exchanges},

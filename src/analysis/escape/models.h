@@ -21,6 +21,7 @@ enum class Model : uint8_t {
     CopiesToSecond,  // Elements, from its first argument.
     CopiesToFirst,   // Elements, from its second argument.
     ClonesArray,
+    MakesSpan,     // Over an inline array.
     Scans,         // Treats the memory behind its arguments as raw bytes, and may call methods of what it finds.
     Text,          // A method of String or StringBuilder: it copies text, and formats objects.
     Interpolates,  // Appends a value to an interpolated string.

@@ -95,6 +95,7 @@ private:
     void resolve_constrained(CallId id);
     void dispatch(CallId id, FactId receiver);
     void dispatch_on_object(CallId id, Node object, Cell receiver);
+    void give_up_on_receiver(CallId id, Cell receiver);
     void invoke(CallId id, Node delegate);
     void format(CallId id, Node object, Cell receiver);
     void call_target(CallId id, Node object, Call target, std::optional<Cell> receiver);

@@ -34,8 +34,8 @@ bool is_placeholder(const ir::Body& body) {
     if ((method.impl_flags & impl_flag::async) != 0) return true;
     if (body.blocks.size() > 1 || !is_framework(*method.owner)) return false;
     const bool throws = body.terminator(ir::BlockId::Entry).op == ir::Op::Throw;
-    const auto reads_argument = [](const ir::Instruction& each) { return each.op == ir::Op::LoadVariable; };
-    if (throws && !method.is_virtual() && std::ranges::none_of(body.instructions, reads_argument)) return true;
+    const bool throws_without_message = throws && body.instructions.size() == 2;
+    if (throws_without_message && !method.is_virtual()) return true;
     const auto calls_itself = [&](const ir::Instruction& each) {
         return each.is_call() && each.method->def == &method;
     };

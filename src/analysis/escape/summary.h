@@ -25,6 +25,7 @@ enum class Reason : uint8_t {
     // Ways out of sight.
     UnknownOverride,
     UnknownDelegate,
+    UnknownFormatter,
     NoBody,
     MissingCode,
     InvalidBody,

@@ -42,6 +42,8 @@ std::string describe_step(const Step& step) {
         case Reason::KeptByRuntime: return "passed to " + callee + ", which keeps it";
         case Reason::UnknownOverride: return "passed to " + callee + ", whose implementation is not known here";
         case Reason::UnknownDelegate: return "passed to a delegate whose target is not known here";
+        case Reason::UnknownFormatter:
+            return "passed to " + callee + ", which formats it with code that is not known here";
         case Reason::NoBody: return "passed to " + callee + ", which the runtime or native code implements";
         case Reason::MissingCode:
             return step.callee != nullptr ? "passed to " + callee + ", whose code was not found"
