@@ -85,7 +85,9 @@ std::optional<Site> site_of_construction(const ir::Body& body, ir::Value value) 
     } else if (is_closure(*type->def)) {
         kind = SiteKind::Closure;
     }
-    return make_site(kind, type, heap_size(type));
+    // The first enumerator of an iterator is the iterator itself.
+    const bool enumerates_again = kind == SiteKind::StateMachine && type->def == body.method->def->owner;
+    return make_site(kind, type, heap_size(type), enumerates_again ? "when it is enumerated again" : "");
 }
 
 // A constrained call boxes its receiver when the code that runs expects an object.

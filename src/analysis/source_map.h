@@ -14,7 +14,8 @@ public:
     explicit SourceMap(const MethodDef& method) : method_(&method) {}
 
     // Code under a hidden sequence point, such as the making of a closure, takes the next visible one, or else the
-    // last. The stub of an iterator or async method has none, and takes the first of its MoveNext.
+    // last; but that of an await takes the one before. The stub of an iterator or async method has none, and takes the
+    // first of its MoveNext.
     SourcePosition at(uint32_t offset) const;
 
 private:

@@ -60,7 +60,8 @@ constexpr ModelRow model_rows[] = {
     {compiler_services, "Unsafe", "Add Subtract AddByteOffset SubtractByteOffset", Model::Offsets},
     {compiler_services, "Unsafe", "As", Model::Reinterprets},
     {compiler_services, "Unsafe", "AsRef Unbox", Model::ReturnsFirst},
-    {compiler_services, "Unsafe", "AsPointer BitCast", Model::Hides},
+    {compiler_services, "Unsafe", "BitCast", Model::CastsValue},
+    {compiler_services, "Unsafe", "AsPointer", Model::Hides},
     {compiler_services, "Unsafe", "", Model::Scans},
     {compiler_services, "RuntimeHelpers", "GetHashCode TryGetHashCode Equals InitializeArray GetMethodTable "
                                           "ObjectHasComponentSize GetElementSize", Model::Reads},

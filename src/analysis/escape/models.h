@@ -16,6 +16,7 @@ enum class Model : uint8_t {
     ReturnsFresh,    // Its result is a new, empty array.
     Offsets,         // Moves an address.
     Reinterprets,    // Gives its argument another type.
+    CastsValue,      // The same for the bits of a struct.
     Loads,           // Returns what its first argument holds.
     Exchanges,       // Stores its second argument there, and returns what was there.
     CopiesToSecond,  // Elements, from its first argument.

@@ -19,10 +19,6 @@ bool has_huge_arguments(const Method& method) {
     return is_huge(method.owner) || std::ranges::any_of(method.arguments, is_huge);
 }
 
-Reason why_unreadable(const MethodDef& method) {
-    return method.missing || method.assembly().is_reference_assembly() ? Reason::MissingCode : Reason::NoBody;
-}
-
 }  // namespace
 
 void Solver::reset(Universe& universe, bool summarizing, size_t instruction_count) {
@@ -196,22 +192,35 @@ std::optional<SummaryKey> Solver::look_into(CallId id, const SummarySource& sour
         resolve_constrained(id);
     } else if (call.kind != CallKind::Direct) {
         if (call.argument_count != 0) graph_.watch(argument(call, 0), Arrival::Role::Receiver, id);
-    } else if (const MethodDef& callee = *call.method->def; apply_model(id, source.model_of(callee))) {
-    } else if (callee.missing || !callee.token || !callee.has_body() || callee.assembly().is_reference_assembly()) {
-        give_up(id, why_unreadable(callee));
-    } else {
-        call_at(id).settled = false;
-        // The states of the arguments choose the summary, so the calls that give the arguments come first.
-        enqueue(id);
-        if (demand_arguments(id)) return std::nullopt;
-        const SummaryKey key = {&callee, states_of(call)};
-        const Summary* summary = call.expanded_for == key.states ? nullptr : source.find(key);
-        if (summary == nullptr && call.expanded_for != key.states) return key;
-        queue_.pop_back();
-        call_at(id).queued = false;
-        call_at(id).expanded_for = key.states;
-        if (summary != nullptr) apply_summary(id, *summary);
+    } else if (!apply_model(*this, id, source.model_of(*call.method->def))) {
+        return expand(id, source);
     }
+    return std::nullopt;
+}
+
+std::optional<SummaryKey> Solver::expand(CallId id, const SummarySource& source) {
+    const MethodDef& callee = *(*this)[id].method->def;
+    if (callee.missing || callee.assembly().is_reference_assembly()) {
+        give_up(id, Reason::MissingCode);
+        return std::nullopt;
+    }
+    if (!callee.token || !callee.has_body()) {
+        give_up(id, Reason::NoBody);
+        return std::nullopt;
+    }
+    Call& call = call_at(id);
+    call.settled = false;
+    // The states of the arguments choose the summary, so the calls that give the arguments go ahead of this one.
+    enqueue(id);
+    if (demand_arguments(id)) return std::nullopt;
+    const SummaryKey key = {&callee, states_of(call)};
+    const bool is_new = call.expanded_for != key.states;
+    const Summary* summary = is_new ? source.find(key) : nullptr;
+    if (is_new && summary == nullptr) return key;
+    queue_.pop_back();
+    call.queued = false;
+    call.expanded_for = key.states;
+    if (is_new) apply_summary(id, *summary);
     return std::nullopt;
 }
 

@@ -75,10 +75,17 @@ public:
     // Treats as unknown those whose receiver is out of sight, or else all. False if there were none.
     bool give_up_deferred_calls(bool all);
 
+    // For what happens inside a call.
+    CallId add_call_within(CallId outer, Call call, std::span<const Cell> arguments);
+    Node add_fresh_object(CallId id, NodeKind kind, const Type* type);
+    // The arguments and the result become unknown.
+    void give_up(CallId id, Reason reason, size_t first_argument = 0);
+    OriginId origin_at(const Call& call, Reason reason);
+
 private:
     Call& call_at(CallId id) { return calls_[static_cast<uint32_t>(id)]; }
     CallId record_call(Call call, std::span<const Cell> arguments);
-    CallId add_call_within(CallId outer, Call call, std::span<const Cell> arguments);
+
     void watch_arguments(CallId id);
     void enqueue(CallId id);
     bool is_followed(Node node) const;
@@ -87,9 +94,8 @@ private:
     bool all_asked_escape();
     void handle(const Arrival& arrival);
     std::optional<SummaryKey> look_into(CallId id, const SummarySource& source);
+    std::optional<SummaryKey> expand(CallId id, const SummarySource& source);
     ArgumentStates states_of(const Call& call) const;
-    void give_up(CallId id, Reason reason, size_t first_argument = 0);
-    OriginId origin_at(const Call& call, Reason reason);
 
     // In dispatch.cpp.
     void resolve_constrained(CallId id);
@@ -101,15 +107,9 @@ private:
     void call_target(CallId id, Node object, Call target, std::optional<Cell> receiver);
     void defer(CallId id, FactId receiver);
 
-    // In expand.cpp.
+    // In apply_summary.cpp.
     void apply_summary(CallId id, const Summary& summary);
     void apply_effect(CallId id, const Effect& effect, std::span<const Cell> slots);
-    bool apply_model(CallId id, Model model);
-    bool apply_text_model(CallId id);
-    bool apply_interpolation_model(CallId id);
-    void apply_reinterpreting_model(CallId id);
-    void add_formatting(CallId id, Cell provider, Cell values, Cell result);
-    Node add_fresh_object(CallId id, NodeKind kind, const Type* type);
 
     Graph graph_;
     Universe* universe_ = nullptr;
@@ -123,5 +123,8 @@ private:
     // The call of each method on each object, so that objects which call each other come to an end.
     boost::unordered_flat_map<std::pair<Node, const Method*>, CallId> dispatched_;
 };
+
+// False where there is no model, or it does not fit this overload: then the callee's body tells.
+bool apply_model(Solver& solver, CallId call, Model model);
 
 }  // namespace unheap::points_to

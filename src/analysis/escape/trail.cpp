@@ -6,12 +6,13 @@
 
 #include "analysis/generated_code.h"
 #include "analysis/source_map.h"
+#include "types/assembly.h"
 
 namespace unheap::points_to {
 namespace {
 
 // Longer ways are cut short: they keep their end, which says why.
-constexpr size_t max_facts_on_way = 200, max_holders_on_way = 32, max_described_steps = 24;
+constexpr size_t max_facts_on_way = 200, max_holders_on_way = 32, max_described_steps = 24, max_visited_steps = 2000;
 
 void append_origin_reversed(const Graph& graph, OriginId origin, std::vector<Step>& steps) {
     for (; origin != OriginId::None; origin = graph[origin].outer) steps.push_back(graph[origin].step);
@@ -60,36 +61,48 @@ std::string describe_step(const Step& step) {
 
 bool is_store(Reason reason) { return reason >= Reason::StoredInField && reason <= Reason::StoredThroughReference; }
 
-// Goes down into callees without recursion. Past the limit it follows only each last step, to find the end.
-std::vector<const Step*> flatten_steps(std::span<const Step> steps, size_t& left_out) {
-    std::vector<const Step*> flat;
+const Step& final_step(const Step& step) {
+    const Step* last = &step;
+    while (last->inside.count != 0) last = &last->inside.steps[last->inside.count - 1];
+    return *last;
+}
+
+// Several effects of one call each start with that call.
+bool are_same_call(const Step& first, const Step& second) {
+    return first.reason == Reason::PassedTo && second.reason == Reason::PassedTo && first.method == second.method &&
+           first.offset == second.offset && first.callee == second.callee;
+}
+
+struct FlatSteps {
+    std::vector<const Step*> steps;
+    bool cut_short = false;
+};
+
+// The steps in the user's code, callees' included, and the final one wherever it is.
+FlatSteps flatten_steps(std::span<const Step> steps) {
+    FlatSteps flat;
     std::vector<std::span<const Step>> pending = {steps};
-    const Step* last = nullptr;
-    while (!pending.empty()) {
+    for (size_t visited = 0; !pending.empty() && !flat.cut_short; ++visited) {
         if (pending.back().empty()) {
             pending.pop_back();
             continue;
         }
         const Step& step = pending.back().front();
         pending.back() = pending.back().subspan(1);
-        if (flat.size() == max_described_steps) {
-            for (last = &steps.back(); last->inside.count != 0; ++left_out)
-                last = &last->inside.steps[last->inside.count - 1];
-            ++left_out;
-            flat.push_back(last);
-            break;
-        }
-        // Several effects of one call each start with that call.
-        const auto is_same_call = [&](const Step* earlier) {
-            return earlier->reason == Reason::PassedTo && step.reason == Reason::PassedTo &&
-                   earlier->method == step.method && earlier->offset == step.offset && earlier->callee == step.callee;
-        };
-        if (std::ranges::none_of(flat, is_same_call)) {
-            flat.push_back(&step);
-        } else if (pending.size() > max_described_steps) {
-            continue;
-        }
         pending.emplace_back(step.inside.steps, step.inside.count);
+        const bool is_users = step.method == nullptr || step.method->assembly().is_input();
+        if (is_users &&
+            std::ranges::none_of(flat.steps, [&](const Step* each) { return are_same_call(*each, step); })) {
+            flat.steps.push_back(&step);
+        }
+        flat.cut_short = flat.steps.size() == max_described_steps || visited > max_visited_steps;
+    }
+    if (steps.empty()) return flat;
+    const Step* last = &final_step(steps.back());
+    if (flat.steps.empty() || flat.steps.back() != last) {
+        flat.steps.push_back(last);
+    } else {
+        flat.cut_short = false;
     }
     return flat;
 }
@@ -127,12 +140,11 @@ void append_way_to_mark(const Graph& graph, Node node, uint8_t wanted, std::vect
 
 std::vector<EscapeStep> describe_steps(std::span<const Step> steps, const MethodDef& method, uint32_t offset,
                                        Escape verdict) {
-    size_t left_out = 0;
-    const std::vector<const Step*> flat = flatten_steps(steps, left_out);
+    const auto [flat, cut_short] = flatten_steps(steps);
     std::vector<EscapeStep> described;
     EscapeStep place = {&method, offset};
-    for (const Step* step : flat) {
-        if (left_out != 0 && step == flat.back()) {
+    for (const Step* const& step : flat) {
+        if (cut_short && &step == &flat.back()) {
             described.push_back(place);
             described.back().text = "passed on through further calls";
         }

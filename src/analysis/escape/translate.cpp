@@ -6,6 +6,7 @@
 #include "analysis/find_sites.h"
 #include "analysis/generated_code.h"
 #include "types/hierarchy.h"
+#include "types/universe.h"
 
 namespace unheap::points_to {
 namespace {
@@ -444,7 +445,10 @@ private:
         const std::optional<Site> site = current_subject() != nullptr ? site_of(body_, at_) : std::nullopt;
         Cell made = Cell::Empty;
         if (site && site->kind == SiteKind::Box) {
-            const Node hidden = add_object(NodeKind::Box, site->type);
+            // Of a T, only an enum is known to be boxed for a virtual method, and all enums share their methods.
+            const bool is_any_enum = site->type->is_variable() && method.def->is_virtual();
+            const Node hidden = is_any_enum ? add_object(NodeKind::Object, body_.universe().system_type("Enum"))
+                                            : add_object(NodeKind::Box, site->type);
             graph_.store(hidden, contents, graph_.load(arguments[0], contents), origin(Reason::Boxed));
             arguments[0] = graph_.cell_of(hidden);
             call.kind = CallKind::Virtual;
