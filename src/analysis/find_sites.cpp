@@ -16,22 +16,8 @@ Site make_site(SiteKind kind, const Type* type, std::optional<uint64_t> bytes = 
     return {.kind = kind, .type = type, .bytes = bytes, .detail = detail};
 }
 
-const GenericParameter* parameter_behind(const Type* variable, const MethodDef& context) {
-    const auto parameters =
-        variable->kind == TypeKind::MethodVariable ? generic_parameters(context) : generic_parameters(*context.owner);
-    return variable->index < parameters.size() ? &parameters[variable->index] : nullptr;
-}
-
 bool is_base_of_structs(const Type* type) {
     return type->primitive == ElementType::Object || type->is("System", "ValueType") || type->is("System", "Enum");
-}
-
-bool only_stands_for_classes(const GenericParameter& parameter) {
-    return (parameter.flags & generic_flag::reference_type) != 0 ||
-           std::ranges::any_of(parameter.constraints, [](const Type* constraint) {
-               return constraint->is_reference() && !constraint->is_interface() && !constraint->incomplete &&
-                      !is_base_of_structs(constraint);
-           });
 }
 
 std::optional<Site> site_of_box(const Type* boxed, const MethodDef& context) {
@@ -200,6 +186,20 @@ bool may_be_site(const ir::Body& body, ir::Value value) {
 }
 
 }  // namespace
+
+const GenericParameter* parameter_behind(const Type* variable, const MethodDef& context) {
+    const auto parameters =
+        variable->kind == TypeKind::MethodVariable ? generic_parameters(context) : generic_parameters(*context.owner);
+    return variable->index < parameters.size() ? &parameters[variable->index] : nullptr;
+}
+
+bool only_stands_for_classes(const GenericParameter& parameter) {
+    return (parameter.flags & generic_flag::reference_type) != 0 ||
+           std::ranges::any_of(parameter.constraints, [](const Type* constraint) {
+               return constraint->is_reference() && !constraint->is_interface() && !constraint->incomplete &&
+                      !is_base_of_structs(constraint);
+           });
+}
 
 std::optional<Site> site_of(const ir::Body& body, ir::Value instruction) {
     std::optional<Site> site = site_without_place(body, instruction);

@@ -16,11 +16,6 @@ using ir::Op;
 constexpr size_t max_initializer_blocks = 64;
 constexpr unsigned max_steps_back_to_store = 8;
 
-struct NullTest {
-    ir::Value access;  // Loads the field, or takes its address.
-    BlockId when_null;
-};
-
 // Looks through a local that was given its value just before, as Debug builds do for every condition.
 ir::Value behind_local(const ir::Body& body, ir::Value value) {
     if (body[value].op != Op::LoadVariable) return value;
@@ -46,34 +41,6 @@ bool is_call_named(const ir::Instruction& instruction, std::string_view name) {
 
 bool is_field_address(const ir::Instruction& instruction) {
     return instruction.op == Op::FieldAddress || instruction.op == Op::StaticAddress;
-}
-
-std::optional<NullTest> null_test_ending(const ir::Body& body, BlockId block) {
-    const ir::Value branch = body[block].last;
-    const Opcode opcode = body[branch].opcode;
-    bool taken_when_null = opcode == Opcode::Brfalse || opcode == Opcode::Beq;
-    if (!taken_when_null && opcode != Opcode::Brtrue && opcode != Opcode::BneUn) return std::nullopt;
-    ir::Value tested = body[branch].argument_count == 1 ? body.argument(branch, 0) : compared_with_null(body, branch);
-    if (tested == ir::Value::None) return std::nullopt;
-    tested = behind_local(body, tested);
-    const ir::Instruction& condition = body[tested];
-    const bool equal =
-        (condition.op == Op::Compare && condition.opcode == Opcode::Ceq) || is_call_named(condition, "op_Equality");
-    if (equal || condition.op == Op::Compare || is_call_named(condition, "op_Inequality")) {
-        tested = compared_with_null(body, tested);
-        if (tested == ir::Value::None) return std::nullopt;
-        tested = behind_local(body, tested);
-        taken_when_null = taken_when_null != equal;
-    }
-    if (body[tested].type == nullptr || !body[tested].type->is_reference()) return std::nullopt;
-    const bool volatile_read = is_call_named(body[tested], "Read") && body[tested].argument_count == 1 &&
-                               is_field_address(body[body.argument(tested, 0)]);
-    if (volatile_read) {
-        tested = body.argument(tested, 0);
-    } else if (body[tested].op != Op::LoadField && body[tested].op != Op::LoadStatic) {
-        return std::nullopt;
-    }
-    return NullTest{tested, body.successors(block)[taken_when_null ? 0 : 1]};
 }
 
 class LazyInitializers {
@@ -193,6 +160,34 @@ private:
 };
 
 }  // namespace
+
+std::optional<NullTest> null_test_ending(const ir::Body& body, BlockId block) {
+    const ir::Value branch = body[block].last;
+    const Opcode opcode = body[branch].opcode;
+    bool taken_when_null = opcode == Opcode::Brfalse || opcode == Opcode::Beq;
+    if (!taken_when_null && opcode != Opcode::Brtrue && opcode != Opcode::BneUn) return std::nullopt;
+    ir::Value tested = body[branch].argument_count == 1 ? body.argument(branch, 0) : compared_with_null(body, branch);
+    if (tested == ir::Value::None) return std::nullopt;
+    tested = behind_local(body, tested);
+    const ir::Instruction& condition = body[tested];
+    const bool equal =
+        (condition.op == Op::Compare && condition.opcode == Opcode::Ceq) || is_call_named(condition, "op_Equality");
+    if (equal || condition.op == Op::Compare || is_call_named(condition, "op_Inequality")) {
+        tested = compared_with_null(body, tested);
+        if (tested == ir::Value::None) return std::nullopt;
+        tested = behind_local(body, tested);
+        taken_when_null = taken_when_null != equal;
+    }
+    if (body[tested].type == nullptr || !body[tested].type->is_reference()) return std::nullopt;
+    const bool volatile_read = is_call_named(body[tested], "Read") && body[tested].argument_count == 1 &&
+                               is_field_address(body[body.argument(tested, 0)]);
+    if (volatile_read) {
+        tested = body.argument(tested, 0);
+    } else if (body[tested].op != Op::LoadField && body[tested].op != Op::LoadStatic) {
+        return std::nullopt;
+    }
+    return NullTest{tested, body.successors(block)[taken_when_null ? 0 : 1]};
+}
 
 void mark_lazy_initialization(const ir::Body& body, std::span<Frequency> frequencies) {
     LazyInitializers initializers(body, frequencies);

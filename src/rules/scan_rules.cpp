@@ -8,6 +8,7 @@
 #include "support/error.h"
 #include "support/parallel.h"
 #include "types/csharp_names.h"
+#include "types/hierarchy.h"
 #include "types/universe.h"
 
 namespace unheap {
@@ -49,10 +50,18 @@ void check_instructions_of(const MethodCheck& check) {
     }
 }
 
+// It runs only on the way to a throw.
+bool builds_exception(const MethodDef& method) {
+    const Type* made = method.is_constructor() ? method.owner->self : signature_of(method.self).result;
+    while (made != nullptr && !made->is("System", "Exception")) made = base_of(made);
+    return made != nullptr;
+}
+
 void check_sites_of(const MethodCheck& check) {
     for (const Site& site : check.method.sites) {
         if (site.kind == SiteKind::Box && site.type != nullptr) {
             check_mutated_box(check, site);
+            if (builds_exception(check.method.def)) continue;
             check_hidden_box(check, site);
             check_string_box(check, site);
         } else if (site.kind == SiteKind::Closure) {

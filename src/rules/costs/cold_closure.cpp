@@ -56,7 +56,7 @@ bool is_usually_reached(const MethodCheck& check, const Site& closure, Value nee
          region = body[region].parent) {
         if (body[region].kind == ir::RegionKind::Finally) return true;
     }
-    return closure.frequency != Frequency::Loop && check.method.frequency_of(need) == Frequency::Loop;
+    return closure.frequency != Frequency::Loop && check.index.in_cycle(body[need].block);
 }
 
 }  // namespace

@@ -66,7 +66,12 @@ bool fills_by_copying(const BodyIndex& index, Value user) {
     const ir::Instruction& instruction = index.body[user];
     const bool adds =
         instruction.op == Op::StoreElement || (instruction.is_call() && instruction.method->def->name == "Add");
-    if (adds) return index.in_cycle(instruction.block);
+    if (adds) {
+        const ir::Instruction& element = index.body[index.source(index.body.arguments(user).back())];
+        const bool unchanged = element.op == Op::LoadElement || element.op == Op::Load ||
+                               (element.is_call() && is_getter(*element.method->def));
+        return unchanged && index.in_cycle(instruction.block);
+    }
     if (!instruction.is_call()) return false;
     const std::string_view name = instruction.method->def->name;
     return name == "CopyTo" || name == "Copy" || name == "BlockCopy" || name == "AddRange" || name == "SetCount";
@@ -129,9 +134,13 @@ bool is_copying_helper(const ir::Body& caller, Value call) {
 }
 
 // Only a debugger reads these.
-bool is_debugger_proxy(const TypeDef& type) {
-    return type.name.find("Debug") != std::string_view::npos &&
-           (type.name.find("View") != std::string_view::npos || type.name.find("Proxy") != std::string_view::npos);
+bool is_for_debugger(const MethodDef& getter) {
+    const auto mentions = [](std::string_view name, std::string_view word) {
+        return name.find(word) != std::string_view::npos;
+    };
+    const std::string_view type = getter.owner->name;
+    return mentions(getter.name, "ForDebug") ||
+           (mentions(type, "Debug") && (mentions(type, "View") || mentions(type, "Proxy")));
 }
 
 }  // namespace
@@ -139,8 +148,9 @@ bool is_debugger_proxy(const TypeDef& type) {
 void check_copying_getter(const MethodCheck& check) {
     const MethodDef& getter = check.method.def;
     const Signature& signature = signature_of(getter.self);
-    if (!signature.parameters.empty() || !is_collection_type(signature.result)) return;
-    if (is_debugger_proxy(*getter.owner)) return;
+    const bool is_untyped = signature.result->primitive == ElementType::Object;
+    if (!signature.parameters.empty() || (!is_untyped && !is_collection_type(signature.result))) return;
+    if (is_for_debugger(getter)) return;
     const Value copy = returned_copy(check.index, true, [&](Value at) {
         const Frequency frequency = check.method.frequency_of(at);
         return frequency != Frequency::Once && frequency != Frequency::Throw;

@@ -3,6 +3,7 @@
 //     ldfld bounds; stloc temporary; ldloca temporary; call Extent::Area
 //
 // A copy that the programmer wrote has the same instructions, but its variable has a name in the PDB.
+#include "analysis/find_sites.h"
 #include "analysis/generated_code.h"
 #include "rules/common/addresses.h"
 #include "rules/common/annotations.h"
@@ -70,14 +71,17 @@ bool is_compilers_copy(const MethodCheck& check, const ReceiverCopy& copy) {
     return reads && reads->size() == 1;
 }
 
-bool is_constrained_to_structs(const Type* variable, const MethodDef& context) {
-    const auto parameters =
-        variable->kind == TypeKind::MethodVariable ? generic_parameters(context) : generic_parameters(*context.owner);
-    return variable->index < parameters.size() && (parameters[variable->index].flags & generic_flag::value_type) != 0;
+// The framework's interfaces are mostly called on classes and on numbers, for which a copy costs nothing.
+bool may_stand_for_struct(const Type* variable, const MethodDef& context, const MethodDef& callee) {
+    const GenericParameter* parameter = parameter_behind(variable, context);
+    if (parameter == nullptr || only_stands_for_classes(*parameter) || callee.owner->name_space == "System")
+        return false;
+    return (parameter->flags & generic_flag::value_type) != 0 || !callee.assembly().is_framework();
 }
 
 bool may_need_writable_receiver(const ir::Body& body, const ReceiverCopy& copy) {
-    if (copy.type->is_variable()) return is_constrained_to_structs(copy.type, *body.method->def);
+    if (copy.type->is_variable())
+        return may_stand_for_struct(copy.type, *body.method->def, *body[copy.call].method->def);
     if (copy.target == nullptr || copy.target->def->missing || !copy.target->owner->is_value_type()) return false;
     return nullable_argument(copy.type) == nullptr && !is_readonly_argument(*copy.target->def, 0);
 }
@@ -99,9 +103,10 @@ void check_receiver_copy(const MethodCheck& check, Value store) {
     const std::string fix = copy->target != nullptr && callee.assembly().is_input()
                                 ? fmt::format("Mark {} readonly", name)
                                 : std::string(storage->how_to_unlock);
+    const std::string_view cause = copy->type->is_variable() ? "may change a struct" : "is not readonly";
     check.report(Rule::DefensiveCopy, copy->call,
-                 fmt::format("{} is not readonly, so each call copies the {}{} in {}. {}.", name,
-                             check.type_name(copy->type), bytes_aside(bytes), storage->description, fix),
+                 fmt::format("{} {}, so each call copies the {}{} in {}. {}.", name, cause, check.type_name(copy->type),
+                             bytes_aside(bytes), storage->description, fix),
                  name, bytes);
 }
 

@@ -8,8 +8,8 @@
 #include "rules/common/annotations.h"
 #include "rules/costs/checks.h"
 #include "support/error.h"
-#include "types/assembly.h"
 #include "types/hierarchy.h"
+#include "types/universe.h"
 
 namespace unheap {
 namespace {
@@ -102,6 +102,8 @@ private:
         if (def.missing || !def.owner->assembly->is_input() || is_state_machine(*def.owner)) return false;
         if ((!def.is_readonly() && def.access() != Access::Private) || may_be_set_by_reflection(def)) return false;
         if ((def.owner->flags & type_flag::explicit_layout) != 0) return false;
+        // The runtime itself writes fields of its core library.
+        if (def.owner->assembly == def.owner->assembly->universe().core_library()) return false;
         if (holder == nullptr) holder = &def;
         const auto writers = stores_.writers_of(def);
         return !writers.empty() &&

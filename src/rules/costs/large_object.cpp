@@ -70,7 +70,8 @@ void check_large_object(const MethodCheck& check, const Site& site) {
     if (!bytes) return;
     const MethodDef& method = check.method.def;
     const bool in_loop = site.frequency == Frequency::Loop;
-    const bool starts_up = method.is_constructor() || method.name == "Main" || method.name == "<Main>$";
+    const bool starts_up = method.is_constructor() || method.name == "Main" || method.name == "<Main>$" ||
+                           method.name.starts_with("<.cctor>");
     if (!in_loop && (starts_up || is_kept(check.index, site.value))) return;
     check.report(Rule::LargeObject, site.value,
                  large_object_message(site, *bytes, in_loop ? "on every iteration" : "on every call"),

@@ -78,6 +78,7 @@ void check_mutated_temporary(const MethodCheck& check, const ReceiverCopy& copy)
         (from_getter && (simple_name(*original.method->def) == "get_Current" || original.argument_count > 1));
     if (named && (!is_element || !returns_nothing(*copy.target))) return;
 
+    if (simple_name(*copy.target->def) == "Free") return;
     if (original.op == Op::UnboxAny) {
         check_lost_mutation(check, copy, "the boxed value", "Change a local, and box it again");
     } else if (is_element) {

@@ -72,11 +72,19 @@ Value sole_text_call(const BodyIndex& index, Value value, bool is_list) {
     return found;
 }
 
-std::string_view advice_for_text(TextUse use, const Assembly& assembly) {
+std::string_view advice_for_text(const ir::Body& body, Value call, const Type* boxed) {
+    if (boxed->is_enum()) return "Its ToString() boxes too: use nameof in a switch, or keep the names in a table";
+    const TextUse use = *text_use_of(*body[call].method);
     if (use == TextUse::Append) return "Pass the result of its ToString()";
-    const FrameworkTarget target = framework_target_of(assembly.module());
+    const FrameworkTarget target = framework_target_of(body.method->def->assembly().module());
     const bool has_handlers = target.family == FrameworkFamily::Core && target.major >= 6;
     if (use == TextUse::Format) {
+        const auto is_literal = [&](Value argument) { return body[argument].op == Op::String; };
+        if (std::ranges::none_of(body.arguments(call), is_literal)) {
+            return has_handlers && target.major >= 8
+                       ? "Parse the format once into a CompositeFormat, whose overloads do not box"
+                       : "Call ToString() on it";
+        }
         return has_handlers ? "Use an interpolated string, which does not box on this target"
                             : "Call ToString() on it: before .NET 6, an interpolated string boxes too";
     }
@@ -96,7 +104,7 @@ void check_string_box(const MethodCheck& check, const Site& box) {
     const std::string name = check.type_name(box.type);
     check.report(Rule::StringBox, box.value,
                  fmt::format("{} is boxed{} only for {}.{}. {}.", name, bytes_aside(box.bytes), method.def->owner->name,
-                             method.def->name, advice_for_text(*text_use_of(method), check.method.def.assembly())),
+                             method.def->name, advice_for_text(body, call, box.type)),
                  name, box.bytes);
 }
 

@@ -20,15 +20,17 @@ bool is_shouted(std::string_view name) {
 // The signs that native code or a file format fixes the order.
 bool mirrors_foreign_layout(const TypeDef& def) {
     const Metadata& metadata = def.assembly->metadata();
-    if (!metadata.rows_for(Table::ClassLayout, def.token).empty() || is_shouted(def.name)) return true;
+    if (!metadata.rows_for(Table::ClassLayout, def.token).empty()) return true;
     for (const TypeDef* type = &def; type != nullptr; type = type->enclosing) {
+        if (is_shouted(type->name)) return true;
         for (const std::string_view word : {"Interop", "Native", "Win32", "ComTypes"}) {
             if (type->name.find(word) != std::string_view::npos) return true;
             if (type->name_space.find(word) != std::string_view::npos) return true;
         }
     }
     return std::ranges::any_of(fields_of(def), [&](const FieldDef& field) {
-        return !metadata.rows_for(Table::FieldMarshal, field.token).empty() || field.name.starts_with("cb");
+        return !metadata.rows_for(Table::FieldMarshal, field.token).empty() || field.name.starts_with("cb") ||
+               field.name.starts_with("_pad");
     });
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/lazy_initialization.h"
 #include "ir/edit.h"
 
 namespace unheap {
@@ -88,29 +89,54 @@ bool always_sets_flag(const ir::Body& body, BlockId first, const std::vector<boo
     return true;
 }
 
-void clear_flag_initializers(const BodyIndex& index, const FieldStores& stores, std::vector<bool>& recurring) {
+// `first` and the blocks that only it leads to.
+std::vector<bool> blocks_guarded_by(const BodyIndex& index, BlockId first) {
+    const std::vector<BlockId> dominators = index.graph().immediate_dominators();
+    std::vector<bool> guarded(index.body.blocks.size());
+    for (const BlockId block : index.graph().reverse_postorder()) {
+        const BlockId above = dominators[ir::index_of(block)];
+        guarded[ir::index_of(block)] = block == first || (above != BlockId::None && guarded[ir::index_of(above)]);
+    }
+    return guarded;
+}
+
+// A field whose first value leads to `first`, and whose final value does not.
+struct InitialGuard {
+    const FieldDef* field;
+    BlockId first;
+    std::optional<bool> final_value;  // None for a reference, which goes from null to an object.
+};
+
+std::vector<InitialGuard> initial_guards(const BodyIndex& index) {
     const ir::Body& body = index.body;
-    std::vector<BlockId> dominators;
-    size_t tests = 0;
+    std::vector<InitialGuard> guards;
     for (const BlockId block : body.block_ids()) {
-        const auto test = flag_test_ending(index, block);
-        if (!test || ++tests > max_flag_tests) continue;
-        for (const bool final_value : {true, false}) {
-            const BlockId first = final_value ? test->when_false : test->when_true;
-            if (index.graph().predecessors(first).size() != 1 || !index.graph().reachable(first)) continue;
-            if (dominators.empty()) dominators = index.graph().immediate_dominators();
-            std::vector<bool> guarded(body.blocks.size());
-            for (const BlockId inner : index.graph().reverse_postorder()) {
-                const BlockId above = dominators[ir::index_of(inner)];
-                guarded[ir::index_of(inner)] =
-                    inner == first || (above != BlockId::None && guarded[ir::index_of(above)]);
-            }
-            // A flag that is set only on some condition, such as `dead`, guards the ordinary work of many frames.
-            if (!always_sets_flag(body, first, guarded, *test->flag, stores)) continue;
-            if (!is_only_set_to(*test->flag, final_value, stores)) continue;
-            for (size_t inner = 0; inner < guarded.size(); ++inner)
-                recurring[inner] = recurring[inner] && !guarded[inner];
+        if (body.terminator(block).op != Op::Branch || guards.size() > max_flag_tests) continue;
+        if (const auto flag = flag_test_ending(index, block)) {
+            guards.push_back({flag->flag, flag->when_false, true});
+            guards.push_back({flag->flag, flag->when_true, false});
+        } else if (const auto null = null_test_ending(body, block)) {
+            guards.push_back({body[null->access].field->def, null->when_null, std::nullopt});
         }
+    }
+    return guards;
+}
+
+// The scan has judged the null tests whose field is stored in the same method.
+bool is_stored_here(const FieldDef& field, const ir::Body& body) {
+    return std::ranges::any_of(body.instructions,
+                               [&](const ir::Instruction& at) { return stores_to_field(at, field); });
+}
+
+void clear_guarded_initializers(const BodyIndex& index, const FieldStores& stores, std::vector<bool>& recurring) {
+    for (const InitialGuard& guard : initial_guards(index)) {
+        if (index.graph().predecessors(guard.first).size() != 1) continue;
+        if (!guard.final_value && is_stored_here(*guard.field, index.body)) continue;
+        const std::vector<bool> guarded = blocks_guarded_by(index, guard.first);
+        // A flag that is set only on some condition, such as `dead`, guards the ordinary work of many frames.
+        if (!always_sets_flag(index.body, guard.first, guarded, *guard.field, stores)) continue;
+        if (guard.final_value && !is_only_set_to(*guard.field, *guard.final_value, stores)) continue;
+        for (size_t block = 0; block < guarded.size(); ++block) recurring[block] = recurring[block] && !guarded[block];
     }
 }
 
@@ -131,7 +157,7 @@ std::vector<bool> recurring_blocks(const ScannedMethod& method, const BodyIndex&
     for (const Frequency frequency : method.frequencies()) {
         recurring.push_back(frequency != Frequency::Once && frequency != Frequency::Throw);
     }
-    clear_flag_initializers(index, stores, recurring);
+    clear_guarded_initializers(index, stores, recurring);
     return recurring;
 }
 

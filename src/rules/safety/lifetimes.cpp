@@ -266,7 +266,8 @@ private:
         const std::vector<Outflow>* seen = seen_flow(call);
         const auto flow_to = [&](std::optional<size_t> argument, bool with_targets) {
             Origins flow = declared_flow(*method.def, list, with_targets);
-            if (seen == nullptr) return flow;
+            // A framework method that takes a span seldom keeps it in another argument, whatever its signature allows.
+            if (seen == nullptr) return argument && !with_targets ? flow & UINT32_MAX : flow;
             // The compiler accepts whatever it has lost track of, so for that only the callee's body counts.
             flow &= UINT32_MAX;
             for (const Outflow& outflow : *seen) {
@@ -275,8 +276,8 @@ private:
             return flow;
         };
         // Before ref fields, a ref struct could not capture the address of an argument.
-        const bool ref_fields =
-            has_ref_field_rules(method.def->assembly()) && has_ref_field_rules(body_.method->def->assembly());
+        const bool ref_fields = has_ref_field_rules(method.def->assembly()) &&
+                                (method.def->is_constructor() || has_ref_field_rules(body_.method->def->assembly()));
         for (size_t argument = 0; argument < list.size(); ++argument) {
             if (!list[argument].writable_ref_struct || list[argument].address == Value::None) continue;
             const bool fresh =
