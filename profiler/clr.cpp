@@ -176,10 +176,19 @@ uint32_t Clr::il_offset(uintptr_t code, uintptr_t address) const {
     return best != nullptr ? static_cast<uint32_t>(best->offset) : trace::no_offset;
 }
 
-std::u16string Clr::name_of(Definition definition) const {
+Interface Clr::metadata_of(ModuleId module, bool for_writing) const {
     void* object = nullptr;
-    if (info_.call<21>(definition.module, uint32_t{0}, &metadata_import, &object) != success) return {};
-    const Interface import(object);
+    const Result result = info_.call<21>(module, uint32_t{for_writing}, &metadata_import, &object);  // GetModuleMetaData
+    return Interface(result == success ? object : nullptr);
+}
+
+bool Clr::set_body(Definition method, const uint8_t* body) const {
+    return info_.call<24>(method.module, method.token, body) == success;  // SetILFunctionBody
+}
+
+std::u16string Clr::name_of(Definition definition) const {
+    const Interface import = metadata_of(definition.module, false);
+    if (!import) return {};
     uint32_t type = definition.token;
     std::u16string member;
     if (definition.token >> 24 == method_table) {

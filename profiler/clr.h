@@ -118,6 +118,10 @@ public:
     std::vector<CodeRange> bodies_of(FunctionId function) const;
     // The statement of the outermost method that `address` lies in, or trace::no_offset.
     uint32_t il_offset(uintptr_t code, uintptr_t address) const;
+    // Its IMetaDataImport, which the caller releases; or empty.
+    Interface metadata_of(ModuleId module, bool for_writing) const;
+    // `body` must outlive the process's managed code.
+    bool set_body(Definition method, const uint8_t* body) const;
     // Namespace.Outer+Inner, and ::Name for a method.
     std::u16string name_of(Definition definition) const;
 

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <utility>
 
+#include "silent_allocator.h"
+
 namespace unheap::profiler {
 namespace {
 
@@ -163,6 +165,13 @@ void Profiler::on_inline_data(std::span<const uint8_t> payload) {
     const auto function = field_at<FunctionId>(payload, 2);
     if (pending.function != function) pending = {function, {}};
     pending.bytes.insert(pending.bytes.end(), payload.begin() + data_start, payload.end());
+}
+
+void Profiler::on_module_load(ModuleId module) {
+    // It is always the first.
+    if (has_core_library_.exchange(true)) return;
+    symbols_.set_core_library(module);
+    if (!settings_.sampled && !turn_off_silent_allocator(clr_, module)) file_.header().is_partly_blind = 1;
 }
 
 void Profiler::on_module_unload() {

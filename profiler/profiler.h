@@ -20,7 +20,7 @@ public:
     void on_allocation(ObjectId object, ClassId type, const void* frame);
     void on_event(ProviderId provider, uint32_t event, uint32_t version, std::span<const uint8_t> payload);
     void on_compiled(FunctionId function);
-    void on_module_load(ModuleId module) { symbols_.note_module_load(module); }
+    void on_module_load(ModuleId module);
     void on_module_unload();
     void on_lack_of_room() { file_.header().overflowed = 1; }
 
@@ -39,6 +39,7 @@ private:
     Worker worker_;
     Symbols symbols_;
     std::atomic<ProviderId> runtime_provider_{};
+    std::atomic<bool> has_core_library_ = false;
     std::atomic<bool> is_finished_ = false;
     pthread_key_t thread_exit_{};
 };

@@ -125,11 +125,6 @@ void Symbols::find_offset_later(trace::Id frame, FunctionId function, uintptr_t 
     });
 }
 
-// The core library comes first, before anything is allocated.
-void Symbols::note_module_load(ModuleId module) {
-    if (!has_core_library_.exchange(true)) core_library_ = clr_.path_of(module);
-}
-
 void Symbols::forget_runtime_ids() {
     const std::scoped_lock guard(lock_);
     modules_.clear();

@@ -27,7 +27,8 @@ public:
     KnownFrame frame(const ManagedFrame& frame);
     trace::Id stack(trace::Id callee, trace::Id frame);
 
-    void note_module_load(ModuleId module);
+    // Before anything is allocated.
+    void set_core_library(ModuleId module) { core_library_ = clr_.path_of(module); }
     // After a module is unloaded, its ids and addresses may come to mean something else.
     void forget_runtime_ids();
     // Changes whenever they are forgotten.
@@ -60,7 +61,6 @@ private:
     const CodeMap& code_;
     Worker& worker_;
 
-    std::atomic<bool> has_core_library_ = false;
     std::u16string core_library_;
 
     std::mutex lock_;

@@ -69,6 +69,9 @@ Profile run_profiled(const ProfiledRun& run) {
                 print_note(fmt::format("{}: ran out of room, so some allocations of process {} are not counted",
                                        folder_of(folder.path()), trace->header.process_id));
             }
+            if (trace->header.is_partly_blind != 0) {
+                print_note("this runtime does not report some boxes and delegates; --sampled sees them");
+            }
             builder.add(*trace, add_static_answers);
         }
     }

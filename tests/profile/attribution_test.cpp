@@ -48,6 +48,16 @@ TEST_P(ProfileInTier, CountsEachInstruction) {
     EXPECT_EQ(subject.at("growth", "sites").size(), 0U);
 }
 
+TEST_P(ProfileInTier, SeesEveryKindOfAllocation) {
+    const ProfiledSubject subject = profile_subject({"kinds"}, {}, GetParam().environment);
+    expect_collector_total(subject);
+    EXPECT_EQ(summary_of(subject.at("boxed struct", "sites")), "1000 of Guid in 32000");
+    EXPECT_EQ(summary_of(subject.at("optional struct", "sites")), "1000 of Guid in 32000");
+    EXPECT_EQ(summary_of(subject.at("boxed tuple", "sites")), "1000 of (int, string) in 32000");
+    EXPECT_EQ(subject.at("combined delegate").only("type", "System.Action")["count"].integer(), 1000);
+    EXPECT_EQ(subject.at("enum by reflection").only("type", "System.DayOfWeek")["count"].integer(), 1000);
+}
+
 TEST_P(ProfileInTier, FollowsHandlersAndDynamicMethods) {
     const ProfiledSubject subject = profile_subject({"hidden"}, {}, GetParam().environment);
     expect_collector_total(subject);

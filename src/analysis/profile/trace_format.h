@@ -33,7 +33,8 @@ struct Header {
     State state;
     uint32_t overflowed;  // Not 0 once an allocation went uncounted for lack of disk space or memory.
     uint32_t process_id;
-    uint16_t runtime_major, runtime_minor, runtime_patch, reserved;
+    uint16_t runtime_major, runtime_minor, runtime_patch;
+    uint16_t is_partly_blind;  // Not 0 where the runtime goes on allocating some objects without reporting them.
 };
 
 enum class Kind : uint32_t { Module, Type, Method, Body, Frame, Stack, Name, Counters };
