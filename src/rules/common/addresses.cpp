@@ -46,7 +46,8 @@ std::optional<ReadOnlyKind> read_only_kind(const ir::Body& body, Value at) {
 }
 
 bool is_frozen_field(const ir::Body& body, const FieldDef& field) {
-    if (!field.is_readonly()) return false;
+    // The compiler fills its own caches of constant arrays when they are first used.
+    if (!field.is_readonly() || field.owner->name == "<PrivateImplementationDetails>") return false;
     const MethodDef& method = *body.method->def;
     return method.owner != field.owner || !is_initializer(method) || method.is_static() != field.is_static();
 }

@@ -142,7 +142,7 @@ const std::vector<CallTargets::Implementation>& CallTargets::implementations_of(
     return entry->second;
 }
 
-void CallTargets::add_virtual_targets(const BodyIndex& index, Value call, std::vector<const MethodDef*>& targets) {
+void CallTargets::add_virtual_targets(const BodyIndex& index, Value call, std::vector<const Method*>& targets) {
     const ir::Body& body = index.body;
     const Method& method = *body[call].method;
     const ir::Instruction* receiver =
@@ -151,7 +151,7 @@ void CallTargets::add_virtual_targets(const BodyIndex& index, Value call, std::v
         (receiver->op == Op::NewObject || receiver->op == Op::Box)) {
         const Type* exact = receiver->op == Op::Box ? receiver->operand_type : receiver->type;
         const Method* target = exact->def != nullptr ? resolve_virtual(exact, &method) : nullptr;
-        if (target != nullptr) return targets.push_back(target->def);
+        if (target != nullptr) return targets.push_back(target);
     }
     // The receiver's declared type narrows the choice. Where only the framework's types are named, as for ToString or
     // MoveNext, nearly every class would be a candidate, and few of them are ever the one.
@@ -160,7 +160,7 @@ void CallTargets::add_virtual_targets(const BodyIndex& index, Value call, std::v
                          !declared->assembly->is_framework();
     if (method.def->missing || (method.def->assembly().is_framework() && !narrows)) return;
     for (const Implementation& implementation : implementations_of(*method.def)) {
-        if (!narrows || derives_from(*implementation.type, *declared)) targets.push_back(implementation.method);
+        if (!narrows || derives_from(*implementation.type, *declared)) targets.push_back(&implementation.method->self);
     }
 }
 
@@ -173,14 +173,13 @@ void CallTargets::index_stored_delegates() {
         for (const Value at : index.body.values()) {
             if (!takes_function_address(index.body[at])) continue;
             for (const FieldDef* field : use_of_delegate(index, at).fields) {
-                (*stored_delegates_)[field].push_back(index.body[at].method->def);
+                (*stored_delegates_)[field].push_back(&index.body[at].method->def->self);
             }
         }
     });
 }
 
-void CallTargets::add_delegate_targets(const BodyIndex& index, Value invocation,
-                                       std::vector<const MethodDef*>& targets) {
+void CallTargets::add_delegate_targets(const BodyIndex& index, Value invocation, std::vector<const Method*>& targets) {
     for (const Value argument : index.body.arguments(invocation)) {
         if (!index.body[argument].type->is_delegate()) continue;
         for (const Value source : index.sources(argument)) {
@@ -189,24 +188,24 @@ void CallTargets::add_delegate_targets(const BodyIndex& index, Value invocation,
             if (loaded.op == Op::LoadField || loaded.op == Op::LoadStatic) field = loaded.field->def;
             if (field == nullptr || is_delegate_cache(*field)) continue;
             if (!stored_delegates_) index_stored_delegates();
-            const std::vector<const MethodDef*>& stored = (*stored_delegates_)[field];
+            const std::vector<const Method*>& stored = (*stored_delegates_)[field];
             targets.insert(targets.end(), stored.begin(), stored.end());
         }
     }
 }
 
-void CallTargets::add_targets(const BodyIndex& index, Value instruction, std::vector<const MethodDef*>& targets) {
+void CallTargets::add_targets(const BodyIndex& index, Value instruction, std::vector<const Method*>& targets) {
     const ir::Body& body = index.body;
     const Method& method = *body[instruction].method;
     if (takes_function_address(body[instruction])) {
         if (!use_of_delegate(index, instruction).called) return;
-        if (body[instruction].op == Op::FunctionAddress) return targets.push_back(method.def);
+        if (body[instruction].op == Op::FunctionAddress) return targets.push_back(&method);
         return add_virtual_targets(index, instruction, targets);
     }
     if (body[instruction].is_call() && !only_keeps_delegate(*method.def) && !method.owner->is("System", "Delegate")) {
         add_delegate_targets(index, instruction, targets);
     }
-    if (const Method* target = certain_target(body, instruction)) return targets.push_back(target->def);
+    if (const Method* target = certain_target(body, instruction)) return targets.push_back(target);
     add_virtual_targets(index, instruction, targets);
 }
 

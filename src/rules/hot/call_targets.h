@@ -15,7 +15,7 @@ public:
     explicit CallTargets(const Universe& universe) : universe_(universe) {}
 
     // Appends the methods that a call, or the making of a delegate, leads to.
-    void add_targets(const BodyIndex& index, ir::Value instruction, std::vector<const MethodDef*>& targets);
+    void add_targets(const BodyIndex& index, ir::Value instruction, std::vector<const Method*>& targets);
 
 private:
     struct Implementation {
@@ -23,8 +23,8 @@ private:
         const MethodDef* method;
     };
 
-    void add_virtual_targets(const BodyIndex& index, ir::Value call, std::vector<const MethodDef*>& targets);
-    void add_delegate_targets(const BodyIndex& index, ir::Value invocation, std::vector<const MethodDef*>& targets);
+    void add_virtual_targets(const BodyIndex& index, ir::Value call, std::vector<const Method*>& targets);
+    void add_delegate_targets(const BodyIndex& index, ir::Value invocation, std::vector<const Method*>& targets);
     const std::vector<Implementation>& implementations_of(const MethodDef& method);
     void index_subtypes();
     void index_stored_delegates();
@@ -32,7 +32,7 @@ private:
     const Universe& universe_;
     std::optional<std::map<const TypeDef*, std::vector<const TypeDef*>>> subtypes_;
     std::map<const MethodDef*, std::vector<Implementation>> implementations_;
-    std::optional<std::map<const FieldDef*, std::vector<const MethodDef*>>> stored_delegates_;
+    std::optional<std::map<const FieldDef*, std::vector<const Method*>>> stored_delegates_;
 };
 
 // Calls `visit` with each method of the inputs whose IL has a method operand that `wanted` accepts, in order.

@@ -74,16 +74,20 @@ bool implements_named(const TypeDef& def, std::string_view name_space, std::stri
     return std::ranges::any_of(all_interfaces(def.self), [&](const Type* type) { return type->is(name_space, name); });
 }
 
+bool is_behaviour(const TypeDef& def) {
+    // A missing base of the engine's own, such as UIBehaviour, is taken to be a MonoBehaviour.
+    return has_ancestor(def, [](const TypeDef& base) {
+        return base.name_space.starts_with("UnityEngine") &&
+               (base.name == "MonoBehaviour" || (base.missing && base.name.ends_with("Behaviour")));
+    });
+}
+
 bool is_unity_message(const MethodDef& method) {
     const auto message = std::ranges::find(unity_messages, method.name, &FrameCallback::name);
     if (message == unity_messages.end() || signature_of(method.self).parameters.size() > message->max_parameters) {
         return false;
     }
-    // A missing base of the engine's own, such as UIBehaviour, is taken to be a MonoBehaviour.
-    return has_ancestor(*method.owner, [](const TypeDef& base) {
-        return base.name_space.starts_with("UnityEngine") &&
-               (base.name == "MonoBehaviour" || (base.missing && base.name.ends_with("Behaviour")));
-    });
+    return is_behaviour(*method.owner);
 }
 
 bool is_entities_update(const MethodDef& method) {
@@ -147,12 +151,13 @@ bool is_engine_type(const TypeDef& def) {
     return is_engine_namespace(outermost->name_space);
 }
 
-std::string_view engine_that_calls(const MethodDef& method) {
-    if (method.is_static() || method.generic_count != 0 || is_engine_type(*method.owner)) return {};
-    if (is_unity_message(method) || is_entities_update(method)) return "Unity";
-    if (is_godot_callback(method)) return "Godot";
-    return is_monogame_callback(method) ? "MonoGame" : "";
+bool is_called_every_frame(const MethodDef& method) {
+    if (method.is_static() || method.generic_count != 0 || is_engine_type(*method.owner)) return false;
+    return is_unity_message(method) || is_entities_update(method) || is_godot_callback(method) ||
+           is_monogame_callback(method);
 }
+
+bool is_unity_start(const MethodDef& method) { return method.name == "Start" && is_behaviour(*method.owner); }
 
 bool starts_coroutine(const Method& method) { return method.is("UnityEngine", "MonoBehaviour", "StartCoroutine"); }
 

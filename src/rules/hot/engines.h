@@ -14,8 +14,9 @@ namespace unheap {
 bool mentions_engine(const Assembly& assembly);
 bool is_engine_type(const TypeDef& def);
 
-// "Unity", "Godot" or "MonoGame" where that engine calls the method every frame; otherwise empty.
-std::string_view engine_that_calls(const MethodDef& method);
+bool is_called_every_frame(const MethodDef& method);
+// A behaviour's Start, which Unity runs as a coroutine if it is an iterator.
+bool is_unity_start(const MethodDef& method);
 
 // MonoBehaviour's ways to have a method run again and again.
 bool starts_coroutine(const Method& method);

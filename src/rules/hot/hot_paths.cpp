@@ -4,13 +4,11 @@
 #include <set>
 
 #include "analysis/generated_code.h"
-#include "rules/common/patterns.h"
 #include "rules/hot/call_targets.h"
 #include "rules/hot/engines.h"
 #include "rules/hot/recurring_blocks.h"
-#include "support/error.h"
-#include "types/hierarchy.h"
-#include "types/universe.h"
+#include "rules/hot/roots.h"
+#include "types/assembly.h"
 
 namespace unheap {
 namespace {
@@ -19,72 +17,26 @@ using ir::Op;
 using ir::Value;
 
 constexpr size_t no_caller = SIZE_MAX;
+constexpr unsigned max_hot_instances = 4;
 
 struct HotMethod {
-    const MethodDef* method;
+    const Method* method;
     size_t root;
     size_t caller = no_caller;
     uint32_t call_offset = 0;
-    // Of a coroutine that is started once, only the loops run again and again.
     bool loops_only = false;
 };
 
-struct HotRoot {
-    const MethodDef* method;
-    std::string_view how_often;
-    bool loops_only = false;
-};
-
-// Unity looks a method up by name in the behaviour's own class, which may be any that derives from the caller's.
-const MethodDef* behaviour_method_named(const TypeDef& behaviour, std::string_view name) {
-    for (const Type* type = behaviour.self; type != nullptr && !type->def->missing; type = base_of(type)) {
-        if (const Method* method = find_method(type, name)) return method->def;
-    }
-    return nullptr;
-}
-
-void add_started_roots(const BodyIndex& index, Value call, std::vector<HotRoot>& roots) {
-    const ir::Body& body = index.body;
-    const bool coroutine = starts_coroutine(*body[call].method);
-    if ((!coroutine && !invokes_repeatedly(*body[call].method)) || body[call].argument_count < 2) return;
-    const TypeDef* behaviour = body[body.argument(call, 0)].type->def;
-    for (const Value source : index.sources(body.argument(call, 1))) {
-        const MethodDef* target = body[source].is_call() ? body[source].method->def : nullptr;
-        if (body[source].op == Op::String && behaviour != nullptr) {
-            target = behaviour_method_named(*behaviour, ascii_literal(body[source]));
-        }
-        if (target != nullptr && coroutine) target = move_next_of(*target);
-        if (target == nullptr) continue;
-        roots.push_back({target, coroutine ? "repeatedly in a coroutine" : "repeatedly by InvokeRepeating", coroutine});
-    }
-}
-
-std::vector<HotRoot> find_hot_roots(const Universe& universe, std::span<const std::string> patterns) {
-    const auto inputs = universe.inputs();
-    const bool has_engine = std::ranges::any_of(inputs, [](const Assembly* input) { return mentions_engine(*input); });
-    std::vector<HotRoot> roots;
-    if (!has_engine && patterns.empty()) return roots;
-    for (const Assembly* assembly : inputs) {
-        for (const uint32_t row : assembly->metadata().rows(Table::MethodDef)) {
-            const MethodDef& method = assembly->method_def(row);
-            if (!method.has_body()) continue;
-            if (has_engine && !engine_that_calls(method).empty()) {
-                roots.push_back({&method, "every frame"});
-            } else if (any_pattern_selects(patterns, method)) {
-                roots.push_back({&method, "on a hot path"});
-            }
+// Whether a generic method boxes, and what its constrained calls run, depends on the structs that it is given.
+bool is_instance_over_structs(const Method& method) {
+    bool has_struct = false;
+    for (const TypeList arguments : {method.owner->arguments, method.arguments}) {
+        for (const Type* argument : arguments) {
+            if (argument->open || argument->depth > max_hot_instances) return false;
+            has_struct |= argument->is_value_type();
         }
     }
-    if (!has_engine) return roots;
-    for_each_method_using(
-        universe, [](Opcode, const Method& callee) { return starts_coroutine(callee) || invokes_repeatedly(callee); },
-        [&](const BodyIndex& index) {
-            for (const Value at : index.body.values()) {
-                if (index.body[at].is_call()) add_started_roots(index, at, roots);
-            }
-        });
-    std::ranges::stable_sort(roots, {}, &HotRoot::loops_only);
-    return roots;
+    return has_struct;
 }
 
 class HotWalk {
@@ -102,27 +54,32 @@ public:
         size_t next = 0;
         for (const bool loops_only : {false, true}) {
             for (size_t root = 0; root < roots_.size(); ++root) {
-                if (roots_[root].loops_only == loops_only) add({roots_[root].method, root, no_caller, 0, loops_only});
+                if (roots_[root].loops_only == loops_only)
+                    add({&roots_[root].method->self, root, no_caller, 0, loops_only});
             }
             for (; next < methods_.size(); ++next) visit(next);
         }
     }
 
 private:
-    void add(const HotMethod& hot) {
-        const MethodDef& method = *hot.method;
+    void add(HotMethod hot) {
+        const MethodDef& method = *hot.method->def;
         if (method.missing || !method.assembly().is_input() || is_engine_type(*method.owner)) return;
-        if (seen_.insert(&method).second) methods_.push_back(hot);
+        if (seen_.contains(hot.method)) return;
+        if (!is_instance_over_structs(*hot.method) || ++instance_counts_[&method] > max_hot_instances)
+            hot.method = &method.self;
+        if (seen_.insert(hot.method).second) methods_.push_back(hot);
     }
 
     void visit(size_t number) {
         const HotMethod hot = methods_[number];
-        if (!import_callee(hot.method->self, body_)) return;
+        if (!import_callee(*hot.method, body_)) return;
         const ScannedMethod scanned = scanner_.scan(body_);
         const BodyIndex index(body_);
         std::vector<bool> hot_blocks = recurring_blocks(scanned, index, stores_);
         if (hot.loops_only) {
             const std::vector<bool> in_loop = blocks_in_source_loops(body_);
+            add_inner_coroutines(number, in_loop);
             for (size_t block = 0; block < in_loop.size(); ++block)
                 hot_blocks[block] = hot_blocks[block] && in_loop[block];
         }
@@ -130,15 +87,28 @@ private:
         std::string when(root.how_often);
         if (hot.caller != no_caller) when += ", from " + user_name(*root.method);
 
-        const size_t first_finding = findings_.size();
-        const HotCheck check{{scanned, index, stores_, findings_}, hot_blocks, when};
-        check_instructions(check, number);
-        for (size_t added = first_finding; added < findings_.size(); ++added) add_chain(findings_[added], number);
+        std::vector<Finding> found;
+        check_instructions({{scanned, index, stores_, found}, hot_blocks, when}, number);
+        for (Finding& finding : found) {
+            if (!reported_.emplace(finding.place.method, finding.place.offset, finding.rule).second) continue;
+            add_chain(finding, number);
+            findings_.push_back(std::move(finding));
+        }
+    }
+
+    // `yield return Fade()` runs another coroutine. One that a loop calls is hot as a whole.
+    void add_inner_coroutines(size_t number, const std::vector<bool>& in_loop) {
+        for (const ir::Instruction& instruction : body_.instructions) {
+            if (!instruction.is_call() || in_loop[ir::index_of(instruction.block)]) continue;
+            if (const MethodDef* inner = coroutine_body_of(*instruction.method->def)) {
+                add({&inner->self, methods_[number].root, number, instruction.offset, true});
+            }
+        }
     }
 
     void check_instructions(const HotCheck& check, size_t number) {
         std::vector<bool> reported(body_.instructions.size());
-        std::vector<const MethodDef*> callees;
+        std::vector<const Method*> callees;
         for (const Value at : body_.values()) {
             const ir::Instruction& instruction = body_[at];
             const bool calls = instruction.is_call() || instruction.op == Op::NewObject;
@@ -148,7 +118,7 @@ private:
             if (calls) reported[ir::index_of(at)] = check_engine_call(check, at) || check_completed_task(check, at);
             callees.clear();
             targets_.add_targets(check.index, at, callees);
-            for (const MethodDef* callee : callees) add({callee, methods_[number].root, number, instruction.offset});
+            for (const Method* callee : callees) add({callee, methods_[number].root, number, instruction.offset});
         }
         for (const Site& site : check.method.sites) {
             if (check.is_hot(site.value) && !reported[ir::index_of(site.value)]) check_hot_site(check, site);
@@ -156,7 +126,7 @@ private:
         if (is_state_machine(*check.method.def.owner)) return;
         if (const MethodDef* move_next = move_next_of(check.method.def)) {
             check_async_method(check, *move_next);
-            add({move_next, methods_[number].root, number, 0});
+            add({&move_next->self, methods_[number].root, number, 0});
         }
     }
 
@@ -177,13 +147,13 @@ private:
         finding.chain = {{finding.place, finding.subject + bytes_aside(finding.bytes)}};
         const HotMethod* hot = &methods_[number];
         for (; hot->caller != no_caller && finding.chain.size() < max_chain_steps; hot = &methods_[hot->caller]) {
-            if (is_state_machine(*hot->method->owner)) continue;
-            finding.chain.push_back(
-                {place_of(*methods_[hot->caller].method, hot->call_offset), "calls " + user_name(*hot->method)});
+            if (is_state_machine(*hot->method->def->owner) && !hot->loops_only) continue;
+            finding.chain.push_back({place_of(*methods_[hot->caller].method->def, hot->call_offset),
+                                     "calls " + user_name(*hot->method->def)});
         }
         if (hot->caller != no_caller) {
             finding.chain.push_back(
-                {place_of(*roots_[hot->root].method), "leads, through more calls, to " + user_name(*hot->method)});
+                {place_of(*roots_[hot->root].method), "leads, through more calls, to " + user_name(*hot->method->def)});
         }
         std::ranges::reverse(finding.chain);
     }
@@ -194,7 +164,9 @@ private:
     std::vector<Finding>& findings_;
     CallTargets targets_;
     std::vector<HotMethod> methods_;
-    std::set<const MethodDef*> seen_;
+    std::set<const Method*> seen_;
+    std::map<const MethodDef*, unsigned> instance_counts_;
+    std::set<std::tuple<const MethodDef*, std::optional<uint32_t>, Rule>> reported_;
     ir::Body body_;
 };
 

@@ -13,8 +13,7 @@ namespace unheap {
 namespace {
 
 bool is_contract_attribute(TypeName name) {
-    return name.name == "NoAllocAttribute" || name.name == "AllocationBudgetAttribute" ||
-           name.name == "AssumeNoAllocAttribute";
+    return name.name == "NoAllocAttribute" || name.name == "AssumeNoAllocAttribute";
 }
 
 bool demands_as_much(const Contract& first, const Contract& second) {
@@ -63,7 +62,7 @@ const Contracts::Attributes& Contracts::attributes_of(const Assembly& assembly) 
             continue;
         }
         const AttributeArguments arguments(assembly, row);
-        const auto budget = name == "NoAllocAttribute" ? arguments.number("Budget") : arguments.number("bytes", 0);
+        const auto budget = arguments.number("Budget");
         Contract& contract = entry->second.contracts[row.parent];
         contract.budget = std::max(contract.budget, static_cast<uint64_t>(std::max<int64_t>(budget.value_or(0), 0)));
         contract.strict |= arguments.number("Strict").value_or(0) != 0;

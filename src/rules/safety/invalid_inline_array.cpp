@@ -10,12 +10,6 @@
 namespace unheap {
 namespace {
 
-bool has_explicit_size(const TypeDef& def) {
-    const Metadata& metadata = def.assembly->metadata();
-    const RowRange rows = metadata.rows_for(Table::ClassLayout, def.token);
-    return !rows.empty() && metadata.row<ClassLayoutRow>(rows.front()).class_size != 0;
-}
-
 std::string inline_array_fault(const TypeDef& def, int32_t length) {
     if (def.category != Category::Struct) return "is not a struct (CS0592)";
     if (length <= 0) return fmt::format("has the length {}, which must be greater than 0 (CS9167)", length);
@@ -27,7 +21,6 @@ std::string inline_array_fault(const TypeDef& def, int32_t length) {
         return fmt::format("has {} instance fields, and must have exactly one (CS9169)", count);
     }
     if (std::ranges::find_if(fields, is_element)->is_readonly()) return "has a readonly element field (CS9180)";
-    if (has_explicit_size(def)) return "has an explicit size, which .NET 10 refuses to load (CS9168)";
     const Layout& layout = layout_of(def.self);
     return layout.status == LayoutStatus::Refused ? fmt::format("cannot be loaded: {}", layout.reason) : "";
 }
