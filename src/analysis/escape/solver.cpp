@@ -11,6 +11,10 @@ namespace {
 // The size of a graph past which no more calls are looked into.
 constexpr size_t base_graph_budget = 6000, graph_budget_per_instruction = 40;
 constexpr uint8_t max_call_generation = 10;
+// A summary whose callees have taken this much work looks into no more of them. Without a limit, a few objects that
+// live through a whole parser or serializer would take most of a scan's time.
+constexpr uint64_t max_callees_weight = 8000;
+constexpr uint64_t weight_of_reading_a_body = 50;
 // Generic recursion can make ever larger types.
 constexpr uint32_t max_generic_argument_size = 40;
 
@@ -27,6 +31,8 @@ void Solver::reset(Universe& universe, bool summarizing, size_t instruction_coun
     summarizing_ = summarizing;
     stops_early_ = true;
     budget_ = base_graph_budget + graph_budget_per_instruction * instruction_count;
+    callees_weight_ = 0;
+    weighed_.clear();
     calls_.clear();
     arguments_.clear();
     queue_.clear();
@@ -91,6 +97,11 @@ bool Solver::demand(CallId id) {
     call.queued = true;
     queue_.push_back(id);
     return true;
+}
+
+uint32_t Solver::weight() const {
+    return static_cast<uint32_t>(
+        std::min<uint64_t>(callees_weight_ + graph_.size() + weight_of_reading_a_body, heaviest));
 }
 
 void Solver::ask_about(Node node) {
@@ -208,6 +219,10 @@ std::optional<SummaryKey> Solver::expand(CallId id, const SummarySource& source)
         give_up(id, Reason::NoBody);
         return std::nullopt;
     }
+    if (callees_weight_ > max_callees_weight) {
+        give_up(id, Reason::TooComplex);
+        return std::nullopt;
+    }
     Call& call = call_at(id);
     call.settled = false;
     // The states of the arguments choose the summary, so the calls that give the arguments go ahead of this one.
@@ -220,7 +235,12 @@ std::optional<SummaryKey> Solver::expand(CallId id, const SummarySource& source)
     queue_.pop_back();
     call.queued = false;
     call.expanded_for = key.states;
-    if (is_new) apply_summary(id, *summary);
+    if (!is_new) return std::nullopt;
+    if (summarizing_ && summary->weight != 0 && std::ranges::find(weighed_, summary) == weighed_.end()) {
+        callees_weight_ += summary->weight;
+        weighed_.push_back(summary);
+    }
+    apply_summary(id, *summary);
     return std::nullopt;
 }
 

@@ -69,6 +69,9 @@ public:
     // Gives the summary that it needs to go on, or nothing when it is done.
     std::optional<SummaryKey> solve(const SummarySource& source);
 
+    // The work so far, with that which went into the summaries used.
+    uint32_t weight() const;
+
     const Call& operator[](CallId id) const { return calls_[static_cast<uint32_t>(id)]; }
     Cell argument(const Call& call, size_t position) const { return arguments_[call.first_argument + position]; }
     std::span<const DeferredCall> deferred_calls() const { return deferred_; }
@@ -115,6 +118,8 @@ private:
     Universe* universe_ = nullptr;
     bool summarizing_ = false, stops_early_ = true;
     size_t budget_ = 0;
+    uint64_t callees_weight_ = 0;
+    std::vector<const Summary*> weighed_;
     std::vector<Call> calls_;
     std::vector<Cell> arguments_;
     std::vector<CallId> queue_;

@@ -4,7 +4,9 @@
 #include "analysis/escape/summaries.h"
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
 #include <tuple>
+#include <utility>
 
 #include "analysis/escape/summarize.h"
 #include "analysis/intrinsics.h"
@@ -17,11 +19,6 @@ namespace {
 constexpr size_t max_cycle_members = 8;
 constexpr unsigned max_cycle_rounds = 8;
 constexpr size_t max_pooled_workbenches = 64;
-
-const Summary without_effects;
-const Summary too_complex_cycle = {false, Reason::TooComplex};
-const Summary invalid_body = {false, Reason::InvalidBody};
-const Summary placeholder_body = {false, Reason::NoBody};
 
 std::vector<std::unique_ptr<Workbench>>& workbench_pool() {
     thread_local std::vector<std::unique_ptr<Workbench>> pool;
@@ -51,79 +48,84 @@ struct SummaryKeyHash {
 // The work on one summary, or on those of a cycle.
 class SummaryTask final : public SummarySource {
 public:
-    SummaryTask(const Summaries& summaries, std::vector<SummaryKey> members, bool is_cycle)
-        : summaries_(&summaries),
-          members_(std::move(members)),
-          results_(members_.size(), &without_effects),
-          is_cycle_(is_cycle) {
-        std::ranges::sort(members_, {}, [](const SummaryKey& key) {
-            return std::tuple(key.method->assembly().name(), key.method->token, key.states.bits());
+    using Members = boost::container::small_vector<KeyedSummary, 1>;
+
+    SummaryTask(const Summaries& summaries, Members members, bool is_cycle)
+        : summaries_(&summaries), members_(std::move(members)), is_cycle_(is_cycle) {
+        if (!is_cycle) return;
+        for (KeyedSummary& member : members_) member.summary = {};
+        std::ranges::sort(members_, {}, [](const KeyedSummary& member) {
+            const MethodDef& method = *member.key.method;
+            return std::tuple(method.assembly().name(), method.token, member.key.states.bits());
         });
     }
 
-    const std::vector<SummaryKey>& members() const { return members_; }
+    const Members& members() const { return members_; }
 
     // Gives the summary that it needs to go on, or nothing once its own are published.
     std::optional<SummaryKey> advance() {
-        while (members_.size() <= max_cycle_members && round_ < max_cycle_rounds) {
+        for (; members_.size() <= max_cycle_members && round_ < max_cycle_rounds; ++round_) {
             for (; position_ < members_.size(); ++position_) {
-                if (const std::optional<SummaryKey> needed = advance_member()) return needed;
+                if (const std::optional<SummaryKey> needed = advance_member(members_[position_])) return needed;
             }
             if (!is_cycle_ || !changed_) {
-                summaries_->publish(members_, results_);
-                return std::nullopt;
+                for (KeyedSummary& member : members_) member.summary.weight = weight_;
+                return publish();
             }
             position_ = 0;
             changed_ = false;
-            ++round_;
         }
-        std::ranges::fill(results_, &too_complex_cycle);
-        summaries_->publish(members_, results_);
-        return std::nullopt;
+        for (KeyedSummary& member : members_) member.summary = too_complex_summary;
+        return publish();
     }
 
     const Summary* find(const SummaryKey& key) const override {
-        const auto member = is_cycle_ ? std::ranges::find(members_, key) : members_.end();
-        return member != members_.end() ? results_[member - members_.begin()] : summaries_->find(key);
+        const auto member = is_cycle_ ? std::ranges::find(members_, key, &KeyedSummary::key) : members_.end();
+        return member != members_.end() ? &member->summary : summaries_->find(key);
     }
     Model model_of(const MethodDef& method) const override { return summaries_->model_of(method); }
 
 private:
-    // Null once the workbench is set up; otherwise the summary of a body that tells nothing.
-    const Summary* start_member(const SummaryKey& key) {
+    std::nullopt_t publish() const {
+        summaries_->publish({members_.data(), members_.size()});
+        return std::nullopt;
+    }
+
+    // None once the workbench is set up; otherwise the summary of a body that tells nothing.
+    std::optional<Summary> start_member(const SummaryKey& key) {
         thread_local ir::Body body;
         try {
             ir::import_body(key.method->self, body);
         } catch (const InvalidIl&) {
-            return &invalid_body;
+            return Summary{.known = false, .reason = Reason::InvalidBody};
         }
-        if (is_placeholder(body)) return &placeholder_body;
+        if (is_placeholder(body)) return Summary{.known = false, .reason = Reason::NoBody};
         workbench_ = borrow_workbench();
         translate_for_summary(body, key.states, workbench_->solver, workbench_->boundary);
-        return nullptr;
+        return std::nullopt;
     }
 
-    std::optional<SummaryKey> advance_member() {
-        const Summary* summary = workbench_ == nullptr ? start_member(members_[position_]) : nullptr;
-        while (summary == nullptr) {
+    std::optional<SummaryKey> advance_member(KeyedSummary& member) {
+        std::optional<Summary> summary = workbench_ == nullptr ? start_member(member.key) : std::nullopt;
+        while (!summary) {
             if (const std::optional<SummaryKey> needed = workbench_->solver.solve(*this)) return needed;
             summary = summarize(workbench_->solver, workbench_->boundary, summaries_->arena());
         }
         workbench_.reset();
-        if (!have_same_effects(*summary, *results_[position_])) {
-            results_[position_] = summary;
-            changed_ = true;
-        }
+        changed_ = changed_ || !have_same_effects(*summary, member.summary);
+        // The members get their weight at the end, or it would add up from round to round.
+        weight_ = std::max(weight_, std::exchange(summary->weight, 0));
+        member.summary = *summary;
         return std::nullopt;
     }
 
     const Summaries* summaries_;
-    std::vector<SummaryKey> members_;
-    std::vector<const Summary*> results_;
+    Members members_;
     bool is_cycle_;
     bool changed_ = false;
     size_t position_ = 0;
     unsigned round_ = 0;
+    uint32_t weight_ = 0;
     BorrowedWorkbench workbench_;
 };
 
@@ -131,20 +133,20 @@ private:
 void compute_summary(const Summaries& summaries, const SummaryKey& wanted) {
     std::vector<SummaryTask> tasks;
     boost::unordered_flat_map<SummaryKey, size_t, SummaryKeyHash> task_of;
-    const auto push = [&](std::vector<SummaryKey> members, bool is_cycle) {
-        for (const SummaryKey& member : members) task_of[member] = tasks.size();
+    const auto push = [&](SummaryTask::Members members, bool is_cycle) {
+        for (const KeyedSummary& member : members) task_of[member.key] = tasks.size();
         tasks.emplace_back(summaries, std::move(members), is_cycle);
     };
-    push({wanted}, false);
+    push({{wanted}}, false);
     while (!tasks.empty()) {
         const std::optional<SummaryKey> needed = tasks.back().advance();
         if (!needed) {
-            for (const SummaryKey& member : tasks.back().members()) task_of.erase(member);
+            for (const KeyedSummary& member : tasks.back().members()) task_of.erase(member.key);
             tasks.pop_back();
         } else if (const auto waiting = task_of.find(*needed); waiting == task_of.end()) {
-            push({*needed}, false);
+            push({{*needed}}, false);
         } else {
-            std::vector<SummaryKey> members;
+            SummaryTask::Members members;
             for (const size_t first = waiting->second; tasks.size() > first; tasks.pop_back()) {
                 members.insert(members.end(), tasks.back().members().begin(), tasks.back().members().end());
             }
@@ -175,7 +177,7 @@ void Summaries::solve(Solver& solver) const {
 const Summary* Summaries::find(const SummaryKey& key) const {
     for (const Entry* entry = entries_[*key.method].load(std::memory_order_acquire); entry != nullptr;
          entry = entry->next) {
-        if (entry->states == key.states) return entry->summary;
+        if (entry->states == key.states) return &entry->summary;
     }
     return nullptr;
 }
@@ -191,13 +193,13 @@ Model Summaries::model_of(const MethodDef& method) const {
     return static_cast<Model>(known - 1);
 }
 
-void Summaries::publish(std::span<const SummaryKey> keys, std::span<const Summary* const> summaries) const {
+void Summaries::publish(std::span<const KeyedSummary> summaries) const {
     // A task that saw only part of another thread's cycle has worked from the wrong start, and is refused here.
     const std::scoped_lock guard(publishing_);
-    if (std::ranges::any_of(keys, [&](const SummaryKey& key) { return find(key) != nullptr; })) return;
-    for (size_t index = 0; index < keys.size(); ++index) {
-        std::atomic<const Entry*>& first = entries_[*keys[index].method];
-        first.store(arena().make<Entry>(keys[index].states, summaries[index], first.load(std::memory_order_relaxed)),
+    if (std::ranges::any_of(summaries, [&](const KeyedSummary& each) { return find(each.key) != nullptr; })) return;
+    for (const auto& [key, summary] : summaries) {
+        std::atomic<const Entry*>& first = entries_[*key.method];
+        first.store(arena().make<Entry>(key.states, first.load(std::memory_order_relaxed), summary),
                     std::memory_order_release);
     }
 }

@@ -21,6 +21,11 @@ struct ReturnToPool {
 using BorrowedWorkbench = std::unique_ptr<Workbench, ReturnToPool>;
 BorrowedWorkbench borrow_workbench();
 
+struct KeyedSummary {
+    SummaryKey key;
+    Summary summary;
+};
+
 // Threads may share it. A summary depends only on its key: never on who asked first.
 class Summaries final : public SummarySource {
 public:
@@ -33,14 +38,14 @@ public:
     Model model_of(const MethodDef& method) const override;
 
     // Stores all of them or, where another thread was faster with any, none.
-    void publish(std::span<const SummaryKey> keys, std::span<const Summary* const> summaries) const;
+    void publish(std::span<const KeyedSummary> summaries) const;
     Arena& arena() const { return universe_.arena(); }
 
 private:
     struct Entry {
         ArgumentStates states;
-        const Summary* summary;
         const Entry* next;
+        Summary summary;
     };
 
     Universe& universe_;

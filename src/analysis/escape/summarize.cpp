@@ -55,15 +55,13 @@ public:
     bool is_too_large() const { return scratch_.effects.size() > max_summary_effects; }
     bool is_waiting_for_calls() const { return waiting_; }
 
-    const Summary* finish(Arena& arena) const {
-        static const Summary no_effects;
-        if (scratch_.effects.empty()) return &no_effects;
+    Summary finish(Arena& arena) const {
         const std::span<Effect> effects = arena.copy(scratch_.effects);
         const std::span<const Step> steps = arena.copy(scratch_.steps);
         for (size_t index = 0; index < effects.size(); ++index) {
             effects[index].trail.steps = steps.data() + scratch_.trail_starts[index];
         }
-        return arena.make<Summary>(true, Reason::NoBody, slot_count_, effects);
+        return {.slot_count = slot_count_, .effects = effects, .weight = solver_.weight()};
     }
 
 private:
@@ -246,18 +244,18 @@ void coarsen(Solver& solver, Boundary& boundary) {
 
 }  // namespace
 
-const Summary* summarize(Solver& solver, Boundary& boundary, Arena& arena) {
-    if (solver.give_up_deferred_calls(false)) return nullptr;
+std::optional<Summary> summarize(Solver& solver, Boundary& boundary, Arena& arena) {
+    if (solver.give_up_deferred_calls(false)) return std::nullopt;
     thread_local SummaryScratch scratch;
     SummaryWriter writer(solver, boundary, scratch);
     writer.write();
     if (writer.is_too_large()) {
-        static const Summary too_complex = {false, Reason::TooComplex};
-        if (boundary.coarseness == 2) return &too_complex;
+        if (boundary.coarseness == 2) return too_complex_summary;
         coarsen(solver, boundary);
-        return nullptr;
+        return std::nullopt;
     }
-    return writer.is_waiting_for_calls() ? nullptr : writer.finish(arena);
+    if (writer.is_waiting_for_calls()) return std::nullopt;
+    return writer.finish(arena);
 }
 
 bool have_same_effects(const Summary& first, const Summary& second) {

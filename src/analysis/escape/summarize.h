@@ -6,9 +6,9 @@
 
 namespace unheap::points_to {
 
-// Null where the solver was first given more to do: a result to look into, or detail to give up because the summary
+// None where the solver was first given more to do: a result to look into, or detail to give up because the summary
 // would be too large. Solve, and ask again.
-const Summary* summarize(Solver& solver, Boundary& boundary, Arena& arena);
+std::optional<Summary> summarize(Solver& solver, Boundary& boundary, Arena& arena);
 
 // Whether callers can tell the two apart, other than by their paths.
 bool have_same_effects(const Summary& first, const Summary& second);

@@ -32,6 +32,7 @@ enum class Reason : uint8_t {
     Pointer,
     Reinterpreted,
     Overlapped,
+    StringInField,
     TooComplex,
 };
 
@@ -118,13 +119,19 @@ struct Effect {
     Trail trail;
 };
 
+constexpr uint32_t heaviest = UINT32_MAX;
+
 struct Summary {
     // Where it is false nothing is known, for `reason`.
     bool known = true;
     Reason reason = Reason::NoBody;
     uint16_t slot_count = 0;
     std::span<const Effect> effects;
+    // The work that went into it, with that of its callees.
+    uint32_t weight = 0;
 };
+
+constexpr Summary too_complex_summary = {.known = false, .reason = Reason::TooComplex, .weight = heaviest};
 
 // What the caller knows about an argument; each state covers those before it. A summary is made for one set of states,
 // so that the work goes only into the arguments that someone asks about.

@@ -53,6 +53,8 @@ std::string describe_step(const Step& step) {
         case Reason::Pointer: return "handed over through an unmanaged pointer";
         case Reason::Reinterpreted: return "treated as raw memory" + (step.callee != nullptr ? " by " + callee : "");
         case Reason::Overlapped: return "may overlap with " + user_name(*step.field) + ", in an explicit layout";
+        case Reason::StringInField:
+            return describe_store_in_field(*step.field) + "; strings are not followed out of fields";
         case Reason::TooComplex: break;
     }
     return step.callee != nullptr ? "passed to " + callee + ", which is more than the analysis follows"

@@ -257,6 +257,12 @@ private:
         const Cell base = operand(0);
         const TypeDef& owner = *field.def->owner;
         if (owner.missing || field.def->missing) return mark_operands(mark::unknown, Reason::MissingCode);
+        // Following the text in every field would triple the work, for the sake of a few string sites.
+        if (is_string(field.type) && is_string(field_of(*field.def)->type)) {
+            if (instruction.op == Op::LoadField) return Cell::Inert;
+            if (!stores) return either(base, Cell::Opaque);
+            mark_cell(value, mark::unknown, Reason::StringInField, field.def);
+        }
         const Type* base_type = body_[body_.argument(at_, 0)].type;
         const bool by_address = field.owner->is_value_type() && base_type->stack != StackKind::Struct;
         if ((owner.flags & type_flag::explicit_layout) != 0) {
