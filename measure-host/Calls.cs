@@ -4,12 +4,17 @@ using System.ComponentModel;
 using System.Linq;
 using System.Linq.Expressions;
 using System.Reflection;
+using System.Threading;
 using System.Threading.Tasks;
 
 namespace Unheap.MeasureHost;
 
-// Calls the method and allocates nothing itself. Returns the method's task, if it has one.
-internal delegate Task? Call();
+// Run calls the method and allocates nothing itself. Where the method returns a task, it also waits for that.
+internal readonly struct Call(Action run, bool isAsync)
+{
+    public readonly Action Run = run;
+    public readonly bool IsAsync = isAsync;
+}
 
 internal sealed class UnfitArgumentsException(string message) : Exception(message);
 
@@ -30,9 +35,23 @@ internal static class Calls
         // Variables, because a parameter may be passed by reference.
         ParameterExpression[] variables = [.. values.Select(value => Expression.Variable(value.Type))];
         List<Expression> steps = [.. variables.Zip(values, Expression.Assign)];
-        steps.Add(Expression.Invoke(Expression.Constant(target), variables));
-        if (!typeof(Task).IsAssignableFrom(method.ReturnType)) steps.Add(Expression.Constant(null, typeof(Task)));
-        return Expression.Lambda<Call>(Expression.Block(typeof(Task), variables, steps)).Compile();
+        Expression result = Expression.Invoke(Expression.Constant(target), variables);
+        bool isAsync = typeof(Task).IsAssignableFrom(method.ReturnType) ||
+                       method.ReturnType is { Namespace: "System.Threading.Tasks", Name: "ValueTask" or "ValueTask`1" };
+        steps.Add(isAsync ? Awaited(result) : result);
+        return new Call(Expression.Lambda<Action>(Expression.Block(typeof(void), variables, steps)).Compile(), isAsync);
+    }
+
+    // Polls, since any way to block on a task allocates.
+    private static Expression Awaited(Expression task)
+    {
+        Expression getAwaiter = Expression.Call(task, task.Type.GetMethod("GetAwaiter"));
+        ParameterExpression awaiter = Expression.Variable(getAwaiter.Type);
+        LabelTarget completed = Expression.Label();
+        Expression poll = Expression.IfThenElse(Expression.Property(awaiter, "IsCompleted"), Expression.Break(completed),
+                                                Expression.Call(typeof(Thread).GetMethod(nameof(Thread.Yield))));
+        return Expression.Block([awaiter], Expression.Assign(awaiter, getAwaiter), Expression.Loop(poll, completed),
+                                Expression.Call(awaiter, awaiter.Type.GetMethod("GetResult")));
     }
 
     private static List<Expression> Values(ParameterInfo[] parameters, string[] words)

@@ -3,7 +3,6 @@ using System.Diagnostics;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 using System.Threading;
-using System.Threading.Tasks;
 
 namespace Unheap.MeasureHost;
 
@@ -14,7 +13,7 @@ internal struct Reading
     public bool IsSettled;
 }
 
-// Warms a call up, and counts the bytes that it allocates on the calling thread.
+// Warms a call up, and counts the bytes that it allocates: on the calling thread, or on all for an async method.
 internal sealed class Meter(Watchdog watchdog, bool steady)
 {
     private const int WarmUpCalls = 2, MeasuredCalls = 5;
@@ -23,9 +22,10 @@ internal sealed class Meter(Watchdog watchdog, bool steady)
     private const int TieringRounds = 4, CallsForPromotion = 40;
     private static readonly TimeSpan TieringBudget = TimeSpan.FromSeconds(5);
 
-    // Not in .NET Standard 2.0, but on every runtime that is measured.
-    private static readonly Func<long> AllocatedBytes = (Func<long>)Delegate.CreateDelegate(
-        typeof(Func<long>), typeof(GC).GetMethod("GetAllocatedBytesForCurrentThread"));
+    // Neither is in .NET Standard 2.0, and Mono has no exact count for the process.
+    private static readonly Func<long> ThreadBytes = Counter<Func<long>>("GetAllocatedBytesForCurrentThread");
+    private static readonly Func<bool, long>? ProcessBytes =
+        Type.GetType("Mono.Runtime") == null ? Counter<Func<bool, long>>("GetTotalAllocatedBytes") : null;
 
     private Type lastProbeArgument = typeof(int);
 
@@ -45,12 +45,14 @@ internal sealed class Meter(Watchdog watchdog, bool steady)
     private long BytesOf(Call call)
     {
         watchdog.Restart();
-        long before = AllocatedBytes();
-        Task? task = call();
-        long bytes = AllocatedBytes() - before;
-        task?.GetAwaiter().GetResult();
-        return bytes;
+        long before = AllocatedBytes(call);
+        call.Run();
+        return AllocatedBytes(call) - before;
     }
+
+    private static long AllocatedBytes(Call call) => call.IsAsync && ProcessBytes != null ? ProcessBytes(true) : ThreadBytes();
+
+    private static T Counter<T>(string name) where T : Delegate => (T)Delegate.CreateDelegate(typeof(T), typeof(GC), name);
 
     private bool ReachLastTier(Call call)
     {
@@ -75,7 +77,7 @@ internal sealed class Meter(Watchdog watchdog, bool steady)
     {
         lastProbeArgument = typeof(Fresh<>).MakeGenericType(lastProbeArgument);
         MethodInfo method = typeof(Meter).GetMethod(nameof(Probe), BindingFlags.NonPublic | BindingFlags.Static);
-        var probe = (Call)Delegate.CreateDelegate(typeof(Call), method.MakeGenericMethod(lastProbeArgument));
+        var probe = new Call((Action)Delegate.CreateDelegate(typeof(Action), method.MakeGenericMethod(lastProbeArgument)), false);
         for (var waiting = Stopwatch.StartNew(); waiting.Elapsed < TieringBudget; Thread.Sleep(1))
         {
             for (int i = 0; i < CallsForPromotion; i++)
@@ -86,11 +88,7 @@ internal sealed class Meter(Watchdog watchdog, bool steady)
 
     // Allocates until it is optimized. Each struct argument makes it a new method.
     [MethodImpl(MethodImplOptions.NoInlining)]
-    private static Task? Probe<T>()
-    {
-        _ = new object();
-        return null;
-    }
+    private static void Probe<T>() => _ = new object();
 
     private struct Fresh<T>;
 }

@@ -15,9 +15,7 @@ uint32_t StackCache::follow(uint32_t node, uintptr_t word) {
     const auto added = static_cast<uint32_t>(nodes_.size());
     nodes_.emplace_back();
     edges_.emplace(key, added);
-    // The node may have remembered this word as leading nowhere.
-    nodes_[node].last_word = word;
-    nodes_[node].next = added;
+    nodes_[node].recent = {Edge{word, added}, nodes_[node].recent[0]};
     return added;
 }
 
@@ -35,7 +33,7 @@ void StackCache::learn(StackWords words, std::span<const uint32_t> slots, trace:
     }
     if (nodes_[at].slot != unset_slot) return;  // Another stack goes on from here.
     leaves_.push_back({.stack = stack});
-    nodes_[at] = {.slot = leaf_slot, .next = static_cast<uint32_t>(leaves_.size() - 1)};
+    nodes_[at] = {.slot = leaf_slot, .identity = static_cast<uint32_t>(leaves_.size() - 1)};
 }
 
 }  // namespace unheap::profiler

@@ -6,6 +6,7 @@
 // the runtime reported are ever in the tree; any other value means another walk.
 #pragma once
 
+#include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <span>
 #include <vector>
@@ -36,15 +37,18 @@ public:
             Node& node = nodes_[at];
             if (node.slot >= words.size()) return nullptr;
             const uintptr_t word = words[node.slot];
-            if (word != node.last_word) [[unlikely]] {
-                const auto edge = edges_.find(std::pair(node.identity, word));
+            if (word == node.recent[0].word) {
+                at = node.recent[0].node;
+            } else if (word == node.recent[1].word) {
+                at = node.recent[1].node;
+            } else {
+                const auto edge = edges_.find({node.identity, word});
                 if (edge == edges_.end()) return nullptr;
-                node.last_word = word;
-                node.next = edge->second;
+                at = edge->second;
+                node.recent = {Edge{word, at}, node.recent[0]};
             }
-            at = node.next;
         }
-        return &leaves_[nodes_[at].next];
+        return &leaves_[nodes_[at].identity];
     }
 
     // `slots` are the ascending places in `words` of the stack's return addresses.
@@ -55,18 +59,26 @@ private:
     static constexpr uint32_t unknown = 0, root = 1;
     static constexpr uint32_t unset_slot = UINT32_MAX, leaf_slot = UINT32_MAX - 1;
 
+    struct Edge {
+        uintptr_t word = 0;
+        uint32_t node = unknown;
+    };
     struct Node {
         uint32_t slot = unset_slot;
-        uint32_t next = unknown;  // The node that `last_word` leads to, or a leaf's place in leaves_.
-        uintptr_t last_word = 0;
-        uint32_t identity = 0;  // In edges_. A new one cuts the node's edges off.
+        uint32_t identity = 0;  // In edges_, where a new one cuts the node's edges off; for a leaf, in leaves_.
+        std::array<Edge, 2> recent;
+    };
+    using EdgeKey = std::pair<uint32_t, uintptr_t>;
+    // The map mixes the bits itself.
+    struct EdgeHash {
+        size_t operator()(const EdgeKey& key) const { return key.second ^ size_t{key.first} << 40; }
     };
 
     uint32_t follow(uint32_t node, uintptr_t word);
 
     std::vector<Node> nodes_;
     std::vector<Leaf> leaves_;
-    boost::unordered_flat_map<std::pair<uint32_t, uintptr_t>, uint32_t> edges_;
+    boost::unordered_flat_map<EdgeKey, uint32_t, EdgeHash> edges_;
     uint32_t identities_ = 0;
 };
 

@@ -132,6 +132,10 @@ void MeasuringHost::run_host(std::span<const MethodDef* const> methods, Measured
                                                        tier == MeasuredTier::Steady ? "steady" : "warm",
                                                        std::to_string(options_.timeout_seconds), tokens, references});
     request.arguments.insert(request.arguments.end(), options_.arguments.begin(), options_.arguments.end());
+    // The host watches each call itself. This is for a process that the measured code left behind with our pipes.
+    constexpr size_t calls_outside_warm_up = 10, seconds_for_warm_up = 30;
+    request.timeout_seconds =
+        static_cast<double>(methods.size() * (options_.timeout_seconds * calls_outside_warm_up + seconds_for_warm_up));
     const ProcessResult result = run_process(request);
 
     const auto file = MappedFile::open(results);

@@ -36,6 +36,13 @@ TEST(Measure, AddsNothingOfItsOwn) {
 
 TEST(Measure, ReachesTheTierThatUsesAProfile) { EXPECT_EQ(bytes_by_tier(measured_methods("Tiers.Sum")[0]), "40 40 0"); }
 
+TEST(Measure, FollowsATaskToOtherThreads) {
+    const auto bytes = [](const char* length) {
+        return measured_methods("Later.Allocates", {"--", length})[0]["tiers"]["steady"]["bytes"].integer();
+    };
+    EXPECT_EQ(bytes("1000") - bytes("0"), 8000);
+}
+
 TEST(Measure, MakesAnInstance) { EXPECT_EQ(bytes_by_tier(measured_methods("Counter.Private")[0]), "48 48 48"); }
 
 TEST(Measure, ParsesArguments) {
