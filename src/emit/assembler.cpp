@@ -48,10 +48,7 @@ void Assembler::switch_to(std::span<const ir::BlockId> cases) {
 
 void Assembler::origin(const ir::Instruction& instruction) {
     const Place place = here();
-    if (!origins_.empty() && origins_.back().first.bytes == place.bytes &&
-        origins_.back().first.branches == place.branches) {
-        origins_.pop_back();
-    }
+    if (!origins_.empty() && origins_.back().first == place) origins_.pop_back();
     origins_.emplace_back(place, Origin{0, instruction.frame, instruction.offset});
 }
 

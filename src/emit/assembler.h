@@ -24,6 +24,8 @@ public:
     void switch_to(std::span<const ir::BlockId> cases);
 
     void label(ir::BlockId block) { labels_[ir::index_of(block)] = here(); }
+    // Whether nothing has been written since its label.
+    bool is_at(ir::BlockId block) const { return labels_[ir::index_of(block)] == here(); }
     // What follows comes from `instruction`.
     void origin(const ir::Instruction& instruction);
 
@@ -36,6 +38,7 @@ private:
     // Branches are kept out of the code until their sizes are known.
     struct Place {
         uint32_t bytes = 0, branches = 0;
+        bool operator==(const Place&) const = default;
     };
     struct Branch {
         uint32_t at;

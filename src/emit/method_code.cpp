@@ -62,6 +62,10 @@ private:
             change_depth(-body_[value].argument_count);
             if (body_[value].type != nullptr && !body_[value].type->is_void()) keep_result(value);
         }
+        // Otherwise a `leave` to this block would point into the try that follows, and so run no finally.
+        if (out_.is_at(block) && block != BlockId::Entry && body_[next_block_].region != body_[block].region) {
+            out_.op(Opcode::Nop);
+        }
     }
 
     void push(const StackPlan::Push& push) {

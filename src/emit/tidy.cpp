@@ -30,6 +30,24 @@ void thread_jumps(Body& body) {
     }
 }
 
+// Where paths meet only to return a temporary, each returns for itself, and needs no temporary.
+void copy_returns(Body& body) {
+    for (const BlockId block : body.block_ids()) {
+        if (body[block].first == Value::None || body.terminator(block).op != Op::Jump) continue;
+        const Block target = body[body.successors(block)[0]];
+        if (target.first == Value::None) continue;
+        const Instruction load = body[target.first], exit = body[target.last];
+        if (load.op != Op::LoadVariable || load.next != target.last || exit.op != Op::Return ||
+            exit.argument_count == 0 || body.argument(target.last, 0) != target.first ||
+            body[load.variable].kind != VariableKind::Temporary) {
+            continue;
+        }
+        remove(body, body[block].last);
+        insert(body, block, Value::None, exit, std::array{insert(body, block, Value::None, load, {})});
+        set_successors(body, block, {});
+    }
+}
+
 // Returns how many ways lead into each block.
 std::vector<uint32_t> empty_unreachable_blocks(Body& body) {
     std::vector<std::vector<BlockId>> handlers(body.regions.size());
@@ -218,6 +236,7 @@ void remove_unused_values(Body& body) {
 
 void tidy(Body& body) {
     thread_jumps(body);
+    copy_returns(body);
     merge_chains(body, empty_unreachable_blocks(body));
     forward_temporaries(body);
     for (const BlockId block : body.block_ids()) {
