@@ -74,6 +74,21 @@ void write_prefixes(Assembler& out, const Body& body, Value value) {
     }
 }
 
+// `ldtoken` can name a generic definition, which the IR does not tell from its instance over its own parameters.
+Referent member_handle(const Body& body, const Instruction& it) {
+    const bool is_field = it.op == Op::FieldToken;
+    const MethodDef* source = body.frames[it.frame].method;
+    if (source != nullptr && source->has_body() && &source->assembly() == &body.method->def->assembly()) {
+        const Bytes code = il_body_of(*source).code;
+        if (it.offset < code.size() && Opcode{code.read<uint8_t>(it.offset)} == Opcode::Ldtoken) {
+            const Assembly& assembly = source->assembly();
+            const auto token = code.read<Token>(it.offset + 1);
+            if (is_field ? assembly.field(token) == it.field : assembly.method(token) == it.method) return token;
+        }
+    }
+    return is_field ? Referent(it.field) : Referent(it.method);
+}
+
 }  // namespace
 
 void write_operation(Assembler& out, const Body& body, Value value) {
@@ -86,8 +101,8 @@ void write_operation(Assembler& out, const Body& body, Value value) {
         case Op::String: return out.op(Opcode::Ldstr, string_literal(it));
         case Op::Default: return write_zero(out, it.type);
         case Op::TypeToken: return out.op(Opcode::Ldtoken, it.operand_type);
-        case Op::MethodToken: return out.op(Opcode::Ldtoken, it.method);
-        case Op::FieldToken: return out.op(Opcode::Ldtoken, it.field);
+        case Op::MethodToken:
+        case Op::FieldToken: return out.op(Opcode::Ldtoken, member_handle(body, it));
         case Op::SizeOf: return out.op(Opcode::Sizeof, it.operand_type);
         case Op::FunctionAddress: return out.op(Opcode::Ldftn, it.method);
         case Op::VirtualFunctionAddress: return out.op(Opcode::Ldvirtftn, it.method);

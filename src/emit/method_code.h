@@ -12,7 +12,7 @@
 namespace unheap::emit {
 
 // What a token stands for; the bytes are a string literal's.
-using Referent = std::variant<const Type*, const Field*, const Method*, const ir::CallSite*, ByteSpan>;
+using Referent = std::variant<Token, const Type*, const Field*, const Method*, const ir::CallSite*, ByteSpan>;
 
 struct OpenToken {
     uint32_t position;

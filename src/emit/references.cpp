@@ -78,6 +78,7 @@ Token References::method_token(const Method& method) {
 }
 
 Token References::token_of(const Referent& referent) {
+    if (const auto* token = std::get_if<Token>(&referent)) return *token;
     if (const auto* type = std::get_if<const Type*>(&referent)) return signatures_.type_token(*type);
     if (const auto* field = std::get_if<const Field*>(&referent)) return member_token(*(*field)->def, (*field)->owner);
     if (const auto* method = std::get_if<const Method*>(&referent)) return method_token(**method);

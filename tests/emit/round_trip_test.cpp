@@ -33,6 +33,7 @@ TEST(RoundTrip, KeepsBehaviourOfHandWrittenIl) {
     expect_same_behaviour(Host::Optimized, original, written);
     expect_same_behaviour(Host::Mono, original, written);
     EXPECT_EQ(probe(Host::FirstTier, written).at("Unusual::MappedField").results, "7: 42");
+    EXPECT_EQ(probe(Host::FirstTier, written).at("Unusual::OpenHandle").results, "7: True");
 }
 
 TEST(RoundTrip, CopiesWhatIsUntouched) {
