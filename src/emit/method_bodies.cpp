@@ -77,6 +77,7 @@ void link_method(WrittenMethod& method, MetadataBuilder& builder, References& re
     MethodCode& code = method.code;
     constexpr size_t max_locals = 0xFFFE;
     if (code.locals.size() > max_locals) fail("{}: {} has too many locals", def.assembly().path(), full_name(def));
+    if (code.guessed_a_local) fail("{}: {} needs a type that is missing", def.assembly().path(), full_name(def));
     method.token = references.definition_token(def);
     for (const OpenToken& open : code.tokens) code.il.patch(open.position, references.token_of(open.referent));
     for (auto& [clause, catch_type] : code.clauses) {

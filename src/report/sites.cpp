@@ -35,7 +35,7 @@ struct MethodTexts {
     }
 };
 
-void write_site(JsonWriter& json, const Site& site, const MethodTexts& method) {
+void write_what_and_where(JsonWriter& json, const Site& site, const MethodTexts& method) {
     json.field("assembly", site.method->assembly().name());
     json.field("method", method.full_name);
     json.field("parameters", method.parameters);
@@ -46,13 +46,17 @@ void write_site(JsonWriter& json, const Site& site, const MethodTexts& method) {
     json.field("kind", name_of(site.kind));
     json.field_or_null("type", site.type != nullptr ? full_name(site.type, site.method) : "");
     json.field("bytes", site.bytes);
+    if (site.allocated_in != nullptr) json.field("allocated_in", full_name(*site.allocated_in));
+}
+
+void write_site(JsonWriter& json, const Site& site, const MethodTexts& method) {
+    write_what_and_where(json, site, method);
     json.field("frequency", name_of(site.frequency));
     json.field("escape", name_of(site.escape));
     json.field("fate", name_of(site.fate));
     json.field("removable", site.removable);
     if (!site.fate_reason.empty()) json.field("fate_reason", site.fate_reason);
     if (!site.detail.empty()) json.field("detail", site.detail);
-    if (site.allocated_in != nullptr) json.field("allocated_in", full_name(*site.allocated_in));
 }
 
 // What a person who reads the path also wants, and a plain scan has no time for.
@@ -74,6 +78,12 @@ void append_escape_path(std::string& text, const EscapePath& path, std::string_v
                                                 : fmt::format("{} IL_{:04x}", user_name(*step.method), step.offset);
         append(text, "{}{} {}\n", indent, style.paint(Style::Dim, place + ":"), printable(step.text));
     }
+}
+
+void write_site_identity(JsonWriter& json, const Site& site) {
+    MethodTexts method;
+    method.describe(*site.method);
+    write_what_and_where(json, site, method);
 }
 
 void write_site_fields(JsonWriter& json, const Site& site) {

@@ -19,6 +19,8 @@ void append_escape_path(std::string& text, const EscapePath& path, std::string_v
 
 // The fields of a site, inside an object that the caller opens and closes.
 void write_site_fields(JsonWriter& json, const Site& site);
+// Only those that say what is allocated, and where.
+void write_site_identity(JsonWriter& json, const Site& site);
 // An array of sites, rendered on all cores. `paths` is empty, or has the escape path of each.
 void write_sites(JsonWriter& json, std::span<const Site> sites, std::span<const EscapePath> paths = {},
                  std::span<const Allocated> measured = {});

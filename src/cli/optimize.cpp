@@ -1,0 +1,185 @@
+// unheap optimize: remove what can be removed.
+#include <algorithm>
+#include <charconv>
+#include <map>
+#include <optional>
+
+#include "cli/optimization.h"
+#include "cli/output_folder.h"
+#include "cli/rule_options.h"
+#include "report/optimize_report.h"
+#include "report/profile_json.h"
+#include "report/text.h"
+#include "support/process.h"
+#include "types/names.h"
+
+namespace unheap {
+namespace {
+
+struct OptimizeSettings {
+    WorkspaceOptions inputs;
+    transform::OptimizeOptions passes;
+    Format format = Format::Text;
+    std::string folder, key, profile, bisect;
+    bool dry_run = false, why_not = false;
+};
+
+// "7" or "1-20"
+void parse_rewrite_range(const std::string& text, transform::OptimizeOptions& options) {
+    const char* const end = text.data() + text.size();
+    std::from_chars_result read = std::from_chars(text.data(), end, options.first_rewrite);
+    options.last_rewrite = options.first_rewrite;
+    if (read.ec == std::errc() && read.ptr != end && *read.ptr == '-') {
+        read = std::from_chars(read.ptr + 1, end, options.last_rewrite);
+    }
+    if (read.ec != std::errc() || read.ptr != end || options.first_rewrite > options.last_rewrite) {
+        fail("--rewrites takes a number or a range, such as 7 or 1-20, not '{}'", text);
+    }
+}
+
+// By name, as the profile may be of an earlier build.
+std::function<uint64_t(const MethodDef&)> bytes_by_method(const Profile& profile) {
+    std::map<std::pair<std::string, std::string>, uint64_t> bytes;
+    for (const ProfileEntry& entry : profile.lines) bytes[{entry.place.assembly, entry.place.method}] += entry.allocated.bytes;
+    return [bytes = std::move(bytes)](const MethodDef& method) {
+        const auto found = bytes.find({std::string(method.assembly().name()), full_name(method)});
+        return found != bytes.end() ? found->second : 0;
+    };
+}
+
+void note_what_was_not_done(const Optimization& optimization) {
+    std::map<std::string_view, std::vector<std::string_view>> left_alone;
+    for (const transform::OptimizedAssembly& result : optimization.results()) {
+        if (!result.left_alone.empty()) left_alone[result.left_alone].push_back(result.assembly->name());
+        for (const transform::Fault& fault : result.faults) {
+            print_note(fmt::format("{} stays as it was, because its rewrite was invalid, which is a fault in unheap: {}",
+                                   full_name(*fault.method), fault.message));
+        }
+    }
+    for (const auto& [reason, names] : left_alone) {
+        print_note(fmt::format("did not change {}: {}", list_a_few(names), reason));
+    }
+}
+
+class OptimizeJob {
+public:
+    OptimizeJob(const OptimizeSettings& settings, const Workspace& workspace)
+        : settings_(settings), workspace_(workspace), options_(settings.passes) {
+        if (!settings.key.empty()) key_.emplace(settings.key);
+        if (!settings.profile.empty()) options_.measured_bytes = bytes_by_method(read_profile_json(settings.profile));
+        note_unmatched_patterns(options_.excluded, "--exclude", workspace);
+    }
+
+    int optimize() const {
+        // Planned first, so that a bad folder is refused before the work.
+        std::optional<OutputFolder> folder;
+        if (!settings_.folder.empty()) folder.emplace(workspace_, settings_.folder);
+        const Optimization& optimization = *(kept_ = new Optimization(workspace_, options_));
+        note_what_was_not_done(optimization);
+        if (!settings_.dry_run) {
+            for (const std::string& note : optimization.write(*folder, key())) print_note(note);
+        }
+
+        OptimizeReport report{.folder = settings_.folder, .is_dry_run = settings_.dry_run, .says_why_not = settings_.why_not};
+        for (const transform::OptimizedAssembly& result : optimization.results()) {
+            const Assembly& assembly = *result.assembly;
+            report.assemblies.push_back(describe_optimized(result, optimization.scanner_for(assembly), settings_.why_not));
+            if (!settings_.dry_run) report.assemblies.back().destination = folder->destination_of(assembly);
+        }
+        Output output;
+        settings_.format == Format::Json ? write_optimize_json(output, report) : write_optimize_text(output, report);
+        output.commit();
+        return status_done;
+    }
+
+    // Finds the fewest leading rewrites with which the command fails. Ends with an output for which it passed.
+    int bisect() const {
+        const std::vector<const MethodDef*> methods = Optimization(workspace_, options_).rewritten_methods();
+        if (!passes_with(0)) fail("--bisect: the command fails even without any rewrite: {}", settings_.bisect);
+        Output output;
+        if (passes_with(methods.size())) {
+            output.write(fmt::format("The command passes with all {}.\n", counted(methods.size(), "rewrite")));
+            output.commit();
+            return status_done;
+        }
+        size_t good = 0, bad = methods.size();
+        while (bad - good > 1) {
+            const size_t middle = good + (bad - good) / 2;
+            (passes_with(middle) ? good : bad) = middle;
+        }
+        write_first(good);
+        output.write(fmt::format("The command first fails with rewrite {0} of {1}: {2}\n"
+                                 "--rewrites {0} makes only that one, and --exclude leaves the method alone.\n",
+                                 bad, methods.size(), printable(full_name(*methods[bad - 1]))));
+        output.commit();
+        return status_faults_found;
+    }
+
+private:
+    const emit::SigningKey* key() const { return key_ ? &*key_ : nullptr; }
+
+    void write_first(size_t count) const {
+        OutputFolder folder(workspace_, settings_.folder);
+        transform::OptimizeOptions options = options_;
+        options.last_rewrite = count;
+        Optimization(workspace_, options).write(folder, key());
+    }
+
+    bool passes_with(size_t count) const {
+        write_first(count);
+        const bool passed = run_process({.arguments = {"sh", "-c", settings_.bisect}}).status == 0;
+        print_note(fmt::format("with {}, the command {}", counted(count, "rewrite"), passed ? "passes" : "fails"));
+        return passed;
+    }
+
+    // Never freed, which would take longer than writing it.
+    static inline const Optimization* kept_ = nullptr;
+
+    const OptimizeSettings& settings_;
+    const Workspace& workspace_;
+    transform::OptimizeOptions options_;
+    std::optional<emit::SigningKey> key_;
+};
+
+int run_optimize(const OptimizeSettings& settings) {
+    if (settings.folder.empty() && !settings.dry_run) fail("optimize needs --output DIR, or else --dry-run");
+    const bool is_narrowed = settings.passes.first_rewrite != 1 || settings.passes.last_rewrite != SIZE_MAX;
+    if (!settings.bisect.empty() && (settings.dry_run || is_narrowed || settings.format != Format::Text)) {
+        fail("--bisect does not go with --dry-run, --rewrites or --format json");
+    }
+    return with_workspace(settings.inputs, [&](Workspace& workspace) {
+        const OptimizeJob job(settings, workspace);
+        return settings.bisect.empty() ? job.optimize() : job.bisect();
+    });
+}
+
+}  // namespace
+
+void declare_optimize(Command& command) {
+    auto& settings = command.settings<OptimizeSettings>();
+    add_input_options(command, settings.inputs);
+    command.option("-o,--output", "DIR", settings.folder, "The folder to write; the inputs are never changed");
+    add_format_option(command, settings.format, {Format::Text, Format::Json});
+    command.flag("--dry-run", settings.dry_run, "Report what would be removed, and write nothing");
+    command.flag("--why-not", settings.why_not, "Also list the allocations that stay, each with its reason");
+    command.option("--exclude", "GLOB", settings.passes.excluded, "Neither change nor copy such methods");
+
+    std::vector<std::string_view> passes;
+    for (const transform::PassDescription& pass : transform::pass_descriptions()) passes.push_back(pass.name);
+    const auto skip = [&settings, passes](size_t index) { settings.passes.skipped.emplace_back(passes[index]); };
+    command.choice("--skip", passes, skip, "Leave out this pass").repeats = true;
+
+    command.option("--key", "FILE", settings.key, "The .snk key pair that renews strong names");
+    command.option("--profile", "FILE", settings.profile, "A saved profile: its costly methods may grow first");
+    command.options.push_back({.names = "--rewrites",
+                               .value_name = "N[-M]",
+                               .help = "Of the methods that would change, change only these",
+                               .take = [&settings](const std::string& text) { parse_rewrite_range(text, settings.passes); }});
+    command.option("--bisect", "COMMAND", settings.bisect, "Find the rewrite that makes this shell command fail");
+    command.examples = {"unheap optimize bin/Release/net10.0 --output optimized",
+                        "unheap optimize Game.dll --dry-run --why-not",
+                        "unheap optimize publish --output optimized --bisect 'dotnet optimized/Tests.dll'"};
+    command.run = [&settings] { return run_optimize(settings); };
+}
+
+}  // namespace unheap
