@@ -5,6 +5,7 @@
 #include "cli/output_folder.h"
 #include "report/progress.h"
 #include "support/folders.h"
+#include "support/listing.h"
 #include "support/parallel.h"
 #include "types/names.h"
 
@@ -67,7 +68,8 @@ std::vector<std::string> describe_losses(std::span<const OptimizedAssembly> resu
 
 Optimization::Optimization(const Workspace& workspace, const transform::OptimizeOptions& options) {
     size_t method_count = 0;
-    for (const Assembly* assembly : workspace.assemblies()) method_count += assembly->metadata().row_count(Table::MethodDef);
+    for (const Assembly* assembly : workspace.assemblies())
+        method_count += assembly->metadata().row_count(Table::MethodDef);
     Progress progress("Optimizing", method_count);
 
     size_t numbered = 0;
@@ -102,7 +104,8 @@ std::vector<const MethodDef*> Optimization::rewritten_methods() const {
 }
 
 const Scanner& Optimization::scanner_for(const Assembly& assembly) const {
-    return **std::ranges::find(scanners_, &assembly.universe(), [](const auto& scanner) { return &scanner->universe(); });
+    return **std::ranges::find(scanners_, &assembly.universe(),
+                               [](const auto& scanner) { return &scanner->universe(); });
 }
 
 std::vector<std::string> Optimization::write(OutputFolder& folder, const emit::SigningKey* key) const {

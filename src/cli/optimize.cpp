@@ -6,10 +6,11 @@
 
 #include "cli/optimization.h"
 #include "cli/output_folder.h"
+#include "cli/profile_option.h"
 #include "cli/rule_options.h"
 #include "report/optimize_report.h"
-#include "report/profile_json.h"
 #include "report/text.h"
+#include "support/listing.h"
 #include "support/process.h"
 #include "types/names.h"
 
@@ -37,23 +38,14 @@ void parse_rewrite_range(const std::string& text, transform::OptimizeOptions& op
     }
 }
 
-// By name, as the profile may be of an earlier build.
-std::function<uint64_t(const MethodDef&)> bytes_by_method(const Profile& profile) {
-    std::map<std::pair<std::string, std::string>, uint64_t> bytes;
-    for (const ProfileEntry& entry : profile.lines) bytes[{entry.place.assembly, entry.place.method}] += entry.allocated.bytes;
-    return [bytes = std::move(bytes)](const MethodDef& method) {
-        const auto found = bytes.find({std::string(method.assembly().name()), full_name(method)});
-        return found != bytes.end() ? found->second : 0;
-    };
-}
-
 void note_what_was_not_done(const Optimization& optimization) {
     std::map<std::string_view, std::vector<std::string_view>> left_alone;
     for (const transform::OptimizedAssembly& result : optimization.results()) {
         if (!result.left_alone.empty()) left_alone[result.left_alone].push_back(result.assembly->name());
         for (const transform::Fault& fault : result.faults) {
-            print_note(fmt::format("{} stays as it was, because its rewrite was invalid, which is a fault in unheap: {}",
-                                   full_name(*fault.method), fault.message));
+            print_note(
+                fmt::format("{} stays as it was, because its rewrite was invalid, which is a fault in unheap: {}",
+                            full_name(*fault.method), fault.message));
         }
     }
     for (const auto& [reason, names] : left_alone) {
@@ -66,7 +58,11 @@ public:
     OptimizeJob(const OptimizeSettings& settings, const Workspace& workspace)
         : settings_(settings), workspace_(workspace), options_(settings.passes) {
         if (!settings.key.empty()) key_.emplace(settings.key);
-        if (!settings.profile.empty()) options_.measured_bytes = bytes_by_method(read_profile_json(settings.profile));
+        if (std::optional<MeasuredSites> measured = load_measured_sites(settings.profile, workspace)) {
+            options_.measured_bytes = [sites = *std::move(measured)](const MethodDef& def) {
+                return sites.bytes_in(def);
+            };
+        }
         note_unmatched_patterns(options_.excluded, "--exclude", workspace);
     }
 
@@ -80,10 +76,12 @@ public:
             for (const std::string& note : optimization.write(*folder, key())) print_note(note);
         }
 
-        OptimizeReport report{.folder = settings_.folder, .is_dry_run = settings_.dry_run, .says_why_not = settings_.why_not};
+        OptimizeReport report{
+            .folder = settings_.folder, .is_dry_run = settings_.dry_run, .says_why_not = settings_.why_not};
         for (const transform::OptimizedAssembly& result : optimization.results()) {
             const Assembly& assembly = *result.assembly;
-            report.assemblies.push_back(describe_optimized(result, optimization.scanner_for(assembly), settings_.why_not));
+            report.assemblies.push_back(
+                describe_optimized(result, optimization.scanner_for(assembly), settings_.why_not));
             if (!settings_.dry_run) report.assemblies.back().destination = folder->destination_of(assembly);
         }
         Output output;
@@ -108,9 +106,10 @@ public:
             (passes_with(middle) ? good : bad) = middle;
         }
         write_first(good);
-        output.write(fmt::format("The command first fails with rewrite {0} of {1}: {2}\n"
-                                 "--rewrites {0} makes only that one, and --exclude leaves the method alone.\n",
-                                 bad, methods.size(), printable(full_name(*methods[bad - 1]))));
+        output.write(
+            fmt::format("The command first fails with rewrite {0} of {1}: {2}\n"
+                        "--rewrites {0} makes only that one, and --exclude leaves the method alone.\n",
+                        bad, methods.size(), printable(full_name(*methods[bad - 1]))));
         output.commit();
         return status_faults_found;
     }
@@ -171,10 +170,11 @@ void declare_optimize(Command& command) {
 
     command.option("--key", "FILE", settings.key, "The .snk key pair that renews strong names");
     command.option("--profile", "FILE", settings.profile, "A saved profile: its costly methods may grow first");
-    command.options.push_back({.names = "--rewrites",
-                               .value_name = "N[-M]",
-                               .help = "Of the methods that would change, change only these",
-                               .take = [&settings](const std::string& text) { parse_rewrite_range(text, settings.passes); }});
+    command.options.push_back(
+        {.names = "--rewrites",
+         .value_name = "N[-M]",
+         .help = "Of the methods that would change, change only these",
+         .take = [&settings](const std::string& text) { parse_rewrite_range(text, settings.passes); }});
     command.option("--bisect", "COMMAND", settings.bisect, "Find the rewrite that makes this shell command fail");
     command.examples = {"unheap optimize bin/Release/net10.0 --output optimized",
                         "unheap optimize Game.dll --dry-run --why-not",

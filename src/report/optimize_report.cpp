@@ -33,7 +33,8 @@ void describe_outcomes(std::span<const transform::Outcome> outcomes, std::span<O
     const SourceMap lines(method);
     for (size_t at = 0; at < outcomes.size(); ++at) {
         const transform::Outcome& outcome = outcomes[at];
-        const auto own = outcome.made_in != nullptr ? sites.end() : std::ranges::find(sites, outcome.offset, &Site::offset);
+        const auto own =
+            outcome.made_in != nullptr ? sites.end() : std::ranges::find(sites, outcome.offset, &Site::offset);
         Site site{.method = &method, .offset = outcome.offset, .kind = SiteKind::Call, .allocated_in = outcome.made_in};
         if (own != sites.end()) site = *own;
         if (outcome.type != nullptr) site.type = outcome.type;
@@ -96,8 +97,8 @@ void append_optimize_summary(std::string& text, const OptimizeReport& report) {
     if (sites == 0) {
         text += "Found nothing to remove.";
     } else {
-        append(text, "{} {} from {} in {}.", report.is_dry_run ? "Would remove" : "Removed", counted(sites, "allocation"),
-               counted(methods, "method"), counted(assemblies, "assembly", "assemblies"));
+        append(text, "{} {} from {} in {}.", report.is_dry_run ? "Would remove" : "Removed",
+               counted(sites, "allocation"), counted(methods, "method"), counted(assemblies, "assembly", "assemblies"));
     }
     text += report.is_dry_run ? " Wrote nothing." : fmt::format(" Wrote {}.", printable(report.folder));
     text += report.says_why_not ? "\n" : " --why-not lists what is left.\n";

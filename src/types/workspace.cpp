@@ -6,26 +6,13 @@
 #include "metadata/pdb.h"
 #include "support/error.h"
 #include "support/folders.h"
+#include "support/listing.h"
 #include "support/parallel.h"
 #include "types/inputs/projects.h"
 #include "types/inputs/universe_plan.h"
 
 namespace unheap {
 namespace {
-
-constexpr size_t max_listed_in_note = 5;
-
-// "A, B, C, D, E and 3 more"
-template <typename Names>
-std::string list_a_few(const Names& names) {
-    std::string text;
-    size_t count = 0;
-    for (const auto& name : names) {
-        if (count == max_listed_in_note) return fmt::format("{} and {} more", text, names.size() - count);
-        text.append(count++ == 0 ? "" : ", ").append(name);
-    }
-    return text;
-}
 
 bool is_framework_input(const Module& module, const SearchPlan& search) {
     const std::string folder(folder_of(module.path()));
