@@ -41,6 +41,7 @@ find_package(ZLIB REQUIRED)
 # Debian's CMake package for libzip insists on programs that are packaged separately.
 find_library(LIBZIP zip REQUIRED)
 
+include(cmake/csharp.cmake)
 add_subdirectory(src)
 add_subdirectory(profiler)
 add_subdirectory(measure-host)

@@ -13,6 +13,7 @@ target_link_libraries(unheap_support PRIVATE TBB::tbb ZLIB::ZLIB ${LIBZIP})
 target_link_libraries(unheap_emit PRIVATE OpenSSL::Crypto)
 target_link_libraries(unheap_types PRIVATE pugixml::pugixml)
 include(report/page/page.cmake)
+include(../runtime-support/library.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(unheap ${cli_sources})

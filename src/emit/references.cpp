@@ -53,9 +53,8 @@ BlobIndex References::signature_of_member(const MethodDef& def, const Type* owne
 
 template <typename Def>
 Token References::member_token(const Def& def, const Type* owner) {
-    if (owner->kind == TypeKind::Named && !def.missing && def.owner->assembly == &assembly_) {
-        return definition_token(def);
-    }
+    const bool is_own = def.owner->assembly == &assembly_ || added_members_.contains(&def);
+    if (owner->kind == TypeKind::Named && !def.missing && is_own) return definition_token(def);
     const MemberKey key(&def, owner);
     if (const auto known = members_.find(key); known != members_.end()) return known->second;
 

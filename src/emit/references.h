@@ -22,10 +22,9 @@ public:
     // The row of one of the assembly's own fields or methods, old or added.
     template <typename Def>
     Token definition_token(const Def& def) const {
-        if (def.token) return def.token;
-        const auto added = added_members_.find(&def);
-        if (added == added_members_.end()) fail("{}: {} was never added", assembly_.path(), def.name);
-        return added->second;
+        if (const auto added = added_members_.find(&def); added != added_members_.end()) return added->second;
+        if (!def.token) fail("{}: {} was never added", assembly_.path(), def.name);
+        return def.token;
     }
 
     // Notes how the IL of `method` names members. That spelling is known to work on the assembly's target, whereas the

@@ -5,8 +5,8 @@
 #include "ir/block_finder.h"
 #include "ir/edit.h"
 #include "ir/stack_joins.h"
+#include "ir/substitute_body.h"
 #include "ir/typing.h"
-#include "support/arena.h"
 #include "types/universe.h"
 
 namespace unheap::ir {
@@ -76,7 +76,7 @@ private:
 
     template <typename T>
     const T* in_context(const T* operand) const {
-        return is_instance_ ? substitute(operand, substitution_) : operand;
+        return is_instance_ ? unheap::substitute(operand, substitution_) : operand;
     }
     const Type* type_operand() const { return in_context(assembly_.type(current_.token())); }
     const Field* field_operand() const { return in_context(assembly_.field(current_.token())); }
@@ -201,14 +201,9 @@ private:
     }
 
     void call_indirect() {
-        Arena& arena = universe_.arena();
-        auto* signature = arena.make<Signature>(assembly_.call_signature(current_.token()));
-        const auto parameters = arena.copy(signature->parameters);
-        for (const Type*& parameter : parameters) parameter = in_context(parameter);
-        signature->parameters = parameters;
-        signature->result = in_context(signature->result);
-        emit(Op::CallIndirect, argument_count_of(*signature) + 1, result_of(*signature)).call_site =
-            arena.make<CallSite>(signature, &assembly_, current_.token());
+        const CallSite* site =
+            substitute({&assembly_.call_signature(current_.token()), &assembly_, current_.token()}, substitution_);
+        emit(Op::CallIndirect, argument_count_of(*site->signature) + 1, result_of(*site->signature)).call_site = site;
     }
 
     void string() {

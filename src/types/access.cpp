@@ -121,7 +121,7 @@ bool can_access_member(const TypeDef& from, const Def& def, const Type* owner, c
 }  // namespace
 
 bool sees_internals(const Assembly& from, const Assembly& owner) {
-    if (&from == &owner) return true;
+    if (&from == &owner || owner.is_support_library()) return true;
     const FriendAssemblies::Entry own = friends_of(from).own;
     return std::ranges::any_of(friends_of(owner).entries, [&](const FriendAssemblies::Entry& entry) {
         return entry.name == own.name && (entry.public_key.empty() || entry.public_key == own.public_key);

@@ -95,6 +95,17 @@ bool disables_optimization(const Metadata& metadata) {
     return arguments && arguments->remaining() >= 2 && (arguments->read<uint16_t>() & 0x100) != 0;
 }
 
+// The support library is compiled against .NET's contracts, which Mono's class library may lack.
+const TypeDef* find_anywhere(const Assembly& from, TypeName name, Token scope) {
+    if (const TypeDef* found = from.universe().find_core_type(name)) return found;
+    const std::string_view contract = from.metadata().string(from.metadata().row<AssemblyRefRow>(scope.row()).name);
+    for (const std::string_view place : {contract, std::string_view("System.Core"), std::string_view("System")}) {
+        const Assembly* assembly = from.universe().probe(place);
+        if (const TypeDef* found = assembly != nullptr ? assembly->find_type(name) : nullptr) return found;
+    }
+    return nullptr;
+}
+
 [[noreturn]] void wrong_table(const Assembly& assembly, Token token, std::string_view wanted) {
     assembly.metadata().damaged(fmt::format("the token 0x{:08x} does not name a {}", token.value, wanted));
 }
@@ -186,12 +197,14 @@ const Type* Assembly::resolve_type_reference(uint32_t row) const {
         }
         enclosing = type(scope)->def;
         if (!enclosing->missing) found = {enclosing->assembly->find_nested(*enclosing, name.name), enclosing->assembly};
+    } else if (is_support_library_) {
+        found.first = find_anywhere(*this, name, scope);
     } else if (const Assembly* target = scope.table() == Table::AssemblyRef ? reference(scope.row()) : this) {
         found = target->follow_forwarders(name);
     }
     if (found.first != nullptr) return &found.first->bare;
     const TypeDef& stand_in = missing_type(universe_, name, enclosing);
-    if (found.second != nullptr) note_missing_definition(*found.second, full_name(stand_in));
+    if (found.second != nullptr && !is_support_library_) note_missing_definition(*found.second, full_name(stand_in));
     return &stand_in.bare;
 }
 

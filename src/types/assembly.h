@@ -40,6 +40,10 @@ public:
     // Its DebuggableAttribute turns the JIT's optimizer off.
     bool is_debug_build() const { return is_debug_build_; }
 
+    // See Universe::add_support_library.
+    bool is_support_library() const { return is_support_library_; }
+    void mark_as_support_library() { is_support_library_ = true; }
+
     // Null where there is none. Only inputs have theirs loaded.
     const Pdb* pdb() const { return pdb_.get(); }
     void set_pdb(std::unique_ptr<Pdb> pdb);
@@ -80,6 +84,7 @@ private:
     std::unique_ptr<Caches> caches_;
     uint32_t index_;
     bool is_input_, is_framework_, is_reference_assembly_, is_debug_build_;
+    bool is_support_library_ = false;
 };
 
 bool is_reference_assembly(const Module& module);

@@ -31,8 +31,8 @@ const MethodDef* match_method(const Type* declarer, std::string_view name, const
     return match;
 }
 
-void note_if_parent_is_known(const Type* parent, std::string_view name) {
-    if (has_missing_ancestor(parent)) return;
+void note_if_parent_is_known(const Assembly& from, const Type* parent, std::string_view name) {
+    if (from.is_support_library() || has_missing_ancestor(parent)) return;
     note_missing_definition(*parent->def->assembly, fmt::format("{}::{}", full_name(*parent->def), name));
 }
 
@@ -57,7 +57,7 @@ const Method* resolve_method_reference(const Assembly& assembly, uint32_t row) {
             }
             if (name == ".ctor") break;
         }
-        note_if_parent_is_known(parent, name);
+        note_if_parent_is_known(assembly, parent, name);
     }
     return instantiate(missing_method(*parent->def, name, wanted), parent);
 }
@@ -76,7 +76,7 @@ const Field* resolve_field_reference(const Assembly& assembly, uint32_t row) {
             }
         }
     }
-    note_if_parent_is_known(parent, name);
+    note_if_parent_is_known(assembly, parent, name);
     return instantiate(missing_field(*parent->def, name, wanted), parent);
 }
 

@@ -49,13 +49,17 @@ const Signature* compute_signature(const Method& method) {
         SignatureReader reader(def.assembly(), metadata.row<MethodDefRow>(def.token.row()).signature);
         return arena.make<Signature>(reader.method_signature());
     }
-    const Signature& declared = signature_of(def.self);
+    return substitute(signature_of(def.self), method.substitution());
+}
+
+const Signature* substitute(const Signature& declared, const Substitution& substitution) {
     if (!declared.result->open && std::ranges::none_of(declared.parameters, &Type::open)) return &declared;
+    Arena& arena = declared.result->universe->arena();
     auto* signature = arena.make<Signature>(declared);
     const auto parameters = arena.copy(declared.parameters);
-    for (const Type*& parameter : parameters) parameter = substitute(parameter, method.substitution());
+    for (const Type*& parameter : parameters) parameter = substitute(parameter, substitution);
     signature->parameters = parameters;
-    signature->result = substitute(declared.result, method.substitution());
+    signature->result = substitute(declared.result, substitution);
     return signature;
 }
 

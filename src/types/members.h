@@ -94,6 +94,7 @@ const Field* instantiate(const FieldDef& def, const Type* owner);
 const Method* instantiate(const MethodDef& def, const Type* owner, TypeList arguments = {});
 const Field* substitute(const Field* field, const Substitution& substitution);
 const Method* substitute(const Method* method, const Substitution& substitution);
+const Signature* substitute(const Signature& declared, const Substitution& substitution);
 
 const Signature* compute_signature(const Method& method);
 // With the owner's and the method's arguments substituted.

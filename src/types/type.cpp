@@ -3,6 +3,7 @@
 #include <boost/container/small_vector.hpp>
 
 #include "support/error.h"
+#include "types/definitions.h"
 #include "types/universe_tables.h"
 
 namespace unheap {

@@ -86,6 +86,15 @@ void Universe::find_core_library() {
     }
 }
 
+const Assembly& Universe::add_support_library(std::unique_ptr<Module> module) {
+    const std::scoped_lock guard(loader_->lock);
+    Assembly* library = loader_->add(*this, {std::move(module)}, false);
+    library->mark_as_support_library();
+    return *library;
+}
+
+const Assembly* Universe::probe(std::string_view name) { return loader_->find(*this, name); }
+
 const Assembly* Universe::load(std::string_view name) {
     const Assembly* assembly = loader_->find(*this, name);
     if (assembly == nullptr) {

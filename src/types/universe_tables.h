@@ -49,9 +49,6 @@ struct Universe::Tables {
     std::optional<boost::unordered_flat_map<std::string, Category>> category_hints;
 };
 
-// Fills `bare` and `self`, from the rest of the definition.
-void complete_type_def(TypeDef& def, Universe& universe, ElementType primitive = ElementType::End);
-
 // The code of a primitive type in the namespace System; End for any other name.
 ElementType primitive_named(std::string_view name);
 std::string_view name_of_primitive(ElementType code);

@@ -1,0 +1,11 @@
+# The .NET SDK's C# compiler, for the parts of unheap that run inside .NET.
+find_program(DOTNET dotnet HINTS ENV DOTNET_ROOT REQUIRED)
+file(REAL_PATH ${DOTNET} dotnet_program)
+cmake_path(GET dotnet_program PARENT_PATH dotnet_root)
+file(GLOB compilers ${dotnet_root}/sdk/*/Roslyn/bincore/csc.dll)
+if(NOT compilers)
+  message(FATAL_ERROR "No .NET SDK was found in ${dotnet_root}")
+endif()
+list(SORT compilers COMPARE NATURAL)
+list(GET compilers -1 csharp_compiler)
+set(CSC ${DOTNET} ${csharp_compiler} -nologo -noconfig -nostdlib -optimize -deterministic -warnaserror)

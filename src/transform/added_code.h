@@ -1,0 +1,61 @@
+// The types and methods that passes make. An assembly gets those that its rewritten methods reach (see linker.h), so
+// making one that goes unused does no harm. The linker makes their names unique.
+#pragma once
+
+#include <memory>
+
+#include "ir/body.h"
+#include "types/universe.h"
+
+namespace unheap::transform {
+
+// Every added top-level type is in this namespace, as the support library's are.
+constexpr std::string_view generated_namespace = "Unheap.Generated";
+
+struct FieldPlan {
+    std::string_view name;
+    const Type* type;  // In terms of the new type's own variables.
+};
+
+struct StructPlan {
+    std::string_view name;
+    const TypeDef* enclosing = nullptr;
+    uint16_t generic_count = 0;
+    std::vector<FieldPlan> fields;
+    bool keeps_order = false;          // Otherwise the runtime may pack the fields.
+    uint32_t inline_array_length = 0;  // For a struct with one field.
+};
+
+// Threads may share it.
+class AddedCode {
+public:
+    explicit AddedCode(Universe& universe);
+    ~AddedCode();
+
+    const TypeDef& add_struct(const Assembly& target, const StructPlan& plan);
+    uint32_t inline_array_length(const TypeDef& def) const;
+
+    // The static class for added methods that need the access that `enclosing` has; null gives the top-level one.
+    const TypeDef& host(const Assembly& target, const TypeDef* enclosing);
+
+    // A static method, visible in its assembly. `signature.generic_count` is set from `generics`.
+    const MethodDef& add_method(const TypeDef& host, std::string_view name, Signature signature,
+                                std::span<const GenericParameter> generics = {}, uint16_t impl_flags = 0);
+    // Gives `body.method` its body. Throws RewriteFault where that is invalid.
+    void define(ir::Body body);
+    // Null for a method that was not defined here.
+    const ir::Body* body_of(const MethodDef& method) const;
+
+private:
+    TypeDef& add_type(const Assembly& target, std::string_view name, const TypeDef* enclosing, Category category,
+                      uint16_t generic_count);
+
+    struct State;
+    Universe& universe_;
+    std::unique_ptr<State> state_;
+};
+
+// Whether it is made by a pass or belongs to the support library.
+bool is_generated(const TypeDef& def);
+
+}  // namespace unheap::transform

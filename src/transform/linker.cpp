@@ -1,0 +1,105 @@
+#include "transform/linker.h"
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include "ir/import.h"
+#include "ir/mentions.h"
+#include "support/arena.h"
+
+namespace unheap::transform {
+namespace {
+
+class Linker {
+public:
+    Linker(const Workshop& shop, ir::AssemblyEdits& edits) : shop_(shop), edits_(edits) {}
+
+    void run() {
+        const auto type = [&](const Type* mentioned) { return reach(mentioned), true; };
+        const ir::MentionTests mentions{type, type, [&](const Field& field) { return type(field.owner); },
+                                        [&](const Method& method) { return reach(method), true; }};
+        for (size_t next = 0; next < edits_.bodies.size(); ++next) {
+            ir::all_mentions(edits_.bodies[next], mentions);
+            for (const MethodDef* method : std::exchange(reached_methods_, {})) {
+                const ir::Body* made = shop_.added.body_of(*method);
+                edits_.bodies.push_back(made != nullptr ? *made : ir::import_body(method->self));
+            }
+        }
+    }
+
+private:
+    // What a pass made belongs to this assembly alone, so nothing else sees it change.
+    template <typename Def>
+    void number(const Def& def, size_t ordinal) {
+        const std::string numbered = fmt::format("<{}>{}", def.name, ordinal);
+        if (!def.token) const_cast<Def&>(def).name = shop_.universe.arena().copy_text(numbered);
+    }
+
+    void reach(const Type* type) {
+        for (; type != nullptr; type = type->element) {
+            if (type->def != nullptr && is_generated(*type->def)) reach(*type->def);
+            for (const Type* argument : type->arguments) reach(argument);
+        }
+    }
+
+    size_t reach(const TypeDef& def) {
+        if (const auto known = positions_.find(&def); known != positions_.end()) return known->second;
+        if (def.enclosing != nullptr && is_generated(*def.enclosing)) reach(*def.enclosing);
+        const auto [entry, is_new] = positions_.emplace(&def, edits_.types.size());
+        const size_t position = entry->second;
+        if (!is_new) return position;
+        if (def.category == Category::Struct) number(def, position);
+
+        ir::AddedType added{.def = &def, .inline_array_length = shop_.added.inline_array_length(def)};
+        if (auto length = find_attribute(def, {compiler_services, "InlineArrayAttribute"})) {
+            added.inline_array_length = length->read<uint32_t>();
+        }
+        for (const FieldDef& field : fields_of(def)) {
+            if ((field.flags & field_flag::literal) != 0) continue;
+            added.fields.push_back(&field);
+            if (find_attribute(field, {"System", "ThreadStaticAttribute"})) added.thread_static_fields.push_back(&field);
+        }
+        edits_.types.push_back(added);
+        for (const FieldDef* field : added.fields) reach(field_of(*field)->type);
+        for (const MethodDef& method : methods_of(def)) {
+            if (method.is_static_constructor()) reach(method.self);
+        }
+        return position;
+    }
+
+    void reach(const Method& method) {
+        reach(method.owner);
+        for (const Type* argument : method.arguments) reach(argument);
+        const MethodDef& def = *method.def;
+        if (def.missing || !is_generated(*def.owner) || !known_methods_.insert(&def).second) return;
+        std::vector<const MethodDef*>& siblings = edits_.types[reach(*def.owner)].methods;
+        number(def, siblings.size());
+        siblings.push_back(&def);
+        reached_methods_.push_back(&def);
+        reach(signature_of(def.self).result);
+    }
+
+    const Workshop& shop_;
+    ir::AssemblyEdits& edits_;
+    boost::unordered_flat_map<const TypeDef*, size_t> positions_;
+    boost::unordered_flat_set<const MethodDef*> known_methods_;
+    std::vector<const MethodDef*> reached_methods_;  // Those whose bodies are still to be added.
+};
+
+}  // namespace
+
+void link_generated_code(const Workshop& shop, ir::AssemblyEdits& edits) { Linker(shop, edits).run(); }
+
+bool holds_generated_code(const Assembly& assembly) {
+    // Added types come last.
+    const Metadata& metadata = assembly.metadata();
+    for (uint32_t row = metadata.row_count(Table::TypeDef); row > 0; --row) {
+        const TypeName name = name_of_type(metadata, {Table::TypeDef, row});
+        if (name.name_space == generated_namespace || name.name == "<Unheap>") return true;
+        if (!name.name_space.empty()) break;
+    }
+    return false;
+}
+
+}  // namespace unheap::transform

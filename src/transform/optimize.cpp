@@ -1,0 +1,203 @@
+#include "transform/optimize.h"
+
+#include <algorithm>
+
+#include "ir/import.h"
+#include "ir/verify.h"
+#include "metadata/il_body.h"
+#include "support/parallel.h"
+#include "transform/linker.h"
+#include "transform/passes.h"
+
+namespace unheap::transform {
+namespace {
+
+constexpr uint32_t methods_per_task = 128;
+// Clones may add this share of an assembly's IL, and a small assembly may grow by the allowance.
+constexpr double max_growth = 0.15;
+constexpr size_t growth_allowance = size_t{256} * 1024;
+constexpr size_t il_bytes_per_instruction = 3;
+
+struct Attempt {
+    const MethodDef* method;
+    std::unique_ptr<Rewrite> rewrite;
+    std::string fault;
+
+    bool changed() const { return rewrite && rewrite->changed(); }
+};
+
+struct MethodRange {
+    size_t input;
+    uint32_t first_row, end_row;
+    std::vector<Attempt> attempts;
+    size_t il_size = 0;
+};
+
+std::string_view why_left_alone(const Assembly& assembly) {
+    const Assembly* core = assembly.universe().core_library();
+    if (core == nullptr) return "its framework was not found";
+    if (&assembly == core) return "it is the runtime's core library";
+    if (assembly.is_reference_assembly()) return "it is a reference assembly";
+    if (assembly.module().is_mixed_mode()) return "it holds native code";
+    return holds_generated_code(assembly) ? "it is optimized already" : "";
+}
+
+// Burst compiles a subset of IL of its own, in which nothing allocates.
+bool is_for_burst(const MethodDef& method) {
+    constexpr TypeName marker{"Unity.Burst", "BurstCompileAttribute"};
+    return find_attribute(method, marker) || find_attribute(*method.owner, marker);
+}
+
+bool may_change(const Workshop& shop, const MethodDef& method) {
+    constexpr uint16_t as_written = impl_flag::no_optimization | impl_flag::async;
+    return method.has_body() && !method.is_static_constructor() && (method.impl_flags & as_written) == 0 &&
+           !shop.is_excluded(method);
+}
+
+Attempt attempt_rewrite(Workshop& shop, const ir::Body& body) {
+    Attempt attempt{body.method->def};
+    try {
+        attempt.rewrite = run_passes(shop, body);
+    } catch (const RewriteFault& fault) {
+        // Code that was invalid to begin with is not our fault.
+        if (ir::verify(body).empty()) attempt.fault = fault.what();
+    } catch (const InvalidIl&) {
+        // In a callee: `verify` reports it.
+        return attempt;
+    }
+    if (attempt.changed() && is_for_burst(*attempt.method)) attempt.rewrite.reset();
+    return attempt;
+}
+
+void attempt_range(Workshop& shop, MethodRange& range) {
+    const Assembly& assembly = *shop.universe.inputs()[range.input];
+    ir::Body body;
+    for (uint32_t row = range.first_row; row < range.end_row; ++row) {
+        const MethodDef& method = assembly.method_def(row);
+        if (!may_change(shop, method)) continue;
+        try {
+            ir::import_body(method.self, body);
+        } catch (const InvalidIl&) {
+            continue;
+        }
+        range.il_size += body.il_size;
+        Attempt attempt = attempt_rewrite(shop, body);
+        if (attempt.rewrite || !attempt.fault.empty()) range.attempts.push_back(std::move(attempt));
+    }
+    if (shop.options.progress) shop.options.progress(range.end_row - range.first_row);
+}
+
+void withdraw(Rewrite& rewrite, std::string_view reason) {
+    for (Outcome& outcome : rewrite.outcomes) {
+        if (outcome.removed()) outcome.reason = reason;
+    }
+}
+
+// Measured bytes come first, then what removes the most for the least code.
+void keep_within_growth_budget(const Workshop& shop, std::vector<Attempt>& attempts, size_t il_size) {
+    std::vector<std::pair<std::pair<uint64_t, double>, Rewrite*>> ranked;
+    for (const Attempt& attempt : attempts) {
+        if (!attempt.changed() || attempt.rewrite->added_instructions == 0) continue;
+        const uint64_t measured = shop.options.measured_bytes ? shop.options.measured_bytes(*attempt.method) : 0;
+        const auto removed = static_cast<double>(std::ranges::count_if(attempt.rewrite->outcomes, &Outcome::removed));
+        ranked.push_back({{measured, removed / static_cast<double>(attempt.rewrite->added_instructions)}, attempt.rewrite.get()});
+    }
+    std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.first; });
+    size_t budget = std::max(growth_allowance, static_cast<size_t>(max_growth * static_cast<double>(il_size)));
+    for (const auto& [merit, rewrite] : ranked) {
+        const size_t cost = rewrite->added_instructions * il_bytes_per_instruction;
+        if (cost <= budget) {
+            budget -= cost;
+        } else {
+            withdraw(*rewrite, "the assembly would grow too much");
+        }
+    }
+}
+
+// One outcome for each allocation: that of the pass that removed it, or else the first reason.
+void append_outcomes(std::vector<Outcome>& all, std::vector<Outcome> outcomes) {
+    std::ranges::stable_sort(outcomes, {}, [](const Outcome& outcome) { return std::pair(outcome.offset, !outcome.removed()); });
+    for (const Outcome& outcome : outcomes) {
+        const bool is_told = !all.empty() && all.back().method == outcome.method && all.back().offset == outcome.offset;
+        if (outcome.removed() || !is_told) all.push_back(outcome);
+    }
+}
+
+void collect(const Workshop& shop, std::vector<Attempt>& attempts, size_t& ordinal, OptimizedAssembly& result) {
+    for (Attempt& attempt : attempts) {
+        if (!attempt.fault.empty()) result.faults.push_back({attempt.method, std::move(attempt.fault)});
+        if (!attempt.rewrite) continue;
+        if (attempt.changed() && (++ordinal < shop.options.first_rewrite || ordinal > shop.options.last_rewrite)) {
+            withdraw(*attempt.rewrite, "it is outside the range of rewrites that was asked for");
+        }
+        if (attempt.changed()) {
+            result.rewritten.push_back(attempt.method);
+            result.edits.bodies.push_back(std::move(attempt.rewrite->body));
+        }
+        append_outcomes(result.outcomes, std::move(attempt.rewrite->outcomes));
+    }
+}
+
+}  // namespace
+
+std::vector<PassDescription> pass_descriptions() {
+    std::vector<PassDescription> descriptions;
+    for (const Pass& pass : all_passes()) descriptions.push_back({pass.name, pass.summary});
+    return descriptions;
+}
+
+Optimizer::Optimizer(const Scanner& scanner, OptimizeOptions options)
+    : workshop_(std::make_unique<Workshop>(scanner, std::move(options))) {
+    for (const std::string& name : workshop_->options.skipped) {
+        if (std::ranges::count(all_passes(), name, &Pass::name) == 0) fail("there is no pass named '{}'", name);
+    }
+}
+
+Optimizer::~Optimizer() = default;
+
+std::vector<OptimizedAssembly> Optimizer::optimize_inputs() const {
+    Workshop& shop = *workshop_;
+    std::vector<OptimizedAssembly> results;
+    std::vector<MethodRange> ranges;
+    for (const Assembly* input : shop.universe.inputs()) {
+        results.push_back({.assembly = input, .left_alone = why_left_alone(*input)});
+        const uint32_t end = results.back().left_alone.empty() ? input->metadata().row_count(Table::MethodDef) + 1 : 1;
+        for (uint32_t row = 1; row < end; row += methods_per_task) {
+            ranges.push_back({results.size() - 1, row, std::min(row + methods_per_task, end)});
+        }
+    }
+    parallel_for(ranges.size(), [&](size_t index) { attempt_range(shop, ranges[index]); });
+
+    size_t ordinal = 0;
+    auto range = ranges.begin();
+    for (size_t input = 0; input < results.size(); ++input) {
+        std::vector<Attempt> attempts;
+        size_t il_size = 0;
+        for (; range != ranges.end() && range->input == input; ++range) {
+            std::ranges::move(range->attempts, std::back_inserter(attempts));
+            il_size += range->il_size;
+        }
+        keep_within_growth_budget(shop, attempts, il_size);
+        collect(shop, attempts, ordinal, results[input]);
+    }
+    parallel_for(results.size(), [&](size_t input) { link_generated_code(shop, results[input].edits); });
+    return results;
+}
+
+void Optimizer::mark_removable(ScannedMethod& method) const {
+    const auto is_hopeful = [](const Site& site) {
+        const bool recurs = site.frequency != Frequency::Once && site.frequency != Frequency::Throw;
+        return recurs && (site.kind != SiteKind::Call || site.escape == Escape::Local);
+    };
+    if (std::ranges::none_of(method.sites, is_hopeful) || !may_change(*workshop_, method.def)) return;
+    if (!why_left_alone(method.def.assembly()).empty()) return;
+    const Attempt attempt = attempt_rewrite(*workshop_, method.body);
+    if (!attempt.changed()) return;
+    for (Site& site : method.sites) {
+        site.removable = std::ranges::any_of(attempt.rewrite->outcomes, [&](const Outcome& outcome) {
+            return outcome.removed() && outcome.offset == site.offset;
+        });
+    }
+}
+
+}  // namespace unheap::transform

@@ -1,0 +1,78 @@
+// Runs the passes over a universe's inputs. docs/rewriting.md gives the promise that they keep.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "analysis/scanner.h"
+#include "ir/assembly_edits.h"
+
+namespace unheap::transform {
+
+struct OptimizeOptions {
+    std::vector<std::string> excluded;  // Patterns of methods that are neither changed nor copied.
+    std::vector<std::string> skipped;   // Names of passes.
+    // Of the methods that would change, in order of input and token and counted from 1, only these do.
+    size_t first_rewrite = 1, last_rewrite = SIZE_MAX;
+    // From a profile: the bytes allocated in a method. Costly methods get more of the budget for growth, and first.
+    std::function<uint64_t(const MethodDef&)> measured_bytes;
+    // Called now and then, from any thread, with the number of methods newly done.
+    std::function<void(size_t)> progress;
+};
+
+// What became of an allocation that a method makes, itself or through the call at `offset`.
+struct Outcome {
+    const MethodDef* method = nullptr;
+    uint32_t offset = 0;
+    const MethodDef* made_in = nullptr;  // The callee, where it is not the method's own.
+    const Type* type = nullptr;          // May be null.
+    std::optional<uint64_t> bytes;
+    std::string_view pass;
+    std::string_view reason;  // Why it stays; empty where it was removed.
+
+    bool removed() const { return reason.empty(); }
+};
+
+// A rewrite that the verifier refused, which is our fault. The method stays as it was.
+struct Fault {
+    const MethodDef* method;
+    std::string message;
+};
+
+struct OptimizedAssembly {
+    const Assembly* assembly = nullptr;
+    ir::AssemblyEdits edits;  // Empty where nothing changes.
+    // By token and offset. Only sites that some pass looked at are here.
+    std::vector<Outcome> outcomes;
+    std::vector<Fault> faults;
+    std::vector<const MethodDef*> rewritten;  // In order.
+    std::string_view left_alone;              // Why no method was tried, or empty.
+};
+
+struct PassDescription {
+    std::string_view name, summary;
+};
+std::vector<PassDescription> pass_descriptions();
+
+class Workshop;
+
+// One for each universe; threads may share it. The edits refer to it, so it must outlive them.
+class Optimizer {
+public:
+    // Fails for an unknown name in `options.skipped`.
+    Optimizer(const Scanner& scanner, OptimizeOptions options = {});
+    ~Optimizer();
+
+    // One for each input, in order, on all cores.
+    std::vector<OptimizedAssembly> optimize_inputs() const;
+
+    // Sets `removable` on the sites of a scanned method.
+    void mark_removable(ScannedMethod& method) const;
+
+private:
+    std::unique_ptr<Workshop> workshop_;
+};
+
+}  // namespace unheap::transform

@@ -1,0 +1,39 @@
+#include "transform/passes.h"
+
+#include "ir/import.h"
+#include "transform/stack/stack_objects.h"
+
+namespace unheap::transform {
+namespace {
+
+constexpr Pass pass_table[] = {
+    {"stack", "keeps boxes, objects, closures, delegates and arrays in the frames that use them",
+     may_have_stack_objects, move_objects_to_stack, true},
+};
+
+}  // namespace
+
+std::span<const Pass> all_passes() { return pass_table; }
+
+std::unique_ptr<Rewrite> run_passes(Workshop& shop, const ir::Body& body) {
+    std::unique_ptr<Rewrite> rewrite;
+    for (const Pass& pass : pass_table) {
+        if (shop.is_skipped(pass.name) || !pass.applies(shop, rewrite ? rewrite->body : body)) continue;
+        if (!rewrite) rewrite = std::make_unique<Rewrite>(Rewrite{shop, body.method->def->assembly(), body});
+        rewrite->pass = pass.name;
+        pass.run(*rewrite);
+    }
+    if (rewrite && rewrite->changed()) require_valid(rewrite->body);
+    return rewrite;
+}
+
+ir::Body prepare_for_cloning(Workshop& shop, const Assembly& target, const Method& method) {
+    Rewrite rewrite{shop, target, ir::import_body(method)};
+    if (method.def->assembly().is_support_library()) return std::move(rewrite.body);
+    for (const Pass& pass : pass_table) {
+        if (!pass.clones && !shop.is_skipped(pass.name) && pass.applies(shop, rewrite.body)) pass.run(rewrite);
+    }
+    return std::move(rewrite.body);
+}
+
+}  // namespace unheap::transform

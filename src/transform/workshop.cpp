@@ -1,0 +1,69 @@
+#include "transform/workshop.h"
+
+#include <algorithm>
+
+#include "ir/verify.h"
+#include "support/glob.h"
+#include "types/layout.h"
+#include "types/names.h"
+
+namespace unheap::transform {
+namespace {
+
+const Type* type_made_by(const ir::Instruction& site) {
+    if (site.op == ir::Op::Box) return site.operand_type;
+    return site.op == ir::Op::NewObject || site.op == ir::Op::NewArray ? site.type : nullptr;
+}
+
+Outcome outcome_at(const Rewrite& rewrite, ir::Value site, const Type* type) {
+    const ir::Body& body = rewrite.body;
+    Outcome outcome{.method = body.method->def, .offset = body[site].offset, .pass = rewrite.pass};
+    outcome.type = type != nullptr ? type : type_made_by(body[site]);
+    if (outcome.type != nullptr) outcome.bytes = heap_size(outcome.type);
+    if (body[site].op == ir::Op::NewArray && body[site].argument_count == 1) {
+        const ir::Instruction& length = body[body.argument(site, 0)];
+        if (length.op == ir::Op::Integer && length.integer >= 0) {
+            outcome.bytes = array_size(body[site].type, static_cast<uint64_t>(length.integer));
+        }
+    }
+    for (uint16_t frame = body[site].frame; frame != 0; frame = body.frames[frame].parent) {
+        outcome.made_in = body.frames[frame].method;
+        outcome.offset = body.frames[frame].call_offset;
+    }
+    return outcome;
+}
+
+}  // namespace
+
+Workshop::Workshop(const Scanner& analyses, OptimizeOptions chosen)
+    : universe(analyses.universe()), scanner(analyses), options(std::move(chosen)), support(universe), added(universe) {}
+
+bool Workshop::is_excluded(const MethodDef& method) const {
+    return std::ranges::any_of(options.excluded, [&](const std::string& pattern) {
+        return method_glob_matches(pattern, full_name(method));
+    });
+}
+
+bool Workshop::is_skipped(std::string_view pass) const { return std::ranges::count(options.skipped, pass) != 0; }
+
+size_t Workshop::next_state_slot() {
+    static std::atomic<size_t> count = 0;
+    return count++;
+}
+
+Outcome& Rewrite::removed(ir::Value site, const Type* type) { return outcomes.emplace_back(outcome_at(*this, site, type)); }
+
+void Rewrite::left(ir::Value site, std::string_view reason) {
+    outcomes.emplace_back(outcome_at(*this, site, nullptr)).reason = reason;
+}
+
+bool Rewrite::changed() const { return std::ranges::any_of(outcomes, &Outcome::removed); }
+
+void require_valid(const ir::Body& body) {
+    const std::vector<ir::Problem> problems = ir::verify(body, ir::Author::Rewriter);
+    if (problems.empty()) return;
+    throw RewriteFault(
+        fmt::format("in {} at IL_{:04x}: {}", body.method->def->name, problems[0].offset, problems[0].message));
+}
+
+}  // namespace unheap::transform
