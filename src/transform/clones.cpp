@@ -1,6 +1,7 @@
 #include "transform/clones.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/builder.h"
 #include "ir/inline_call.h"

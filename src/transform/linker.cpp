@@ -1,6 +1,7 @@
 #include "transform/linker.h"
 
 #include <algorithm>
+#include <utility>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 
