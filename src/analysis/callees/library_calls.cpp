@@ -1,0 +1,300 @@
+// Each definition is boiled down once to its allocations and calls. A callee's answer is then a breadth-first search
+// over those, which depends on nothing but the callee, so cycles and the timing of threads cannot change it.
+#include "analysis/callees/library_calls.h"
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include "analysis/find_sites.h"
+#include "analysis/jit/box_patterns.h"
+#include "ir/import.h"
+#include "metadata/il_body.h"
+#include "support/concurrent_map.h"
+#include "types/hierarchy.h"
+#include "types/layout.h"
+
+namespace unheap {
+namespace {
+
+using ir::Op;
+
+// An allocation or a call that a definition can reach on a path that returns, in terms of its own type variables.
+struct BodyEvent {
+    const Method* callee = nullptr;
+    const Type* type = nullptr;  // What is allocated; for a constrained call, the receiver.
+    std::optional<uint64_t> bytes;
+    bool always = false;
+    bool is_box = false;
+    bool is_virtual = false;
+};
+
+using BodyEvents = std::span<const BodyEvent>;
+
+enum class Occasion : uint8_t { Never, Always, Sometimes, Growth, KeyBox, Enumerator };
+
+struct CalleeAllocation {
+    Occasion occasion = Occasion::Never;
+    const Type* type = nullptr;
+    std::optional<uint64_t> bytes;
+    const MethodDef* place = nullptr;
+};
+
+// Generic code boxes a T to cast it under a test of typeof(T), where the JIT folds both away.
+bool is_cast_at_once(const ir::Body& body, ir::Value box) {
+    const ir::Value next = body[box].next;
+    const Op op = body[next].op;
+    return op == Op::CastClass || op == Op::IsInstance || op == Op::UnboxAny || op == Op::Null ||
+           (body[next].is_call() && body[next].argument_count == 1);
+}
+
+bool is_default_equality(const Method& method) {
+    constexpr std::string_view collections = "System.Collections.Generic";
+    return (method.owner->is(collections, "EqualityComparer`1") || method.owner->is(collections, "IEqualityComparer`1")) &&
+           method.owner->arguments.size() == 1 && method.def->is_virtual();
+}
+
+bool gets_enumerator(const Method& method) {
+    return method.def->name == "GetEnumerator" &&
+           (method.owner->is("System.Collections.Generic", "IEnumerable`1") ||
+            method.owner->is("System.Collections", "IEnumerable"));
+}
+
+// What the runtime allocates for a method whose effect is declared.
+CalleeAllocation runtime_allocation(const Method& method, RuntimeEffect effect) {
+    const Type* result = effect >= RuntimeEffect::NewInstance ? signature_of(method).result : nullptr;
+    switch (effect) {
+        case RuntimeEffect::NewInstance:
+            if (result->is_value_type() && result->universe->runtime() != Runtime::Mono) return {};
+            return {result->is_variable() ? Occasion::Sometimes : Occasion::Always, result, heap_size(result), method.def};
+        case RuntimeEffect::Clone: return {Occasion::Always, nullptr, {}, method.def};
+        case RuntimeEffect::NewString:
+        case RuntimeEffect::NewArray: return {Occasion::Always, result, {}, method.def};
+        case RuntimeEffect::Opaque:
+            // Many return an object that they have cached, but text and arrays are nearly always new.
+            if (result->primitive != ElementType::String && !result->is_array()) return {};
+            return {Occasion::Sometimes, result, {}, method.def};
+        default: return {};
+    }
+}
+
+std::string_view detail_of(const CalleeAllocation& allocation) {
+    switch (allocation.occasion) {
+        case Occasion::Always: return "on every call";
+        case Occasion::Growth: return "only when the container grows";
+        case Occasion::KeyBox: return "to compare a struct that lacks IEquatable<T>, unless a comparer is given";
+        case Occasion::Enumerator: return "an enumerator, for most collections that are not empty";
+        default: return "on some calls";
+    }
+}
+
+}  // namespace
+
+class LibraryCalls::Search {
+public:
+    Search(const RuntimeModels& models, const ThrowHelpers& throw_helpers)
+        : models_(models), throw_helpers_(throw_helpers) {}
+
+    CalleeAllocation allocation_of_call(const ir::Body& body, ir::Value value) const {
+        const ir::Instruction& call = body[value];
+        const MethodDef& def = *call.method->def;
+        if (def.missing) return {};
+        if (def.is_abstract() && body.constraint(value) == nullptr && gets_enumerator(*call.method)) {
+            return {Occasion::Enumerator, call.type, {}, &def};
+        }
+        if (const RuntimeEffect effect = models_.effect_of(def); effect != RuntimeEffect::None) {
+            CalleeAllocation made = runtime_allocation(*call.method, effect);
+            if (effect == RuntimeEffect::Clone && call.argument_count == 1) {
+                made.type = body[body.argument(value, 0)].type;
+                if (is_exact(made.type)) made.bytes = heap_size(made.type);
+            }
+            return made;
+        }
+        if (def.assembly().is_input()) return {};
+        const BodyEvent event{call.method, body.constraint(value), {}, true, false, call.op == Op::CallVirtual};
+        if (const CalleeAllocation box = key_box(event.callee, def); box.occasion != Occasion::Never) return box;
+        const Method* target = target_of(event, {});
+        if (target == nullptr || target->def->assembly().is_input()) return {};
+        return *answers_.get(target, [&] { return target->owner->universe->arena().make<CalleeAllocation>(search(*target)); });
+    }
+
+private:
+    struct Reached {
+        const Method* method;
+        bool always, grows;
+    };
+
+    static CalleeAllocation key_box(const Method* callee, const MethodDef& place) {
+        if (!is_default_equality(*callee) || !lacks_equatable(callee->owner->arguments[0])) return {};
+        const Type* key = callee->owner->arguments[0];
+        return {Occasion::KeyBox, key, heap_size(key), &place};
+    }
+
+    static const Method* target_of(const BodyEvent& call, const Substitution& substitution) {
+        const Method* callee = substitute(call.callee, substitution);
+        if (call.type != nullptr) {
+            const Type* receiver = substitute(call.type, substitution);
+            return receiver->is_value_type() || is_exact(receiver) ? resolve_virtual(receiver, callee) : nullptr;
+        }
+        return !call.is_virtual || is_final(*callee) ? callee : nullptr;
+    }
+
+    // An allocation on every call says most, and then the box of a key, which is one on nearly every call.
+    CalleeAllocation search(const Method& start) const {
+        try {
+            const CalleeAllocation certain = nearest(start, true, false);
+            if (certain.occasion != Occasion::Never) return certain;
+            const bool may_box_keys = std::ranges::any_of(start.owner->arguments, lacks_equatable) ||
+                                      std::ranges::any_of(start.arguments, lacks_equatable);
+            const CalleeAllocation box = may_box_keys ? nearest(start, false, true) : CalleeAllocation{};
+            return box.occasion != Occasion::Never ? box : nearest(start, false, false);
+        } catch (const Error&) {
+            // Generic recursion has made a type too large to spell.
+            return {};
+        }
+    }
+
+    CalleeAllocation nearest(const Method& start, bool only_certain, bool only_keys) const {
+        // Deeper than this, most of what is found lies behind arguments that the caller does not pass.
+        constexpr unsigned max_depth = 8;
+        boost::unordered_flat_set<const Method*> seen = {&start};
+        std::vector<Reached> level = {{&start, true, grows_container(*start.def)}}, next;
+        for (unsigned depth = 0; depth < max_depth && !level.empty(); ++depth) {
+            for (const Reached& reached : level) {
+                for (const BodyEvent& event : events_of(*reached.method->def)) {
+                    if (only_certain && !event.always) continue;
+                    const Method* callee = nullptr;
+                    CalleeAllocation found = follow(event, *reached.method, callee);
+                    if (found.occasion != Occasion::Never && (!only_keys || found.occasion == Occasion::KeyBox)) {
+                        if (found.occasion != Occasion::KeyBox && !(reached.always && event.always)) {
+                            found.occasion = reached.grows ? Occasion::Growth : Occasion::Sometimes;
+                        }
+                        return found;
+                    }
+                    if (callee != nullptr && seen.insert(callee).second) {
+                        next.push_back({callee, reached.always && event.always, reached.grows || grows_container(*callee->def)});
+                    }
+                }
+            }
+            level = std::exchange(next, {});
+        }
+        return {};
+    }
+
+    // Gives the event's allocation, or else sets the callee to look into.
+    CalleeAllocation follow(const BodyEvent& event, const Method& owner, const Method*& callee) const {
+        const Substitution substitution = owner.substitution();
+        if (event.callee == nullptr) {
+            const Type* type = substitute(event.type, substitution);
+            if (event.is_box && !type->is_value_type()) return {};
+            return {Occasion::Always, type, event.bytes || type->is_array() ? event.bytes : heap_size(type), owner.def};
+        }
+        if (event.is_virtual && is_default_equality(*event.callee)) {
+            return key_box(substitute(event.callee, substitution), *owner.def);
+        }
+        const Method* target = target_of(event, substitution);
+        if (target == nullptr) return {};
+        if (const RuntimeEffect effect = models_.effect_of(*target->def); effect != RuntimeEffect::None) {
+            CalleeAllocation made = runtime_allocation(*target, effect);
+            made.place = owner.def;
+            return made;
+        }
+        callee = target;
+        return {};
+    }
+
+    BodyEvents events_of(const MethodDef& def) const {
+        if (def.missing || !def.has_body() || def.assembly().is_reference_assembly()) return {};
+        return *events_[def].get([&] {
+            Arena& arena = def.assembly().universe().arena();
+            try {
+                return arena.make<BodyEvents>(arena.copy(read_events(def)));
+            } catch (const InvalidIl&) {
+                return arena.make<BodyEvents>();
+            }
+        });
+    }
+
+    static bool has_no_events(const MethodDef& def) {
+        using enum Opcode;
+        for (IlReader reader(il_body_of(def).code); !reader.at_end();) {
+            const Opcode opcode = reader.next().opcode;
+            if (opcode == Call || opcode == Callvirt || opcode == Newobj || opcode == Newarr || opcode == Box) return false;
+        }
+        return true;
+    }
+
+    std::vector<BodyEvent> read_events(const MethodDef& def) const {
+        std::vector<BodyEvent> events;
+        if (has_no_events(def)) return events;
+        thread_local ir::Body body;
+        ir::import_body(def.self, body);
+        const std::vector<Frequency> frequencies = block_frequencies(body, throw_helpers_);
+        for (const ir::BlockId block : body.block_ids()) {
+            const Frequency frequency = frequencies[ir::index_of(block)];
+            if (frequency == Frequency::Once || frequency == Frequency::Throw) continue;
+            for (const ir::Value value : body.code(block)) {
+                if (std::optional<BodyEvent> event = event_of(body, value)) {
+                    event->always = frequency == Frequency::Always;
+                    events.push_back(*event);
+                }
+            }
+        }
+        return events;
+    }
+
+    std::optional<BodyEvent> event_of(const ir::Body& body, ir::Value value) const {
+        const ir::Instruction& instruction = body[value];
+        const bool calls = instruction.is_call() || instruction.op == Op::NewObject;
+        if (!calls && instruction.op != Op::Box && instruction.op != Op::NewArray) return std::nullopt;
+        if (const std::optional<Site> site = site_of(body, value); site && site->type != nullptr) {
+            const bool is_box = site->kind == SiteKind::Box;
+            if (is_box && (!box_pattern(body, value).empty() || (!calls && is_cast_at_once(body, value)))) {
+                return std::nullopt;
+            }
+            return BodyEvent{.type = site->type, .bytes = site->bytes, .is_box = is_box};
+        }
+        if (!calls || instruction.method->def->missing) return std::nullopt;
+        const RuntimeEffect effect = models_.effect_of(*instruction.method->def);
+        if (effect != RuntimeEffect::None && effect < RuntimeEffect::NewInstance) return std::nullopt;
+        return BodyEvent{.callee = instruction.method,
+                         .type = instruction.op == Op::NewObject ? nullptr : body.constraint(value),
+                         .is_virtual = instruction.op == Op::CallVirtual};
+    }
+
+    const RuntimeModels& models_;
+    const ThrowHelpers& throw_helpers_;
+    PerMethod<Lazy<BodyEvents>> events_;
+    mutable ConcurrentMap<const Method*, const CalleeAllocation*> answers_;
+};
+
+LibraryCalls::LibraryCalls(const RuntimeModels& models, const ThrowHelpers& throw_helpers)
+    : search_(std::make_unique<Search>(models, throw_helpers)) {}
+
+LibraryCalls::~LibraryCalls() = default;
+
+void LibraryCalls::find_sites(const ir::Body& body, Tier tier, std::vector<Site>& sites) const {
+    // Both the sites and the instructions come in the order of the IL.
+    const size_t earlier_sites = sites.size();
+    size_t next_site = 0;
+    for (const ir::Value value : body.values()) {
+        const ir::Instruction& call = body[value];
+        if ((!call.is_call() && call.op != Op::NewObject) || call.block == ir::BlockId::None) continue;
+        while (next_site < earlier_sites && sites[next_site].value < value) ++next_site;
+        if (next_site < earlier_sites && sites[next_site].value == value) continue;
+        const CalleeAllocation allocation = search_->allocation_of_call(body, value);
+        if (allocation.occasion == Occasion::Never) continue;
+        const bool profile_helps = allocation.occasion == Occasion::Enumerator && !call.method->owner->arguments.empty() &&
+                                   tier == Tier::Optimized && body.universe().runtime() == Runtime::Net10;
+        sites.push_back({.method = body.method->def,
+                         .value = value,
+                         .offset = call.offset,
+                         .kind = SiteKind::Call,
+                         .type = allocation.type,
+                         .bytes = allocation.bytes,
+                         .fate_reason = profile_helps ? "only PGO would remove it, where one type of collection prevails" : "",
+                         .detail = detail_of(allocation),
+                         .allocated_in = allocation.place});
+    }
+}
+
+}  // namespace unheap

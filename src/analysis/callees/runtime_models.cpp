@@ -1,0 +1,249 @@
+#include "analysis/callees/runtime_models.h"
+
+#include <algorithm>
+
+#include "analysis/intrinsics.h"
+#include "metadata/il_body.h"
+#include "types/hierarchy.h"
+#include "types/layout.h"
+
+namespace unheap {
+namespace {
+
+constexpr std::string_view generic_collections = "System.Collections.Generic";
+
+struct DeclaredEffect {
+    std::string_view name_space, type;
+    std::string_view methods;  // Separated by spaces; none stands for all but ToString.
+    RuntimeEffect effect;
+};
+
+// The first row that matches counts.
+constexpr auto declared_effects = [] {
+    using enum RuntimeEffect;
+    constexpr std::string_view interop = "System.Runtime.InteropServices", threading = "System.Threading";
+    return std::to_array<DeclaredEffect>({
+        {"System", "Object", "MemberwiseClone", Clone},
+        {"System", "Object", "GetType", TypeOfObject},
+        {"System", "Object", "GetHashCode", Free},
+        {"System", "ValueType", "GetHashCode", HashStruct},
+        {"System", "ValueType", "Equals", CompareStruct},
+        {"System", "Enum", "Equals GetHashCode CompareTo HasFlag", Free},
+        {"System", "Type", "GetTypeFromHandle", TypeFromHandle},
+        {"System", "Type", "op_Equality", TypesEqual},
+        {"System", "Type", "op_Inequality", TypesDiffer},
+        {"System", "Type", "get_IsValueType", IsValueType},
+        {"System", "Type", "get_IsEnum", IsEnum},
+        {"System", "Type", "get_IsPrimitive get_IsByRefLike get_TypeHandle", Free},
+        {"System", "String", "FastAllocateString", NewString},
+        {"System", "String", "get_Length", StringLength},
+        {"System", "String", "get_Chars", Free},
+        {"System", "Array", "get_Length get_LongLength get_NativeLength", ArrayLength},
+        {"System", "Array", "Copy ConstrainedCopy CopyTo", CopyArray},
+        {"System", "Array", "Clear get_Rank GetLength GetLowerBound GetUpperBound", Free},
+        {"System", "GC", "AllocateUninitializedArray AllocateArray", NewArray},
+        {"System", "GC", "KeepAlive SuppressFinalize ReRegisterForFinalize", Free},
+        {"System", "Environment", "get_CurrentManagedThreadId", ThreadId},
+        {"System", "Math", "", Free},
+        {"System", "MathF", "", Free},
+        {"System", "Buffer", "Memmove", Access},
+        {"System", "Buffer", "", Free},
+        {"System", "SpanHelpers", "Memmove Fill ClearWithoutReferences", Access},
+        {"System", "SpanHelpers", "ClearWithReferences", Free},
+        {"System", "PackedSpanHelpers", "", Free},
+        {"System", "Marvin", "", Free},
+        {"System.Numerics", "BitOperations", "", Free},
+        {"System.Numerics", "Vector", "", Free},
+        {"System.Numerics", "Vector`1", "", Free},
+        {threading, "Monitor", "Enter ReliableEnter TryEnter Exit IsEntered", Free},
+        {threading, "Lock", "Enter EnterScope TryEnter Exit", Free},
+        {threading, "Interlocked", "", Free},
+        {threading, "Volatile", "", Access},
+        {threading, "Thread", "get_CurrentThread SpinWait", Free},
+        {threading, "Thread", "get_ManagedThreadId", Free},
+        {interop, "MemoryMarshal", "GetArrayDataReference", Reinterpret},
+        {compiler_services, "Unsafe", "As AsRef Add AddByteOffset Subtract SubtractByteOffset", Reinterpret},
+        {compiler_services, "Unsafe", "AsPointer Unbox BitCast", Free},
+        {compiler_services, "Unsafe", "", Access},
+        {compiler_services, "RuntimeHelpers", "InitializeArray", InitializeArray},
+        {compiler_services, "RuntimeHelpers", "CreateSpan", CreateSpan},
+        {compiler_services, "RuntimeHelpers", "GetHashCode TryGetHashCode Equals EnsureSufficientExecutionStack", Free},
+        {compiler_services, "RuntimeHelpers", "EnumEquals EnumCompareTo IsBitwiseEquatable GetMethodTable", Access},
+        {compiler_services, "RuntimeHelpers", "IsReferenceOrContainsReferences IsKnownConstant", Access},
+        {compiler_services, "RuntimeHelpers", "Box GetObjectValue GetUninitializedObject", Opaque},
+        {compiler_services, "JitHelpers", "", Free},
+        {compiler_services, "AsyncMethodBuilderCore", "Start", StartStateMachine},
+        {generic_collections, "EqualityComparer`1", "get_Default", DefaultEqualityComparer},
+        {generic_collections, "Comparer`1", "get_Default", DefaultComparer},
+    });
+}();
+
+bool lists_word(std::string_view words, std::string_view word) {
+    for (size_t start = 0; start < words.size();) {
+        const size_t end = std::min(words.find(' ', start), words.size());
+        if (words.substr(start, end - start) == word) return true;
+        start = end + 1;
+    }
+    return false;
+}
+
+// Whether native code can hand a new object back through a result, or through a parameter of this type.
+bool passes_objects_out(const Type* type, bool is_result) {
+    if (type->def != nullptr && type->def->name.ends_with("HandleOnStack")) return true;
+    if (!is_result && type->kind != TypeKind::ByRef && type->kind != TypeKind::Pointer) return false;
+    const Type* value = is_result ? type : type->element;
+    return !value->is_void() && holds_references(value).value_or(true);
+}
+
+// Marshalling copies strings and arrays to native memory, and may make objects on the way back.
+RuntimeEffect effect_of_native_code(const MethodDef& method) {
+    const Signature& signature = signature_of(method.self);
+    const bool makes_objects = passes_objects_out(signature.result, true) ||
+                               std::ranges::any_of(signature.parameters, [](const Type* parameter) {
+                                   return passes_objects_out(parameter, false) || parameter->is_delegate() ||
+                                          parameter->is("System.Text", "StringBuilder");
+                               });
+    // Reflection's calls run any managed code.
+    const bool calls_back = method.owner->assembly == method.assembly().universe().core_library() &&
+                            (method.name.find("Invoke") != std::string_view::npos || method.name.starts_with("Create"));
+    return makes_objects || calls_back ? RuntimeEffect::Opaque : RuntimeEffect::Free;
+}
+
+bool has_no_return(const MethodDef& method) {
+    const Bytes code = il_body_of(method).code;
+    return !code.empty() && code.read<uint8_t>(code.size() - 1) == static_cast<uint8_t>(Opcode::Throw) &&
+           code.size() <= 16;
+}
+
+RuntimeEffect effect_in_core_library(const MethodDef& method) {
+    const TypeDef& owner = *method.owner;
+    const bool makes_text = method.name == "ToString";
+    for (const DeclaredEffect& row : declared_effects) {
+        if (row.type != owner.name || row.name_space != owner.name_space) continue;
+        if (row.methods.empty() ? !makes_text : lists_word(row.methods, method.name)) return row.effect;
+    }
+    const TypeDef* outermost = &owner;
+    while (outermost->enclosing != nullptr) outermost = outermost->enclosing;
+    if (outermost->name_space.starts_with("System.Runtime.Intrinsics") && !makes_text) return RuntimeEffect::Free;
+    if (owner.self->is("System", "Activator") && method.name == "CreateInstance" && method.generic_count == 1) {
+        return RuntimeEffect::NewInstance;
+    }
+    // The searches that are not generic call no user code.
+    if (owner.self->is("System", "SpanHelpers") &&
+        (method.generic_count == 0 || method.name.find("ValueType") != std::string_view::npos)) {
+        return method.name == "SequenceEqual" ? RuntimeEffect::Access : RuntimeEffect::Free;
+    }
+    if (method.has_body() && has_no_return(method) && is_intrinsic(method)) return effect_of_native_code(method);
+    return RuntimeEffect::None;
+}
+
+RuntimeEffect find_effect(const MethodDef& method) {
+    const Assembly& assembly = method.assembly();
+    if (&assembly == assembly.universe().core_library()) {
+        if (const RuntimeEffect effect = effect_in_core_library(method); effect != RuntimeEffect::None) return effect;
+    }
+    const bool is_native =
+        (method.flags & method_flag::pinvoke) != 0 || (method.impl_flags & impl_flag::internal_call) != 0;
+    if (!is_native || method.has_body() || method.owner->self->primitive == ElementType::String) {
+        return RuntimeEffect::None;
+    }
+    return effect_of_native_code(method);
+}
+
+const Type* core_instance(const Type* argument, TypeName name) {
+    const TypeDef* def = argument->universe->find_core_type(name);
+    return def != nullptr && def->generic_count == 1 ? instantiate(*def, {&argument, 1}) : nullptr;
+}
+
+bool implements_for_itself(const Type* type, std::string_view interface) {
+    const Type* wanted = core_instance(type, {"System", interface});
+    return wanted != nullptr && is_instance_of(type, wanted) == Answer::Yes;
+}
+
+}  // namespace
+
+RuntimeEffect RuntimeModels::effect_of(const MethodDef& method) const {
+    if (method.missing || !method.token) return RuntimeEffect::None;
+    if (method.rva != 0 && &method.assembly() != method.assembly().universe().core_library()) return RuntimeEffect::None;
+    std::atomic<uint8_t>& slot = known_[method];
+    uint8_t known = slot.load(std::memory_order_relaxed);
+    if (known == 0) {
+        known = static_cast<uint8_t>(find_effect(method)) + 1;
+        slot.store(known, std::memory_order_relaxed);
+    }
+    return static_cast<RuntimeEffect>(known - 1);
+}
+
+const Type* default_comparer(const Type* comparer_class) {
+    if (comparer_class->arguments.size() != 1) return nullptr;
+    const Type* element = comparer_class->arguments[0];
+    if (element->open || element->incomplete) return nullptr;
+    const bool orders = comparer_class->def->name == "Comparer`1";
+    const auto named = [&](const Type* argument, std::string_view for_order, std::string_view for_equality) {
+        return core_instance(argument, {generic_collections, orders ? for_order : for_equality});
+    };
+    if (const Type* inner = nullable_argument(element)) {
+        const bool typed = implements_for_itself(inner, orders ? "IComparable`1" : "IEquatable`1");
+        return typed ? named(inner, "NullableComparer`1", "NullableEqualityComparer`1") : nullptr;
+    }
+    if (implements_for_itself(element, orders ? "IComparable`1" : "IEquatable`1")) {
+        return named(element, "GenericComparer`1", "GenericEqualityComparer`1");
+    }
+    if (element->is_enum()) return named(element, "EnumComparer`1", "EnumEqualityComparer`1");
+    return named(element, "ObjectComparer`1", "ObjectEqualityComparer`1");
+}
+
+bool lacks_equatable(const Type* type) {
+    if (const Type* inner = nullable_argument(type)) type = inner;
+    if (!type->is_value_type() || type->is_enum() || type->incomplete || has_missing_ancestor(type)) return false;
+    return std::ranges::none_of(all_interfaces(type), [&](const Type* interface) {
+        return interface->is("System", "IEquatable`1") && interface->arguments.size() == 1 &&
+               interface->arguments[0] == type;
+    });
+}
+
+bool falls_back_for_free(const Type* type, RuntimeEffect effect) {
+    const Layout& layout = layout_of(type);
+    if (!layout.known()) return false;
+    const bool hashes = effect == RuntimeEffect::HashStruct;
+    if (!hashes && !layout.fields.empty() && padding_bytes(type) != 0) return false;
+    return std::ranges::all_of(layout.fields, [&](const FieldSlot& field) {
+        const StackKind kind = field.type->stack;
+        if (kind == StackKind::Int32 || kind == StackKind::Int64) return true;
+        return hashes && (kind == StackKind::Float || field.type->primitive == ElementType::String) &&
+               type->universe->runtime() != Runtime::Mono;
+    });
+}
+
+const Method* dispatch(const Type* exact, const Method& method) {
+    if (exact->kind != TypeKind::Vector || !method.owner->is_interface() || method.owner->arguments.size() != 1) {
+        return resolve_virtual(exact, &method);
+    }
+    const TypeDef* helper = exact->universe->find_core_type({"System", "SZArrayHelper"});
+    const Method* generic = helper != nullptr ? find_method(helper->self, method.def->name) : nullptr;
+    if (generic == nullptr || generic->def->generic_count != 1) return nullptr;
+    return instantiate(*generic->def, helper->self, method.owner->arguments);
+}
+
+const Method* string_factory(const Method& constructor) {
+    const TypeList parameters = signature_of(constructor).parameters;
+    const Method* factory = find_method(constructor.owner, "Ctor", parameters);
+    return factory != nullptr ? factory : find_method(constructor.owner, "CreateString", parameters);
+}
+
+const Type* handle_stub(Universe& universe, bool of_field) {
+    const TypeDef* stub = universe.find_core_type({"System", of_field ? "RuntimeFieldInfoStub" : "RuntimeMethodInfoStub"});
+    return stub != nullptr ? stub->self : nullptr;
+}
+
+bool grows_container(const MethodDef& method) {
+    constexpr std::string_view growers =
+        "AddWithResize PushWithResize Grow GrowForInsertion GrowTable Resize IncreaseCapacity EnsureCapacity "
+        "set_Capacity SetCapacity Initialize ExpandByABlock AppendWithExpansion MakeRoom CheckAndResizeBuffer";
+    const TypeDef& owner = *method.owner;
+    const bool is_container = owner.name_space.starts_with("System.Collections") || owner.name == "StringBuilder" ||
+                              owner.name == "MemoryStream" || owner.name == "ArrayBufferWriter`1";
+    return is_container && lists_word(growers, method.name);
+}
+
+}  // namespace unheap

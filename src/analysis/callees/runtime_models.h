@@ -1,0 +1,71 @@
+// What the core library's methods do where their IL does not tell: the runtime or the JIT supplies the real code.
+#pragma once
+
+#include <atomic>
+
+#include "types/per_method.h"
+
+namespace unheap {
+
+enum class RuntimeEffect : uint8_t {
+    None,  // The body tells.
+
+    // These allocate nothing.
+    Free,         // An ordinary call.
+    Access,       // The JIT expands it to loads and stores through its arguments.
+    Reinterpret,  // The JIT replaces it by its first argument, perhaps with an offset.
+    InitializeArray,
+    CreateSpan,
+    StringLength,
+    ArrayLength,
+    TypeFromHandle,
+    TypeOfObject,
+    TypesEqual,
+    TypesDiffer,
+    IsValueType,
+    IsEnum,
+    ThreadId,
+    DefaultEqualityComparer,
+    DefaultComparer,
+    StartStateMachine,  // Only runs MoveNext of its last argument.
+
+    // These allocate for some arguments.
+    CopyArray,     // Boxes when it copies values into references.
+    HashStruct,    // ValueType's fall-backs box fields, unless they can go by the bits.
+    CompareStruct,
+
+    // These allocate.
+    NewInstance,  // Of its type argument, whose constructor it runs.
+    Clone,
+    NewString,  // Its last argument is the length.
+    NewArray,   // Of its type argument; the first argument is the length.
+    Opaque,     // It may allocate anything.
+};
+
+// One for each universe; threads may share it.
+class RuntimeModels {
+public:
+    RuntimeEffect effect_of(const MethodDef& method) const;
+
+private:
+    PerMethod<std::atomic<uint8_t>> known_;  // An effect plus one.
+};
+
+// The exact type of EqualityComparer<T>.Default or Comparer<T>.Default, given that class; null where it is not known.
+const Type* default_comparer(const Type* comparer_class);
+// Whether the default equality comparer has to box values of this type.
+bool lacks_equatable(const Type* type);
+// Whether ValueType's GetHashCode or Equals handles this struct without boxing a field or calling its methods.
+bool falls_back_for_free(const Type* type, RuntimeEffect effect);
+
+// Like resolve_virtual, and also for the generic interfaces of arrays, which a helper of the runtime implements.
+const Method* dispatch(const Type* exact, const Method& method);
+// The method that does the work of one of String's constructors; null where there is none.
+const Method* string_factory(const Method& constructor);
+// The object that the runtime makes for a field's or method's handle; null where it makes none.
+const Type* handle_stub(Universe& universe, bool of_field);
+
+// Whether a container calls this method only when it is full.
+bool grows_container(const MethodDef& method);
+
+}  // namespace unheap

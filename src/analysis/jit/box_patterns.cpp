@@ -1,0 +1,122 @@
+#include "analysis/jit/box_patterns.h"
+
+#include "types/hierarchy.h"
+#include "types/universe.h"
+
+namespace unheap {
+namespace {
+
+using ir::Op;
+using ir::Value;
+
+constexpr uint32_t token_instruction_bytes = 5;
+constexpr uint32_t constrained_prefix_bytes = 6;
+
+// The instruction whose IL starts `distance` bytes after that of `value`. A `dup` in between, which the IR does not
+// show, breaks every pattern.
+Value at_distance(const ir::Body& body, Value value, uint32_t distance) {
+    const auto is_spill = [&](const ir::Instruction& instruction) {
+        return instruction.op == Op::StoreVariable && body[instruction.variable].kind == ir::VariableKind::Temporary;
+    };
+    Value next = body[value].next;
+    while (next != Value::None && is_spill(body[next])) next = body[next].next;
+    return next != Value::None && body[next].offset == body[value].offset + distance ? next : Value::None;
+}
+
+// What consumes the result of a five-byte instruction at once.
+Value direct_user(const ir::Body& body, Value value) {
+    const Value next = at_distance(body, value, token_instruction_bytes);
+    return next != Value::None && body[next].argument_count == 1 && body.argument(next, 0) == value ? next : Value::None;
+}
+
+// The `ceq` or `cgt.un` that compares the result of a five-byte instruction with null at once.
+Value null_comparison(const ir::Body& body, Value value) {
+    const Value null = at_distance(body, value, token_instruction_bytes);
+    if (null == Value::None || body[null].op != Op::Null) return Value::None;
+    const Value next = at_distance(body, null, 1);
+    return next != Value::None && body[next].op == Op::Compare ? next : Value::None;
+}
+
+bool unboxes_to_itself(const Type* from, const Type* to, Runtime runtime) {
+    if (from == to) return true;
+    if (from->is_variable()) return to->is_variable() || to->is_value_type();
+    if (to->is_variable()) return true;
+    if (runtime == Runtime::Mono || !to->is_value_type()) return false;
+    if (underlying_type(from) == underlying_type(to)) return true;
+    return runtime != Runtime::Net8 && (nullable_argument(from) == to || nullable_argument(to) == from);
+}
+
+std::string_view pattern_with_type_test(const ir::Body& body, const Type* boxed, Value test, Runtime runtime) {
+    constexpr std::string_view only_tested = "its type is only tested";
+    const Type* wanted = body[test].operand_type;
+    const Type* inner = nullable_argument(boxed);
+    const Value user = direct_user(body, test);
+    if (user != Value::None && body[user].op == Op::Branch) return only_tested;
+    if (user != Value::None && body[user].op == Op::UnboxAny && body[user].operand_type == wanted &&
+        (wanted == boxed || (boxed->is_variable() && !wanted->is_reference()))) {
+        return "it is unboxed at once";
+    }
+    const Value comparison = null_comparison(body, test);
+    if (comparison != Value::None && body[comparison].opcode == Opcode::CgtUn && runtime != Runtime::Net8) {
+        return only_tested;
+    }
+    const bool fails = boxed->is_variable() ? wanted->is_reference() && is_exact(wanted)
+                                            : inner == nullptr && is_instance_of(boxed, wanted) == Answer::No;
+    return fails ? "it is tested for a type that it cannot have" : "";
+}
+
+// The first tier only folds a box that it expands in line, which for a struct takes a value that a call returns.
+bool skips_null_check(const ir::Body& body, Value box) {
+    const Type* boxed = body[box].operand_type;
+    const ir::Instruction& source = body[body.argument(box, 0)];
+    if (boxed->stack == StackKind::Struct && nullable_argument(boxed) == nullptr && !source.is_call()) return false;
+    const Value name = body[box].next;
+    const Value call = name != Value::None ? body[name].next : Value::None;
+    return call != Value::None && body[call].op == Op::Call && body[call].argument_count == 2 &&
+           body.argument(call, 0) == box && body[call].method->is("System", "ArgumentNullException", "ThrowIfNull");
+}
+
+bool is_generic_flag_test(const ir::Body& body, Value call) {
+    if (call == Value::None || body[call].op != Op::CallVirtual || body[call].argument_count != 2) return false;
+    const ir::Instruction& flag = body[body.argument(call, 1)];
+    return body[call].method->is("System", "Enum", "HasFlag") && flag.op == Op::Box &&
+           flag.operand_type == body.constraint(call);
+}
+
+std::string_view pattern_of_constrained_call(const ir::Body& body, Value call, Runtime runtime) {
+    const Type* receiver = body.constraint(call);
+    if (receiver != nullptr && (receiver->is_enum() || receiver->is_variable()) &&
+        body[call].method->def->name == "GetHashCode") {
+        return "an enum's hash code is that of its number";
+    }
+    return runtime == Runtime::Mono && is_generic_flag_test(body, call) ? "HasFlag becomes a bit test" : "";
+}
+
+}  // namespace
+
+std::string_view box_pattern(const ir::Body& body, Value box) {
+    const Runtime runtime = body.universe().runtime();
+    if (body[box].op != Op::Box) return pattern_of_constrained_call(body, box, runtime);
+    const Type* boxed = body[box].operand_type;
+    const bool nullable = nullable_argument(boxed) != nullptr;
+    if (const Value user = direct_user(body, box); user != Value::None) {
+        const ir::Instruction& next = body[user];
+        if (next.op == Op::UnboxAny && unboxes_to_itself(boxed, next.operand_type, runtime)) {
+            return "it is unboxed at once";
+        }
+        if (next.op == Op::Branch && !(nullable && runtime == Runtime::Mono)) return "it is only tested for null";
+        if (next.op == Op::IsInstance && runtime != Runtime::Mono) {
+            return pattern_with_type_test(body, boxed, user, runtime);
+        }
+    }
+    if (runtime == Runtime::Mono) {
+        const Value call = at_distance(body, box, token_instruction_bytes + constrained_prefix_bytes);
+        return is_generic_flag_test(body, call) ? "HasFlag becomes a bit test" : "";
+    }
+    if ((nullable || runtime == Runtime::Net8) && null_comparison(body, box) != Value::None) {
+        return "it is only tested for null";
+    }
+    return runtime != Runtime::Net8 && skips_null_check(body, box) ? "ThrowIfNull needs no box" : "";
+}
+
+}  // namespace unheap

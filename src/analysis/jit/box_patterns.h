@@ -1,0 +1,14 @@
+// Boxes that a JIT never makes, because of the IL that directly follows them. They are free in unoptimized code too.
+#pragma once
+
+#include <string_view>
+
+#include "ir/body.h"
+
+namespace unheap {
+
+// Why the Box, or the hidden box of the constrained call, is not made; empty where no pattern applies. A type variable
+// counts as whichever value type fits.
+std::string_view box_pattern(const ir::Body& body, ir::Value box);
+
+}  // namespace unheap

@@ -1,0 +1,120 @@
+#include "analysis/jit/compilation.h"
+
+#include <algorithm>
+
+#include "analysis/generated_code.h"
+#include "analysis/jit/frame_importer.h"
+#include "ir/import.h"
+#include "metadata/il_body.h"
+#include "support/concurrent_map.h"
+
+namespace unheap {
+namespace {
+
+template <typename Entry>
+const Entry* entry_for(const std::vector<Entry>& entries, ir::Value instruction) {
+    const auto found = std::ranges::lower_bound(entries, instruction, {}, &Entry::first);
+    return found != entries.end() && found->first == instruction ? &*found : nullptr;
+}
+
+bool mentions_type(const Type* type, const Type* part) {
+    if (type == part) return true;
+    if (type->element != nullptr && mentions_type(type->element, part)) return true;
+    return std::ranges::any_of(type->arguments, [&](const Type* argument) { return mentions_type(argument, part); });
+}
+
+// The time that the JIT allows itself for inlining, as a multiple of its estimate for the method alone.
+int64_t inline_budget(const ir::Body& body, Runtime runtime) {
+    return (60 + int64_t{3} * body.il_size) * (runtime == Runtime::Net10 ? 21 : 9);
+}
+
+ObjectFate fate_of_candidate(const jit::Candidate& candidate, const ConnectionGraph& graph) {
+    if (!candidate.removal.empty()) return {Fate::Elided, {candidate.removal}};
+    const FateCause* escape = graph.cause_of_escape(candidate.node);
+    if (escape == nullptr && candidate.removable_if_unused && !graph.is_used(candidate.node)) {
+        return {Fate::Elided, {"nothing uses it"}};
+    }
+    if (!candidate.obstacle.empty()) return {Fate::Heap, {candidate.obstacle}};
+    return escape != nullptr ? ObjectFate{Fate::Heap, *escape} : ObjectFate{Fate::Stack};
+}
+
+}  // namespace
+
+std::string describe(const FateCause& cause) {
+    if (cause.callee == nullptr) return std::string(cause.text);
+    return user_name(*cause.callee).append(" ").append(describe(cause.refusal));
+}
+
+const ObjectFate* CompiledFrame::fate_of(ir::Value instruction) const {
+    const auto* entry = entry_for(fates, instruction);
+    return entry != nullptr ? &entry->second : nullptr;
+}
+
+const CompiledFrame* CompiledFrame::inlined_at(ir::Value call) const {
+    const auto* entry = entry_for(inlined, call);
+    return entry != nullptr ? entry->second : nullptr;
+}
+
+struct BodyCache::Store {
+    ConcurrentMap<const Method*, const ir::Body*> known;
+    std::mutex lock;
+    std::deque<ir::Body> bodies;
+};
+
+BodyCache::BodyCache() : store_(std::make_unique<Store>()) {}
+BodyCache::~BodyCache() = default;
+
+const ir::Body* BodyCache::body_of(const Method& method) const {
+    const MethodDef& def = *method.def;
+    if (def.missing || !def.has_body() || def.assembly().is_reference_assembly()) return nullptr;
+    return store_->known.get(&method, [&]() -> const ir::Body* {
+        try {
+            ir::Body body = ir::import_body(method);
+            const std::scoped_lock guard(store_->lock);
+            return &store_->bodies.emplace_back(std::move(body));
+        } catch (const Error&) {
+            // Invalid IL, or generic recursion that has grown past what a type can be.
+            return nullptr;
+        }
+    });
+}
+
+// The IR has the arguments substituted, so a type counts as shared where it mentions one that is a reference type.
+bool jit::Session::is_shared(const Type* type) const {
+    const auto is_shared_part = [&](const Type* argument) {
+        return (argument->is_reference() || argument->is_variable()) && mentions_type(type, argument);
+    };
+    const Method& method = *request.body.method;
+    return std::ranges::any_of(method.arguments, is_shared_part) ||
+           std::ranges::any_of(method.owner->arguments, is_shared_part);
+}
+
+Compilation compile(const CompileRequest& request) {
+    const Runtime runtime = request.body.universe().runtime();
+    jit::Session session{.request = request, .runtime = runtime, .budget = inline_budget(request.body, runtime)};
+    jit::FrameImporter(session, request.body, nullptr).import({});
+    for (const jit::Candidate& candidate : session.candidates) {
+        candidate.frame->fates.emplace_back(candidate.instruction, fate_of_candidate(candidate, session.graph));
+    }
+    for (CompiledFrame& frame : session.frames) {
+        const auto instruction_of = [](const auto& entry) { return entry.first; };
+        std::ranges::sort(frame.fates, {}, instruction_of);
+        std::ranges::sort(frame.inlined, {}, instruction_of);
+    }
+    return std::move(session.frames);
+}
+
+std::string_view why_unoptimized(const MethodDef& method, Tier tier) {
+    // RyuJIT gives up on a method of more IL than this.
+    constexpr size_t max_optimized_bytes = 60000;
+    if (method.assembly().universe().runtime() == Runtime::Mono) return "Mono has no escape analysis";
+    if (method.assembly().is_debug_build()) return "a Debug build is never optimized";
+    if ((method.impl_flags & impl_flag::no_optimization) != 0) return "its method is marked NoOptimization";
+    if (tier == Tier::First && (method.impl_flags & impl_flag::aggressive_optimization) == 0) {
+        return "the first tier puts no object on the stack";
+    }
+    if (method.is_static_constructor()) return "a static constructor is not optimized";
+    return il_body_of(method).code.size() > max_optimized_bytes ? "its method is too large to optimize" : "";
+}
+
+}  // namespace unheap

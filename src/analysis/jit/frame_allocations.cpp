@@ -1,0 +1,122 @@
+// The allocations of a frame, and what keeps each kind on the heap whether or not it escapes.
+#include <algorithm>
+
+#include "analysis/jit/box_patterns.h"
+#include "analysis/jit/frame_importer.h"
+#include "types/hierarchy.h"
+#include "types/layout.h"
+
+namespace unheap::jit {
+namespace {
+
+// A class counts with its method table pointer, and an array with that and its length; a box counts without.
+constexpr uint64_t max_stack_bytes = 528, max_stack_bytes_before_net10 = 8192;
+constexpr std::string_view too_large_for_stack = "too large for the stack";
+
+std::string_view size_obstacle(const Type* type, Runtime runtime) {
+    // A variable stands for types of every size, and most are small.
+    if (type->is_variable() || layout_of(type).status == LayoutStatus::Open) return {};
+    const Layout& layout = layout_of(type);
+    if (!layout.known()) return "its size is not known";
+    const uint64_t limit = runtime == Runtime::Net10 ? max_stack_bytes : max_stack_bytes_before_net10;
+    return layout.size + (type->is_value_type() ? 0 : 8) > limit ? too_large_for_stack : "";
+}
+
+std::string_view array_obstacle(const Type* element, const Operand& length, Runtime runtime) {
+    if (runtime != Runtime::Net10) return "only .NET 10 puts arrays on the stack";
+    if (!length.integer()) return "its length is not a constant";
+    const uint64_t count = std::min(static_cast<uint64_t>(length.number), max_stack_bytes);
+    if (!inline_size(element) && !element->open) return "its size is not known";
+    return 16 + count * inline_size(element).value_or(8) > max_stack_bytes ? too_large_for_stack : "";
+}
+
+}  // namespace
+
+GraphNode FrameImporter::add_variable(const Type* type) {
+    if (!can_refer(type)) return GraphNode::None;
+    const GraphNode node = session_.graph.add_variable();
+    if (type->stack == StackKind::Struct && session_.runtime != Runtime::Net10) {
+        session_.graph.escape(node, {"stored in a struct, which only .NET 10 follows"});
+    }
+    return node;
+}
+
+Operand FrameImporter::allocate(ir::Value value, const Type* type, std::string_view obstacle) {
+    const auto wanted = session_.request.wanted;
+    const GraphNode node = session_.graph.add_allocation(caller_ == nullptr && std::ranges::binary_search(wanted, value));
+    if (obstacle.empty() && is_in_loop(value)) obstacle = in_loop_ ? "its method is inlined into a loop" : "inside a loop";
+    if (session_.runtime == Runtime::Net8) obstacle = ".NET 8 puts no object on the stack";
+    values_[ir::index_of(value)].candidate = static_cast<uint32_t>(session_.candidates.size());
+    session_.candidates.push_back({&frame_, value, node, obstacle});
+    return {.node = node, .exact = true, .type = type};
+}
+
+Operand FrameImporter::import_box(ir::Value value, const Type* type, const Operand& contents) {
+    if (type->is_reference()) {
+        Operand same = contents;
+        if (same.type == nullptr && !same.integer()) same.type = type;
+        return same;
+    }
+    const Type* inner = nullable_argument(type);
+    Operand box = allocate(value, inner != nullptr ? inner : type,
+                           inner != nullptr ? "a helper boxes nullable values" : size_obstacle(type, session_.runtime));
+    Candidate& candidate = session_.candidates.back();
+    candidate.removal = box_pattern(body_, value);
+    candidate.removable_if_unused = inner == nullptr;
+    if (session_.runtime == Runtime::Net9 && session_.is_shared(type) && candidate.obstacle.empty()) {
+        candidate.obstacle = ".NET 9 keeps the boxes of shared generic code on the heap";
+    }
+    escape(contents, "stored in a box");
+    box.exact = inner == nullptr;
+    return box;
+}
+
+Operand FrameImporter::import_new_array(ir::Value value) {
+    const Type* element = body_[value].operand_type;
+    const Operand array = allocate(value, vector_of(element), array_obstacle(element, argument(value, 0), session_.runtime));
+    session_.candidates.back().removable_if_unused = argument(value, 0).integer().has_value();
+    return array;
+}
+
+Operand FrameImporter::import_new_object(ir::Value value) {
+    const Method& constructor = *body_[value].method;
+    const Type* type = constructor.owner;
+    Operands arguments = arguments_of(value);
+    if (type->is_value_type()) {
+        const GraphNode temporary = add_variable(type);
+        arguments.insert(arguments.begin(), {.node = temporary, .addresses_local = true});
+        import_direct_call(value, constructor, {arguments.data(), arguments.size()});
+        return {.node = temporary};
+    }
+    if (type->is_array() || type->primitive == ElementType::String) {
+        const Operand made = allocate(value, type, {});
+        escape(made, type->is_array() ? "an array of several dimensions never goes on the stack"
+                                      : "a string never goes on the stack");
+        keep_call(value, constructor, {arguments.data(), arguments.size()}, Refusal::NoBody);
+        return made;
+    }
+    if (type->is_delegate() && !arguments.empty()) {
+        const Operand delegate = allocate(value, type, {});
+        if (arguments[0].integer()) escape(delegate, "a delegate to a static method refers to itself");
+        escape(arguments[0], "it is the target of a delegate");
+        session_.graph.use(delegate.node);
+        return delegate;
+    }
+    const Operand object = allocate(value, type, size_obstacle(type, session_.runtime));
+    if (may_have_finalizer(type)) escape(object, "it has a finalizer");
+    arguments.insert(arguments.begin(), object);
+    import_direct_call(value, constructor, {arguments.data(), arguments.size()});
+    return object;
+}
+
+Candidate* FrameImporter::fresh_box(ir::Value value) {
+    // Casts that fold leave the box on the stack of the IL.
+    const auto is_cast = [&](ir::Op op) { return op == ir::Op::CastClass || op == ir::Op::IsInstance; };
+    while (is_cast(body_[value].op) && values_[ir::index_of(value)].use_count == 1) value = body_.argument(value, 0);
+    const ValueFacts& facts = values_[ir::index_of(value)];
+    const bool fresh = body_[value].op == ir::Op::Box && facts.use_count == 1 && facts.operand.exact &&
+                       facts.candidate != UINT32_MAX;
+    return fresh ? &session_.candidates[facts.candidate] : nullptr;
+}
+
+}  // namespace unheap::jit
