@@ -79,7 +79,7 @@ CalleeAllocation runtime_allocation(const Method& method, RuntimeEffect effect) 
 
 std::string_view detail_of(const CalleeAllocation& allocation) {
     switch (allocation.occasion) {
-        case Occasion::Always: return "on every call";
+        case Occasion::Always: return "";
         case Occasion::Growth: return "only when the container grows";
         case Occasion::KeyBox: return "to compare a struct that lacks IEquatable<T>, unless a comparer is given";
         case Occasion::Enumerator: return "an enumerator, for most collections that are not empty";

@@ -30,6 +30,7 @@ struct ObjectFate {
 
 // The compiled method, or one inlined call in it. Both lists are sorted by instruction.
 struct CompiledFrame {
+    const Method* method = nullptr;
     std::vector<std::pair<ir::Value, ObjectFate>> fates;
     std::vector<std::pair<ir::Value, const CompiledFrame*>> inlined;
 

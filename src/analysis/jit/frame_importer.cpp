@@ -36,7 +36,7 @@ FrameImporter::FrameImporter(Session& session, const ir::Body& body, const Frame
     : session_(session),
       body_(body),
       caller_(caller),
-      frame_(session.frames.emplace_back()),
+      frame_(session.frames.emplace_back(CompiledFrame{body.method})),
       depth_(caller != nullptr ? caller->depth_ + 1 : 0),
       values_(body.instructions.size()),
       variables_(body.variables.size()),

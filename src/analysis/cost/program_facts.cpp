@@ -1,0 +1,158 @@
+#include "analysis/cost/program_facts.h"
+
+#include <algorithm>
+
+#include "metadata/il_body.h"
+#include "types/hierarchy.h"
+
+namespace unheap::cost {
+namespace {
+
+constexpr size_t max_virtual_targets = 16;
+
+// Whether code in other assemblies can name the type, given that its own assembly has friends or not.
+bool is_visible_outside(const TypeDef& def, bool has_friends) {
+    for (const TypeDef* part = &def; part != nullptr; part = part->enclosing) {
+        const Visibility visibility = part->visibility();
+        const bool internal = visibility == Visibility::NotPublic || visibility == Visibility::NestedAssembly ||
+                              visibility == Visibility::NestedFamilyAndAssembly;
+        if (visibility == Visibility::NestedPrivate || (internal && !has_friends)) return false;
+    }
+    return true;
+}
+
+bool may_be_subtype(const TypeDef& def, const TypeDef& ancestor) {
+    if (ancestor.category != Category::Interface) return derives_from(def, ancestor);
+    return std::ranges::any_of(all_interfaces(def.self), [&](const Type* type) { return type->def == &ancestor; });
+}
+
+}  // namespace
+
+const ProgramFacts::AssemblySurvey& ProgramFacts::survey_of(const Assembly& assembly) {
+    const auto [entry, is_new] = surveys_.try_emplace(&assembly);
+    AssemblySurvey& survey = entry->second;
+    if (!is_new) return survey;
+    survey.has_friends = find_attribute(assembly.metadata(), Token(Table::Assembly, 1),
+                                        {compiler_services, "InternalsVisibleToAttribute"})
+                             .has_value();
+    for (uint32_t row = 1; row <= assembly.metadata().row_count(Table::MethodDef); ++row) {
+        const MethodDef& method = assembly.method_def(row);
+        if (!method.has_body()) continue;
+        try {
+            for (IlReader reader(il_body_of(method).code); !reader.at_end();) {
+                const IlInstruction instruction = reader.next();
+                if (instruction.opcode != Opcode::Stsfld && instruction.opcode != Opcode::Ldsflda) continue;
+                const FieldDef* field = assembly.field(instruction.token())->def;
+                if (!method.is_static_constructor() || field->owner != method.owner) survey.written.insert(field);
+            }
+        } catch (const InvalidIl&) {
+            continue;  // The runtime refuses such a method, so it writes nothing.
+        }
+    }
+    return survey;
+}
+
+bool ProgramFacts::never_changes(const FieldDef& field) {
+    if (field.missing) return false;
+    if (field.is_readonly()) return true;
+    if (!field.owner->assembly->is_input()) return false;
+    // Each thread has its own value of a ThreadStatic, and only one of them is initialised.
+    if (find_attribute(field, {"System", "ThreadStaticAttribute"})) return false;
+    const AssemblySurvey& survey = survey_of(*field.owner->assembly);
+    const bool hidden = field.access() == Access::Private || !is_visible_outside(*field.owner, survey.has_friends) ||
+                        (field.access() == Access::Assembly && !survey.has_friends);
+    return hidden && !survey.written.contains(&field);
+}
+
+const Fact* ProgramFacts::value_of_static(const Field& field) {
+    if (field.owner->primitive == ElementType::String && field.def->name == "Empty") {
+        return facts_.object(field.owner, Cell::None, 0);
+    }
+    // A number that is not readonly is typically a setting, which a debugger or a tool changes through reflection.
+    if ((field.type->is_reference() || field.def->is_readonly()) && never_changes(*field.def)) {
+        if (initialized_.insert(field.owner).second) read_static_constructor(field.owner);
+        const auto known = initial_values_.find(&field);
+        if (known != initial_values_.end() && known->second != nullptr) return known->second;
+    }
+    return facts_.existing();
+}
+
+void ProgramFacts::read_static_constructor(const Type* owner) {
+    const Method* constructor = find_method(owner, ".cctor");
+    const ir::Body* body = constructor != nullptr ? bodies_.body_of(*constructor) : nullptr;
+    if (body == nullptr) return;
+    ir::BlockId farthest_jump = ir::BlockId::Entry;
+    for (const ir::BlockId block : body->block_ids()) {
+        const bool always_runs = farthest_jump <= block && (*body)[block].region == ir::RegionId::Root;
+        for (const ir::Value value : body->code(block)) {
+            const ir::Instruction& instruction = (*body)[value];
+            if (instruction.op != ir::Op::StoreStatic && instruction.op != ir::Op::StaticAddress) continue;
+            if (instruction.field->owner != owner) continue;
+            const bool certain = always_runs && instruction.op == ir::Op::StoreStatic;
+            const auto [entry, is_first] = initial_values_.try_emplace(instruction.field, nullptr);
+            entry->second = is_first && certain ? evident_value(*body, body->argument(value, 0)) : nullptr;
+        }
+        for (const ir::BlockId next : body->successors(block)) farthest_jump = std::max(farthest_jump, next);
+    }
+}
+
+const Fact* ProgramFacts::evident_value(const ir::Body& body, ir::Value value) {
+    const ir::Instruction& instruction = body[value];
+    Fact object{.kind = FactKind::Object, .existing = true, .type = instruction.type};
+    switch (instruction.op) {
+        case ir::Op::Integer: return facts_.number(instruction.integer);
+        case ir::Op::String: object.number = int64_t{instruction.extra} + 1; break;
+        case ir::Op::NewArray:
+            if (const ir::Instruction& length = body[body.argument(value, 0)]; length.op == ir::Op::Integer) {
+                object.number = std::clamp<int64_t>(length.integer, -1, INT32_MAX) + 1;
+            }
+            break;
+        case ir::Op::Box:
+            if (!instruction.operand_type->is_value_type() || nullable_argument(instruction.operand_type) != nullptr) {
+                return nullptr;
+            }
+            object.type = instruction.operand_type;
+            break;
+        case ir::Op::NewObject:
+            if (!instruction.type->is_reference()) return nullptr;
+            if (instruction.type->is_delegate() && instruction.argument_count == 2 &&
+                body[body.argument(value, 1)].op == ir::Op::FunctionAddress &&
+                body.constraint(body.argument(value, 1)) == nullptr) {
+                object.method = body[body.argument(value, 1)].method;
+                object.members.push_back({nullptr, facts_.existing()});
+            }
+            break;
+        default: return nullptr;
+    }
+    return facts_.intern(std::move(object));
+}
+
+const std::vector<const Method*>& ProgramFacts::possible_targets(const Type* receiver, const Method& method) {
+    const std::pair key(receiver, &method);
+    if (!targets_.contains(key)) targets_.emplace(key, find_targets(receiver, method));
+    return targets_.at(key);
+}
+
+std::vector<const Method*> ProgramFacts::find_targets(const Type* receiver, const Method& method) {
+    const TypeDef* ancestor = receiver->def;
+    if (ancestor == nullptr || ancestor->missing || receiver->open || !ancestor->assembly->is_input()) return {};
+    const Assembly& assembly = *ancestor->assembly;
+    const bool has_friends = survey_of(assembly).has_friends;
+    if (is_visible_outside(*ancestor, has_friends)) return {};
+    std::vector<const Method*> targets;
+    for (uint32_t row = 1; row <= assembly.metadata().row_count(Table::TypeDef); ++row) {
+        const TypeDef& def = assembly.type_def(row);
+        if (!may_be_subtype(def, *ancestor)) continue;
+        // A public class can implement a hidden interface, and be derived from elsewhere.
+        if (!def.is_sealed() && is_visible_outside(def, has_friends)) return {};
+        if (def.is_abstract()) continue;
+        if (def.generic_count != 0) return {};
+        if (is_instance_of(def.self, receiver) == Answer::No) continue;
+        const Method* target = resolve_virtual(def.self, &method);
+        if (target == nullptr || targets.size() == max_virtual_targets) return {};
+        if (std::ranges::find(targets, target) == targets.end()) targets.push_back(target);
+    }
+    return targets;
+}
+
+}  // namespace unheap::cost

@@ -1,0 +1,261 @@
+#include "analysis/cost/walk.h"
+
+#include <algorithm>
+
+#include "analysis/generated_code.h"
+#include "types/csharp_names.h"
+
+namespace unheap::cost {
+
+using ir::index_of;
+
+namespace {
+
+void find_latches(Plan& plan) {
+    const ir::Body& body = *plan.body;
+    plan.last_latch.assign(body.blocks.size(), ir::BlockId::Entry);
+    std::vector<uint32_t> latches_before(body.blocks.size() + 1);
+    for (const ir::BlockId block : body.block_ids()) {
+        bool is_latch = false;
+        for (const ir::BlockId next : body.successors(block)) {
+            if (next > block) continue;
+            plan.last_latch[index_of(next)] = block;
+            is_latch = true;
+        }
+        latches_before[index_of(block) + 1] = latches_before[index_of(block)] + (is_latch ? 1 : 0);
+    }
+    plan.outlives_pass.resize(body.instructions.size());
+    for (const ir::Value user : body.values()) {
+        for (const ir::Value used : body.arguments(user)) {
+            const uint32_t from = index_of(body[used].block), to = index_of(body[user].block);
+            if (from > to || latches_before[from] != latches_before[to]) plan.outlives_pass[index_of(used)] = true;
+        }
+    }
+}
+
+Tally bytes_of_exit(const Activation& activation) {
+    Tally bytes = activation.exit ? activation.exit->bytes : Tally{};
+    if (activation.endless) bytes.max = Tally::unbounded;
+    return bytes;
+}
+
+void fill_cost(Cost& cost, const Activation& activation, Tally bytes) {
+    cost.method = activation.body().method;
+    cost.bytes = bytes.bounds();
+    if (!cost.bytes.max) cost.why_unbounded = activation.why_unbounded;
+    if (!cost.bytes.max && cost.why_unbounded.empty()) cost.why_unbounded = "the sum is too large to count";
+    // What allocates on a path that turned out to throw is no part of the cost.
+    for (const auto& [key, item] : activation.items) {
+        if (bytes.max != 0 || item.bytes.is_zero()) cost.items.push_back(item);
+    }
+}
+
+}  // namespace
+
+const Cost& Walker::cost_of(const Method& method) {
+    steps_ = 0;
+    next_cell_ = 0;
+    variant_counts_.clear();
+    renewed_fields_.clear();
+
+    Plan* plan = plan_of(method);
+    if (plan == nullptr) {
+        const std::string_view reason = universe_.arena().copy_text(csharp_name(method) + " has no code that can be read");
+        const ByteBounds unknown = {0, std::nullopt};
+        return costs_.emplace_back(
+            Cost{&method, unknown, reason, {{.kind = CostKind::Unknown, .bytes = unknown, .target = &method, .reason = reason}}});
+    }
+    FactList arguments(plan->body->argument_count, facts_.existing());
+    if (signature_of(method).has_this() && !arguments.empty()) {
+        const bool is_new = method.def->is_constructor();
+        arguments[0] = facts_.intern({.kind = FactKind::Object, .existing = !is_new});
+    }
+    Activation root = prepare(*plan, nullptr);
+    const auto [entry, is_new] = remembered_.try_emplace({&method, root.frame, !root.unoptimized.empty(), arguments});
+    if (!is_new) return *entry->second->cost;
+    const Outcome* outcome = entry->second = root.remembered = &outcomes_.emplace_back();
+    push(std::move(root), {arguments.data(), arguments.size()});
+    run();
+    return *outcome->cost;
+}
+
+Plan* Walker::plan_of(const Method& method) {
+    if (const auto known = plan_index_.find(&method); known != plan_index_.end()) return known->second;
+    const ir::Body* body = bodies_.body_of(method);
+    if (body == nullptr) return plan_index_[&method] = nullptr;
+
+    Plan& plan = plans_.emplace_back(Plan{.body = body, .frequencies = block_frequencies(*body, throw_helpers_)});
+    find_latches(plan);
+    plan.reassigned.resize(body->variables.size());
+    for (const ir::Value value : body->values()) {
+        const ir::Instruction& instruction = (*body)[value];
+        if (instruction.op == ir::Op::StoreVariable) plan.reassigned[index_of(instruction.variable)] = true;
+        if (instruction.op == ir::Op::StoreStatic && is_delegate_cache(*instruction.field->def)) {
+            plan.cached_delegates[instruction.field] = program_.evident_value(*body, body->argument(value, 0));
+        }
+    }
+    for (const ir::RegionId region : body->region_ids()) {
+        if ((*body)[region].guarded != ir::RegionId::None) plan.handlers.emplace_back((*body)[region].guarded, region);
+    }
+    std::ranges::sort(plan.handlers);
+    return plan_index_[&method] = &plan;
+}
+
+Activation Walker::prepare(Plan& plan, const CompiledFrame* inlined) {
+    if (inlined != nullptr) return {.plan = &plan, .frame = inlined, .unoptimized = top().unoptimized};
+    const MethodDef& def = *plan.body->method->def;
+    Activation activation{.plan = &plan, .unoptimized = why_unoptimized(def, options_.tier)};
+    // The framework ships optimized code for much of itself, which runs in place of the first tier.
+    if (!activation.unoptimized.empty() && def.assembly().is_framework() && why_unoptimized(def, Tier::Optimized).empty()) {
+        activation.unoptimized = "unless the framework's precompiled code runs";
+    } else if (!activation.unoptimized.empty()) {
+        return activation;
+    }
+    if (!plan.compilation) plan.compilation = compile({*plan.body, bodies_, models_});
+    activation.frame = &plan.compilation->front();
+    return activation;
+}
+
+// The activation's state holds the heap that it starts with.
+void Walker::push(Activation activation, std::span<const Fact* const> arguments) {
+    const ir::Body& body = activation.body();
+    activation.serial = ++serial_;
+    activation.first_unsettled = unsettled_.size();
+    activation.first_cell = reserve_cells(body.variables.size());
+    activation.values.resize(body.instructions.size());
+    if (activation.remembered != nullptr) {
+        activation.remembered->cost = &costs_.emplace_back(Cost{.method = body.method});
+        activation.remembered->unsettled = activation.serial;
+    }
+    State state = std::move(activation.state);
+    for (const ir::VariableId id : body.variable_ids()) {
+        const Fact* passed = index_of(id) < std::min<size_t>(arguments.size(), body.argument_count) ? arguments[index_of(id)] : nullptr;
+        if (body[id].address_taken) {
+            state.add_cell(static_cast<Cell>(index_of(activation.first_cell) + index_of(id)), passed);
+        } else if (passed != nullptr) {
+            state.set_variable(id, passed);
+        }
+    }
+    ++active_counts_[body.method->def];
+    stack_.push_back(std::move(activation));
+    if (top().plan->frequencies[0] == Frequency::Throw && !options_.strict) {
+        top().throws = thrown::anything;
+        // Its handlers may still return.
+        if (top().plan->handlers.empty()) return;
+    }
+    wait_at(ir::BlockId::Entry, std::move(state));
+}
+
+Cell Walker::reserve_cells(size_t count) {
+    if (count >= UINT32_MAX - next_cell_) fail("the cost of one call takes too many objects to work out");
+    return static_cast<Cell>(std::exchange(next_cell_, next_cell_ + static_cast<uint32_t>(count)));
+}
+
+void Walker::run() {
+    while (!stack_.empty()) {
+        Activation& activation = top();
+        if (activation.call) {
+            continue_call();
+        } else if (activation.at == ir::Value::None) {
+            if (!start_next_block()) finish();
+        } else {
+            ++steps_;
+            const ir::Value value = activation.at;
+            const ir::Instruction& instruction = activation.body()[value];
+            if (ir::is_terminator(instruction.op)) {
+                run_terminator();
+                activation.at = ir::Value::None;
+            } else if (instruction.is_call() || instruction.op == ir::Op::NewObject ||
+                       instruction.op == ir::Op::CallIndirect) {
+                begin_call();
+            } else {
+                define(evaluate());
+            }
+        }
+    }
+}
+
+// Gives the current instruction its value, and moves on.
+void Walker::define(const Fact* value) {
+    Activation& activation = top();
+    if (activation.plan->outlives_pass[index_of(activation.at)] || is_too_large(value)) {
+        activation.state.leak(std::exchange(value, nullptr));
+    }
+    activation.values[index_of(activation.at)] = value;
+    activation.at = activation.body()[activation.at].next;
+}
+
+void Walker::finish() {
+    Activation done = std::move(stack_.back());
+    stack_.pop_back();
+    const Method& method = *done.body().method;
+    --active_counts_[method.def];
+
+    Outcome unremembered;
+    Outcome& outcome = done.remembered != nullptr ? *done.remembered : unremembered;
+    outcome.bytes = bytes_of_exit(done);
+    outcome.returns = done.exit.has_value();
+    outcome.throws = done.throws;
+    outcome.result = done.result;
+    if (done.exit) {
+        done.exit->remove_cells(done.first_cell, done.body().variables.size());
+        if (done.remembered != nullptr) outcome.result = done.exit->keep_only_reachable(facts_, done.result);
+        outcome.heap = std::move(done.exit->heap);
+    }
+    if (outcome.cost == nullptr && !done.items.empty()) outcome.cost = &costs_.emplace_back();
+    if (outcome.cost != nullptr) fill_cost(*outcome.cost, done, outcome.bytes);
+
+    outcome.unsettled = 0;
+    if (done.oldest_needed != UINT64_MAX) {
+        if (outcome.cost != nullptr) unsettled_.emplace_back(outcome.cost, done.remembered);
+        if (done.oldest_needed < done.serial) {
+            outcome.unsettled = done.oldest_needed;
+        } else {
+            settle_recursion(done);
+        }
+    }
+    if (!stack_.empty()) take_outcome(outcome, method, done.remembered != nullptr);
+}
+
+// While a recursion is walked, its calls count as free. That was right if none of its methods allocates.
+void Walker::settle_recursion(const Activation& head) {
+    const std::span members = std::span(unsettled_).subspan(head.first_unsettled);
+    const bool allocates = std::ranges::any_of(members, [](const auto& member) { return !member.first->bytes.is_zero(); });
+    boost::unordered_flat_set<const Cost*> in_cycle;
+    for (const auto& [cost, outcome] : members) in_cycle.insert(cost);
+    for (const auto& [cost, outcome] : members) {
+        if (outcome != nullptr) outcome->unsettled = 0;
+        if (!allocates) {
+            std::erase_if(cost->items, [&](const CostItem& item) { return in_cycle.contains(item.callee); });
+            continue;
+        }
+        if (cost->bytes.max) cost->why_unbounded = "it allocates in a recursion";
+        cost->bytes.max.reset();
+        if (outcome != nullptr) outcome->bytes.max = Tally::unbounded;
+        for (CostItem& item : cost->items) {
+            if (in_cycle.contains(item.callee)) item.bytes.max.reset();
+        }
+    }
+    unsettled_.resize(head.first_unsettled);
+}
+
+// An instruction that runs more than once keeps its costliest run, with the bounds of all.
+void Walker::record(CostItem item, size_t target) {
+    item.offset = top().body()[top().at].offset;
+    const auto [entry, is_new] = top().items.try_emplace({item.offset, item.kind, target}, item);
+    if (is_new) return;
+    CostItem& earlier = entry->second;
+    Tally bytes = Tally::of(earlier.bytes);
+    const bool same_size = earlier.size == item.size;
+    if (Tally::of(item.bytes).max > bytes.max) earlier = item;
+    bytes.join(Tally::of(item.bytes));
+    earlier.bytes = bytes.bounds();
+    if (!same_size) earlier.size.reset();
+}
+
+void Walker::spend(Tally bytes, std::string_view why_unbounded) {
+    top().state.bytes.add(bytes);
+    if (bytes.max == Tally::unbounded && top().why_unbounded.empty()) top().why_unbounded = why_unbounded;
+}
+
+}  // namespace unheap::cost

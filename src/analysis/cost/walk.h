@@ -1,0 +1,216 @@
+// The walk behind CostModel: it runs a method on facts instead of values.
+//
+// A branch that the facts decide goes one way. Any other goes both ways, and the states are joined where the paths
+// meet. Blocks run in the order of the IL, so a jump backwards starts a loop's next pass. A call whose arguments mention
+// cells runs on its caller's heap; every other call is remembered by its arguments. Calls go on a stack of our own.
+#pragma once
+
+#include <map>
+
+#include "analysis/cost/program_facts.h"
+#include "analysis/cost/state.h"
+#include "analysis/frequency.h"
+
+namespace unheap::cost {
+
+// The kinds of exception that code may throw, as bits.
+namespace thrown {
+constexpr uint8_t null_reference = 1, index = 2, arithmetic = 4, cast = 8, anything = 255;
+}
+
+// What is worked out once for each body.
+struct Plan {
+    const ir::Body* body = nullptr;
+    std::vector<Frequency> frequencies;
+    std::vector<ir::BlockId> last_latch;  // For each block, the last one that jumps back to it.
+    std::vector<bool> outlives_pass;      // For each value, whether a loop may start again before it is used.
+    std::vector<bool> reassigned;         // For each variable.
+    std::vector<std::pair<ir::RegionId, ir::RegionId>> handlers;  // Each Try with each of its handlers, sorted.
+    boost::unordered_flat_map<const Field*, const Fact*> cached_delegates;
+    std::optional<Compilation> compilation;
+};
+
+// What a finished call tells its caller.
+struct Outcome {
+    Cost* cost = nullptr;  // May be null where it has no items.
+    Tally bytes;
+    bool returns = true;
+    uint8_t throws = thrown::anything;
+    const Fact* result = nullptr;
+    FactMap<Cell> heap;  // For a remembered call, only the objects that its result leads to.
+    // Where not 0, it is part of a recursion that is still being walked, and needs the activation with this number.
+    uint64_t unsettled = 0;
+};
+
+struct Loop {
+    enum class Phase : uint8_t { Unrolling, Widening, Counting, LastPass };
+
+    ir::BlockId first, last;
+    Phase phase = Phase::Unrolling;
+    uint32_t passes = 0;
+    uint64_t decisions = 0;  // The activation's, when the latest pass began.
+    State entry;             // What holds at the start of every pass, once it is no longer unrolled.
+    uint64_t trips = 0;
+    int64_t bound = 0;
+};
+
+// A call that has begun. Most have one target.
+struct PendingCall {
+    boost::container::small_vector<const Method*, 1> targets;
+    size_t next_target = 0;
+    FactList arguments;
+    const CompiledFrame* inlined = nullptr;
+    std::optional<const Fact*> made;  // What a `newobj` gives, whatever its constructor returns.
+    Cell temporary = Cell::None;      // The struct that a `newobj` builds.
+    std::optional<Tally> bytes;       // Of the targets that have returned.
+    const Fact* result = nullptr;
+};
+
+struct Activation {
+    const Plan* plan = nullptr;
+    const CompiledFrame* frame = nullptr;  // Null in code that is not optimized.
+    std::string_view unoptimized;          // Why not, or why `frame` only says what may happen.
+    Outcome* remembered = nullptr;         // Null where it runs on its caller's heap.
+    uint64_t serial = 0;
+    uint64_t oldest_needed = UINT64_MAX;  // The serial number of the first unsettled call that it relied on.
+    size_t first_unsettled = 0;
+    Cell first_cell = Cell::None;  // That of variable 0.
+
+    State state;
+    ir::Value at = ir::Value::None;  // None between blocks.
+    std::vector<const Fact*> values;
+    std::map<ir::BlockId, State> waiting;
+    std::vector<Loop> loops;
+    boost::unordered_flat_map<ir::RegionId, std::vector<ir::BlockId>> leave_targets;  // By finally handler.
+    std::optional<PendingCall> call;
+    uint64_t decisions = 0;  // Branches that the facts have decided.
+
+    std::optional<State> exit;
+    const Fact* result = nullptr;
+    uint8_t throws = 0;
+    bool endless = false;  // A loop allocates that has no known end.
+    std::string_view why_unbounded;
+    std::map<std::tuple<uint32_t, CostKind, size_t>, CostItem> items;  // By offset, kind and target.
+
+    const ir::Body& body() const { return *plan->body; }
+    const Fact* argument(size_t position) const { return values[ir::index_of(body().argument(at, position))]; }
+    const Type* argument_type(size_t position) const { return body()[body().argument(at, position)].type; }
+};
+
+class Walker {
+public:
+    Walker(Universe& universe, CostOptions options) : universe_(universe), options_(std::move(options)) {}
+
+    const Cost& cost_of(const Method& method);
+
+private:
+    // How many instructions one question may take before the walk stops unrolling loops, before it stops following
+    // objects and numbers into calls, and before it stops telling the runs of an inner loop apart.
+    static constexpr uint64_t steps_to_unroll = 60'000, steps_to_follow = 200'000, steps_to_count = 600'000;
+
+    struct CallKey {
+        const Method* method;
+        const CompiledFrame* frame;
+        bool uncertain;
+        FactList arguments;
+        bool operator==(const CallKey&) const = default;
+        friend size_t hash_value(const CallKey& key) {
+            size_t hash = boost::hash_range(key.arguments.begin(), key.arguments.end());
+            boost::hash_combine(hash, key.method);
+            boost::hash_combine(hash, key.frame);
+            return hash;
+        }
+    };
+
+    // walk.cpp: activations.
+    Plan* plan_of(const Method& method);
+    Activation prepare(Plan& plan, const CompiledFrame* inlined);
+    void push(Activation activation, std::span<const Fact* const> arguments);
+    void run();
+    void define(const Fact* value);
+    void finish();
+    void settle_recursion(const Activation& head);
+    void record(CostItem item, size_t target = 0);
+    void spend(Tally bytes, std::string_view why_unbounded);
+    Cell reserve_cells(size_t count);
+    Activation& top() { return stack_.back(); }
+
+    // walk_control.cpp: branches, loops and exceptions.
+    bool start_next_block();
+    void run_terminator();
+    void run_branch();
+    std::optional<bool> decide(Opcode opcode, const Fact* left, const Fact* right);
+    bool run_counted_latch(bool decided);
+    void leave_towards(ir::RegionId from, ir::BlockId target);
+    void flow(ir::BlockId target, State state, bool decided = false);
+    void wait_at(ir::BlockId target, State state);
+    Loop& loop_at(ir::BlockId first);
+    void flow_back(ir::BlockId first, State state, bool decided);
+    void raise(uint8_t kinds);
+    void add_exit(const Fact* result);
+
+    // walk_values.cpp: all other instructions but calls.
+    const Fact* evaluate();
+    const Fact* narrowed(const Type* type, const Fact* value);
+    const Fact* evaluate_arithmetic();
+    const Fact* evaluate_cast();
+    const Fact* load_static(const Field& field);
+    const Fact* address_of_field(const Fact* owner, const Field& field);
+    const Fact* access_field();
+    const Fact* access_element();
+    void store(const Fact* address, const Type* type, const Fact* value);
+    void note_write(const Field& field, const Fact* value);
+    void dereference(size_t position);
+    const Fact* make_box(const Type* type, const Fact* value);
+    const Fact* make_object(const Type* type);
+    const Fact* make_array(const Type* type, std::optional<int64_t> count);
+    const Fact* make_handle();
+    void allocate(const Type* type, std::optional<uint64_t> size, bool certain, const Method* by_runtime = nullptr);
+    Fate fate_here(std::string_view& reason);
+
+    // walk_calls.cpp: from a call instruction to its targets, and back.
+    void begin_call();
+    void begin_construction(PendingCall& call);
+    void aim_constrained_call(PendingCall& call);
+    void aim_virtual_call(PendingCall& call, const Method& method, const Type* receiver);
+    void aim_delegate_call(PendingCall& call);
+    void continue_call();
+    void call_target(const Method& target);
+    void call_remembered(Activation callee, FactList arguments);
+    void take_outcome(const Outcome& outcome, const Method& target, bool remembered);
+    void add_return(Tally bytes, const Fact* result);
+    void return_at_once(const Fact* result, uint8_t throws);
+    void call_unknown(const Method* target, std::string_view reason);
+    bool is_assumed_free(const Method& method) const;
+
+    // walk_runtime.cpp: methods with a declared effect.
+    void call_runtime(const Method& target, RuntimeEffect effect);
+    const Fact* result_of_free_effect(const Method& target, RuntimeEffect effect);
+    void make_instance(const Method& target);
+    bool copies_without_boxing(const Method& target);
+
+    Universe& universe_;
+    CostOptions options_;
+    FactTable facts_;
+    BodyCache bodies_;
+    RuntimeModels models_;
+    ThrowHelpers throw_helpers_;
+    ProgramFacts program_{facts_, bodies_};
+    std::deque<Plan> plans_;
+    std::deque<Cost> costs_;
+    std::deque<Outcome> outcomes_;
+    boost::unordered_flat_map<const Method*, Plan*> plan_index_;
+    boost::unordered_flat_map<CallKey, Outcome*> remembered_;
+    boost::unordered_flat_map<const ObjectFate*, std::string_view> reasons_;
+
+    // These belong to one question.
+    std::deque<Activation> stack_;
+    std::vector<std::pair<Cost*, Outcome*>> unsettled_;
+    boost::unordered_flat_map<const MethodDef*, uint32_t> active_counts_;
+    boost::unordered_flat_map<const Method*, uint32_t> variant_counts_;
+    boost::unordered_flat_set<const FieldDef*> renewed_fields_;  // Given null or a new object, so not `existing`.
+    uint64_t steps_ = 0, serial_ = 0;
+    uint32_t next_cell_ = 0;
+};
+
+}  // namespace unheap::cost

@@ -1,0 +1,283 @@
+// From a call instruction to its targets, and back.
+#include <algorithm>
+
+#include "analysis/cost/walk.h"
+#include "types/csharp_names.h"
+#include "types/hierarchy.h"
+#include "types/layout.h"
+
+namespace unheap::cost {
+namespace {
+
+// How often one method may be on the stack: with its caller's heap, with its arguments' numbers, and at all. The last
+// is reached only by a generic method that calls itself with ever new types.
+constexpr uint32_t max_active_with_heap = 3, max_active_with_numbers = 40, max_active = 48;
+constexpr size_t max_depth_with_heap = 200;
+// For how many different arguments one method is walked, for one question.
+constexpr uint32_t max_variants = 64;
+
+bool is_open_constraint(const Type* type) { return !type->is_reference() && !type->is_value_type(); }
+
+}  // namespace
+
+void Walker::begin_call() {
+    Activation& activation = top();
+    const ir::Instruction& instruction = activation.body()[activation.at];
+    PendingCall& call = activation.call.emplace();
+    for (size_t position = 0; position < instruction.argument_count; ++position) {
+        call.arguments.push_back(activation.argument(position));
+    }
+    if (activation.frame != nullptr) call.inlined = activation.frame->inlined_at(activation.at);
+
+    if (instruction.op == ir::Op::NewObject) return begin_construction(call);
+    if (instruction.op == ir::Op::CallIndirect) {
+        const Fact* function = call.arguments.back();
+        call.arguments.pop_back();
+        if (!is_kind(function, FactKind::Function)) return call_unknown(nullptr, "the target of a function pointer is not known");
+        return call.targets.push_back(function->method);
+    }
+    const Method& method = *instruction.method;
+    if (activation.body().constraint(activation.at) != nullptr) return aim_constrained_call(call);
+    if (instruction.op == ir::Op::CallVirtual && !call.arguments.empty()) dereference(0);
+    if (method.owner->is_array()) return return_at_once(nullptr, thrown::index | thrown::cast);
+    if (method.owner->is_delegate() && method.def->name == "Invoke" && !call.arguments.empty()) return aim_delegate_call(call);
+    if (instruction.op == ir::Op::Call || call.arguments.empty()) return call.targets.push_back(&method);
+    aim_virtual_call(call, method, activation.argument_type(0));
+}
+
+void Walker::begin_construction(PendingCall& call) {
+    const Method& constructor = *top().body()[top().at].method;
+    const Type* type = constructor.owner;
+    if (type->is_array()) {
+        std::optional<int64_t> count = call.arguments.size() == std::max<size_t>(type->index, 1) ? std::optional(1) : std::nullopt;
+        for (const Fact* length : call.arguments) {
+            const bool fits = count && *count <= INT32_MAX && number_of(length).value_or(-1) >= 0 && length->number <= INT32_MAX;
+            count = fits ? std::optional(*count * length->number) : std::nullopt;
+        }
+        return return_at_once(make_array(type, count), 0);
+    }
+    if (type->primitive == ElementType::String) {
+        const Method* factory = string_factory(constructor);
+        if (factory == nullptr) {
+            allocate(type, std::nullopt, false, &constructor);
+            return return_at_once(facts_.object(type), thrown::anything);
+        }
+        if (!factory->def->is_static()) call.arguments.insert(call.arguments.begin(), nullptr);
+        return call.targets.push_back(factory);
+    }
+    if (type->is_value_type()) {
+        call.temporary = make_object(type)->cell;
+        call.arguments.insert(call.arguments.begin(), facts_.address(call.temporary));
+        return call.targets.push_back(&constructor);
+    }
+    allocate(type, heap_size(type), type->is_reference());
+    if (type->is_delegate()) {
+        Fact delegate{.kind = FactKind::Object, .type = type};
+        if (call.arguments.size() == 2 && is_kind(call.arguments[1], FactKind::Function)) {
+            delegate.method = call.arguments[1]->method;
+            delegate.members.push_back({nullptr, std::exchange(call.arguments[0], nullptr)});
+        }
+        return return_at_once(facts_.intern(std::move(delegate)), 0);
+    }
+    call.made = type->is_reference() ? make_object(type) : nullptr;
+    call.arguments.insert(call.arguments.begin(), *call.made);
+    call.targets.push_back(&constructor);
+}
+
+void Walker::aim_constrained_call(PendingCall& call) {
+    Activation& activation = top();
+    const Method& method = *activation.body()[activation.at].method;
+    const Type* type = activation.body().constraint(activation.at);
+    const bool has_receiver = activation.body()[activation.at].op == ir::Op::CallVirtual && !call.arguments.empty();
+    if (has_receiver && type->is_reference()) {
+        call.arguments[0] = activation.state.load(facts_, call.arguments[0]);
+        if (truth_of(call.arguments[0]) != true) raise(thrown::null_reference);
+        return aim_virtual_call(call, method, type);
+    }
+    const Method* target = is_open_constraint(type) ? nullptr : is_final(method) ? &method : resolve_virtual(type, &method);
+    if (target == nullptr) {
+        if (is_assumed_free(method)) return return_at_once(nullptr, thrown::anything);
+        const std::string name = csharp_name(type, {activation.body().method->def});
+        return call_unknown(&method, universe_.arena().copy_text(csharp_name(*method.def) + " depends on the type " + name));
+    }
+    if (has_receiver && !target->owner->is_value_type()) {
+        call.arguments[0] = make_box(type, activation.state.load(facts_, call.arguments[0]));
+    }
+    if (is_assumed_free(method)) return return_at_once(nullptr, thrown::anything);
+    call.targets.push_back(target);
+}
+
+void Walker::aim_virtual_call(PendingCall& call, const Method& method, const Type* receiver) {
+    if (is_assumed_free(method)) return return_at_once(nullptr, thrown::anything);
+    const Fact* object = call.arguments[0];
+    const Type* exact = exact_type(object);
+    if (is_kind(object, FactKind::Type)) exact = universe_.system_type("RuntimeType");
+    if (exact == nullptr && receiver->is_reference() && (is_exact(receiver) || receiver->kind == TypeKind::Vector)) {
+        exact = receiver;
+    }
+    const bool declared = models_.effect_of(*method.def) != RuntimeEffect::None && is_kind(object, FactKind::Type);
+    const Method* target = is_final(method) || declared ? &method : exact != nullptr ? dispatch(exact, method) : nullptr;
+    if (target != nullptr) {
+        if (target->owner->is_value_type()) call.arguments[0] = object != nullptr ? facts_.address(object->cell) : nullptr;
+        return call.targets.push_back(target);
+    }
+    for (const Type* bound : {receiver, method.owner}) {
+        const std::vector<const Method*>& targets = program_.possible_targets(bound, method);
+        if (call.targets.empty()) call.targets.assign(targets.begin(), targets.end());
+    }
+    if (call.targets.empty()) {
+        return call_unknown(&method, universe_.arena().copy_text("the target of " + csharp_name(*method.def) + " is not known"));
+    }
+    for (const Fact*& argument : call.arguments) {
+        top().state.leak(argument);
+        argument = facts_.detach(argument, false);
+    }
+    call.arguments[0] = is_existing(object) ? facts_.existing() : nullptr;
+}
+
+void Walker::aim_delegate_call(PendingCall& call) {
+    const Method& invoke = *top().body()[top().at].method;
+    const Fact* delegate = call.arguments[0];
+    const Method* target = is_kind(delegate, FactKind::Object) ? delegate->method : nullptr;
+    if (is_assumed_free(invoke)) return return_at_once(nullptr, thrown::anything);
+    if (target == nullptr) {
+        const std::string name = csharp_name(invoke.owner, {top().body().method->def});
+        return call_unknown(&invoke, universe_.arena().copy_text("the target of a delegate of type " + name + " is not known"));
+    }
+    const Fact* object = delegate->members[0].fact;
+    const Signature& signature = signature_of(*target);
+    if (signature.parameters.size() + (signature.has_this() ? 1 : 0) < call.arguments.size()) {
+        call.arguments.erase(call.arguments.begin());
+    } else if (signature.has_this() && target->owner->is_value_type()) {
+        call.arguments[0] = object != nullptr ? facts_.address(object->cell) : nullptr;
+    } else {
+        call.arguments[0] = object;
+    }
+    call.targets.push_back(target);
+}
+
+void Walker::continue_call() {
+    Activation& activation = top();
+    PendingCall& call = *activation.call;
+    if (call.next_target < call.targets.size()) return call_target(*call.targets[call.next_target++]);
+    const PendingCall done = std::move(call);
+    activation.call.reset();
+    if (!done.bytes) {
+        activation.at = ir::Value::None;
+        return;
+    }
+    activation.state.bytes.add(*done.bytes);
+    const Fact* result = done.made.value_or(done.result);
+    if (done.temporary != Cell::None) {
+        result = activation.state.load(facts_, facts_.address(done.temporary));
+        activation.state.remove_cells(done.temporary, 1);
+    }
+    define(result);
+}
+
+void Walker::call_target(const Method& target) {
+    PendingCall& call = *top().call;
+    if (is_assumed_free(target)) return return_at_once(nullptr, thrown::anything);
+    if (const RuntimeEffect effect = models_.effect_of(*target.def); effect != RuntimeEffect::None) {
+        return call_runtime(target, effect);
+    }
+    Plan* plan = plan_of(target);
+    if (plan == nullptr) {
+        const bool absent = target.def->missing || target.def->assembly().is_reference_assembly();
+        const std::string_view cause = absent ? " lies in an assembly whose code was not found" : " has no code that can be read";
+        return call_unknown(&target, universe_.arena().copy_text(csharp_name(target).append(cause)));
+    }
+    const bool inlined = call.inlined != nullptr && call.inlined->method == &target;
+    Activation callee = prepare(*plan, inlined ? call.inlined : nullptr);
+    const bool follows_objects = std::ranges::any_of(call.arguments, has_cells) && steps_ < steps_to_follow &&
+                                 active_counts_[target.def] < max_active_with_heap && stack_.size() < max_depth_with_heap;
+    if (!follows_objects) return call_remembered(std::move(callee), call.arguments);
+    callee.state.heap = std::move(top().state.heap);
+    push(std::move(callee), {call.arguments.data(), call.arguments.size()});
+}
+
+void Walker::call_remembered(Activation callee, FactList arguments) {
+    const Method& target = *callee.body().method;
+    for (const Fact*& argument : arguments) {
+        top().state.leak(argument);
+        argument = facts_.detach(argument, false);
+    }
+    CallKey key{&target, callee.frame, !callee.unoptimized.empty(), std::move(arguments)};
+    const uint32_t active = active_counts_[target.def];
+    auto known = remembered_.find(key);
+    if (known == remembered_.end()) {
+        const uint32_t variants = ++variant_counts_[&target];
+        if (steps_ >= steps_to_follow || active >= max_active_with_numbers || variants > max_variants) {
+            for (const Fact*& argument : key.arguments) {
+                argument = variants > 2 * max_variants ? nullptr : facts_.detach(argument, true);
+            }
+            known = remembered_.find(key);
+        }
+    }
+    if (known != remembered_.end()) return take_outcome(*known->second, target, true);
+    if (active >= max_active || (steps_ >= steps_to_count && active > 2 && !(target.arguments.empty() && target.owner->arguments.empty()))) {
+        return call_unknown(&target, universe_.arena().copy_text(csharp_name(*target.def) + " recurses too deeply to follow"));
+    }
+    remembered_.emplace(key, callee.remembered = &outcomes_.emplace_back());
+    push(std::move(callee), {key.arguments.data(), key.arguments.size()});
+}
+
+void Walker::take_outcome(const Outcome& outcome, const Method& target, bool remembered) {
+    Activation& activation = top();
+    PendingCall& call = *activation.call;
+    if (outcome.unsettled != 0) activation.oldest_needed = std::min(activation.oldest_needed, outcome.unsettled);
+    raise(outcome.throws);
+    const bool endless = !outcome.returns && outcome.bytes.max == Tally::unbounded;
+    if (!outcome.returns && !endless) return;
+
+    if (outcome.cost != nullptr && (!outcome.cost->items.empty() || outcome.unsettled != 0)) {
+        record({.kind = CostKind::Call,
+                .bytes = outcome.bytes.bounds(),
+                .target = &target,
+                .callee = outcome.cost,
+                .inlined = call.inlined != nullptr && call.inlined->method == &target && activation.unoptimized.empty()},
+               call.next_target);
+        if (activation.why_unbounded.empty()) activation.why_unbounded = outcome.cost->why_unbounded;
+    }
+    const Fact* result = outcome.result;
+    if (!remembered) {
+        activation.state.heap = outcome.heap;
+    } else if (has_cells(result)) {
+        const Cell first = reserve_cells(outcome.heap.size());
+        const auto moved = [&](Cell cell) { return static_cast<Cell>(ir::index_of(first) + ir::index_of(cell)); };
+        for (const auto& [cell, contents] : outcome.heap) activation.state.heap.emplace_back(moved(cell), facts_.renumber(contents, moved));
+        activation.state.trim_heap();
+        result = facts_.renumber(result, moved);
+    }
+    add_return(outcome.bytes, result);
+}
+
+void Walker::add_return(Tally bytes, const Fact* result) {
+    PendingCall& call = *top().call;
+    if (!call.bytes) {
+        call.bytes = bytes;
+        call.result = result;
+        return;
+    }
+    FactList lost;
+    call.bytes->join(bytes);
+    call.result = facts_.join(call.result, result, lost);
+    for (const Fact* fact : lost) top().state.leak(fact);
+}
+
+// For code that is not walked: it may keep or change whatever it is given.
+void Walker::return_at_once(const Fact* result, uint8_t throws) {
+    for (const Fact* argument : top().call->arguments) top().state.leak(argument);
+    raise(throws);
+    add_return({}, result);
+}
+
+void Walker::call_unknown(const Method* target, std::string_view reason) {
+    record({.kind = CostKind::Unknown, .bytes = {0, std::nullopt}, .target = target, .reason = reason}, top().call->next_target);
+    spend({0, Tally::unbounded}, reason);
+    return_at_once(nullptr, thrown::anything);
+}
+
+bool Walker::is_assumed_free(const Method& method) const { return options_.assume_free && options_.assume_free(*method.def); }
+
+}  // namespace unheap::cost

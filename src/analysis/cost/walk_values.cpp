@@ -1,0 +1,320 @@
+// What the instructions other than calls and terminators do to the facts, and what they allocate.
+#include "analysis/cost/walk.h"
+#include "analysis/jit/box_patterns.h"
+#include "analysis/jit/constant_folding.h"
+#include "analysis/jit/jit_model.h"
+#include "types/csharp_names.h"
+#include "types/hierarchy.h"
+#include "types/layout.h"
+
+namespace unheap::cost {
+
+using ir::index_of;
+using ir::Op;
+
+namespace {
+
+// Fields that overlap or repeat, and the one inside a primitive, are other names for the same bytes.
+bool has_own_storage(const Field& field) {
+    const Type* owner = field.owner;
+    if (field.def->missing || (owner->def->flags & type_flag::explicit_layout) != 0) return false;
+    return !owner->is_value_type() || (owner->stack == StackKind::Struct && layout_of(owner).repeat == 1);
+}
+
+// The first field of Nullable<T> says whether it has a value, and the second holds it.
+const FieldDef* nullable_field(const Type* nullable, bool wants_flag) {
+    for (const FieldDef& field : fields_of(*nullable->def)) {
+        if (!field.is_static() && (field_of(field)->type->primitive == ElementType::Boolean) == wants_flag) return &field;
+    }
+    return nullptr;
+}
+
+bool may_overflow(Opcode opcode) {
+    return opcode == Opcode::Ckfinite || info_of(opcode).name.find(".ovf") != std::string_view::npos;
+}
+
+}  // namespace
+
+const Fact* Walker::evaluate() {
+    Activation& activation = top();
+    const ir::Body& body = activation.body();
+    const ir::Instruction& instruction = body[activation.at];
+    State& state = activation.state;
+    const auto address_of_variable = [&] {
+        return facts_.address(static_cast<Cell>(index_of(activation.first_cell) + index_of(instruction.variable)));
+    };
+    switch (instruction.op) {
+        case Op::Integer: return facts_.number(instruction.integer);
+        case Op::Null: return facts_.number(0);
+        case Op::SizeOf: return facts_.number(inline_size(instruction.operand_type));
+        case Op::String: return facts_.object(instruction.type, Cell::None, instruction.extra);
+        case Op::TypeToken: return facts_.intern({.kind = FactKind::Type, .type = instruction.operand_type});
+        case Op::FieldToken:
+        case Op::MethodToken: return make_handle();
+        case Op::FunctionAddress:
+        case Op::VirtualFunctionAddress: {
+            const Type* receiver =
+                instruction.argument_count != 0 ? exact_type(activation.argument(0)) : body.constraint(activation.at);
+            const bool is_direct = instruction.argument_count != 0 ? is_final(*instruction.method) : receiver == nullptr;
+            const Method* target = is_direct             ? instruction.method
+                                   : receiver != nullptr ? dispatch(receiver, *instruction.method)
+                                                         : nullptr;
+            return target != nullptr ? facts_.intern({.kind = FactKind::Function, .method = target}) : nullptr;
+        }
+
+        case Op::VariableAddress: return address_of_variable();
+        case Op::LoadVariable:
+            return body[instruction.variable].address_taken ? state.load(facts_, address_of_variable())
+                                                            : state.variable(instruction.variable);
+        case Op::StoreVariable: {
+            const Fact* value = narrowed(body[instruction.variable].type, activation.argument(0));
+            if (body[instruction.variable].address_taken) {
+                state.store(facts_, address_of_variable(), value);
+            } else {
+                state.set_variable(instruction.variable, value);
+            }
+            return nullptr;
+        }
+
+        case Op::Unary:
+        case Op::Binary:
+        case Op::Compare: return evaluate_arithmetic();
+        case Op::Load: return narrowed(instruction.operand_type, state.load(facts_, activation.argument(0)));
+        case Op::Store: store(activation.argument(0), instruction.operand_type, activation.argument(1)); return nullptr;
+        case Op::InitObject: store(activation.argument(0), instruction.operand_type, facts_.number(0)); return nullptr;
+        case Op::LoadField:
+        case Op::StoreField:
+        case Op::FieldAddress: return access_field();
+        case Op::LoadStatic: return load_static(*instruction.field);
+        case Op::StaticAddress: return renewed_fields_.contains(instruction.field->def) ? nullptr : facts_.existing();
+        case Op::StoreStatic:
+            note_write(*instruction.field, activation.argument(0));
+            state.leak(activation.argument(0));
+            return nullptr;
+
+        case Op::NewArray: return make_array(instruction.type, number_of(activation.argument(0)));
+        case Op::ArrayLength: dereference(0); return facts_.number(length_of(activation.argument(0)));
+        case Op::LoadElement:
+        case Op::StoreElement:
+        case Op::ElementAddress: return access_element();
+        case Op::Box: return make_box(instruction.operand_type, activation.argument(0));
+        case Op::Unbox:
+        case Op::UnboxAny:
+        case Op::CastClass:
+        case Op::IsInstance: return evaluate_cast();
+        default:
+            for (size_t position = 0; position < instruction.argument_count; ++position) {
+                state.leak(activation.argument(position));
+            }
+            return nullptr;
+    }
+}
+
+const Fact* Walker::narrowed(const Type* type, const Fact* value) {
+    return number_of(value) && type->stack == StackKind::Int32 ? facts_.number(narrow_to(type, value->number)) : value;
+}
+
+const Fact* Walker::evaluate_arithmetic() {
+    Activation& activation = top();
+    const ir::Instruction& instruction = activation.body()[activation.at];
+    const Fact *left = activation.argument(0), *right = activation.argument(instruction.argument_count - 1);
+    const StackKind kind = activation.argument_type(0)->stack;
+    if (instruction.op == Op::Compare) {
+        if (const std::optional<bool> answer = decide(instruction.opcode, left, right)) return facts_.truth(answer);
+        // A null test's answer is as old as the reference: Debug builds branch on it.
+        return is_existing(left) && number_of(right) == 0 ? facts_.existing() : nullptr;
+    }
+    activation.state.leak(left);
+    activation.state.leak(right);
+    std::optional<int64_t> result;
+    if (number_of(left) && number_of(right)) {
+        result = instruction.op == Op::Unary ? fold_unary(instruction.opcode, kind, left->number)
+                                             : fold_binary(instruction.opcode, instruction.type->stack, left->number, right->number);
+    }
+    const bool divides = instruction.opcode >= Opcode::Div && instruction.opcode <= Opcode::RemUn && kind != StackKind::Float;
+    const int64_t divisor = number_of(right).value_or(0);
+    if (!result && (divides ? divisor == 0 || divisor == -1 : may_overflow(instruction.opcode))) raise(thrown::arithmetic);
+    return facts_.number(result);
+}
+
+const Fact* Walker::evaluate_cast() {
+    Activation& activation = top();
+    const ir::Instruction& instruction = activation.body()[activation.at];
+    const Type* target = instruction.operand_type;
+    const Fact* object = activation.argument(0);
+    const Type* inner = nullable_argument(target);
+    const Type* exact = exact_type(object);
+    const bool is_null = number_of(object) == 0;
+    const Answer answer = exact != nullptr ? is_instance_of(exact, inner != nullptr ? inner : target) : Answer::Maybe;
+    if (instruction.op == Op::IsInstance) {
+        if (is_null || answer == Answer::Yes) return object;
+        if (answer == Answer::No) return facts_.number(0);
+        activation.state.leak(object);
+        return is_existing(object) ? facts_.existing() : nullptr;
+    }
+    const bool unboxes = instruction.op != Op::CastClass && !target->is_reference();
+    if (answer != Answer::Yes && (unboxes || !is_null)) raise(thrown::cast | thrown::null_reference);
+    if (!unboxes) return object;
+    if (inner != nullptr && answer == Answer::Yes && instruction.op == Op::UnboxAny) {
+        const Member flag{nullable_field(target, true), nullptr};
+        activation.state.leak(object);
+        return flag.field != nullptr ? facts_.with_field(nullptr, {&flag, 1}, facts_.number(1)) : nullptr;
+    }
+    if (exact != target) {
+        activation.state.leak(object);
+        return nullptr;
+    }
+    const Fact* payload = facts_.address(object->cell);
+    return instruction.op == Op::Unbox ? payload : activation.state.load(facts_, payload);
+}
+
+const Fact* Walker::load_static(const Field& field) {
+    const auto cache = top().plan->cached_delegates.find(&field);
+    if (cache != top().plan->cached_delegates.end() && cache->second != nullptr && !options_.strict) return cache->second;
+    return renewed_fields_.contains(field.def) ? nullptr : program_.value_of_static(field);
+}
+
+const Fact* Walker::address_of_field(const Fact* owner, const Field& field) {
+    if (is_existing(owner)) return renewed_fields_.contains(field.def) ? nullptr : facts_.existing();
+    if (owner == nullptr || owner->cell == Cell::None || !has_own_storage(field)) {
+        top().state.leak(owner);
+        return nullptr;
+    }
+    Fact address{.kind = FactKind::Address, .cell = owner->cell};
+    if (owner->kind == FactKind::Address) address.members = owner->members;
+    address.members.push_back({field.def, nullptr});
+    return facts_.intern(std::move(address));
+}
+
+const Fact* Walker::access_field() {
+    Activation& activation = top();
+    const ir::Instruction& instruction = activation.body()[activation.at];
+    const Field& field = *instruction.field;
+    const Fact* owner = activation.argument(0);
+    if (activation.argument_type(0)->is_value_type()) {
+        return has_own_storage(field) ? facts_.field_of(owner, *field.def) : nullptr;
+    }
+    dereference(0);
+    const Fact* address = address_of_field(owner, field);
+    if (instruction.op == Op::FieldAddress) return address;
+    if (instruction.op == Op::LoadField) {
+        const bool is_length = field.owner->primitive == ElementType::String && field.type->primitive == ElementType::I4;
+        return is_length ? facts_.number(length_of(owner)) : activation.state.load(facts_, address);
+    }
+    if (!activation.state.tracks(address)) note_write(field, activation.argument(1));
+    store(address, field.type, activation.argument(1));
+    return nullptr;
+}
+
+// The elements of arrays are not followed.
+const Fact* Walker::access_element() {
+    Activation& activation = top();
+    const ir::Instruction& instruction = activation.body()[activation.at];
+    const std::optional<int64_t> length = length_of(activation.argument(0)), index = number_of(activation.argument(1));
+    dereference(0);
+    if (!length || !index || *index < 0 || *index >= *length) raise(thrown::index);
+    if (instruction.op != Op::LoadElement && instruction.operand_type->is_reference()) raise(thrown::cast);
+    if (instruction.op == Op::StoreElement) activation.state.leak(activation.argument(2));
+    return is_existing(activation.argument(0)) ? facts_.existing() : nullptr;
+}
+
+void Walker::store(const Fact* address, const Type* type, const Fact* value) {
+    top().state.store(facts_, address, narrowed(type, value));
+}
+
+void Walker::note_write(const Field& field, const Fact* value) {
+    if (field.type->is_reference() && value != nullptr && !value->existing) renewed_fields_.insert(field.def);
+}
+
+void Walker::dereference(size_t position) {
+    const bool may_be_null = top().argument_type(position)->stack != StackKind::ByRef && truth_of(top().argument(position)) != true;
+    if (may_be_null) raise(thrown::null_reference);
+}
+
+const Fact* Walker::make_box(const Type* type, const Fact* value) {
+    if (type->is_reference()) return value;
+    std::optional<bool> has_value = type->is_value_type() ? std::optional(true) : std::nullopt;
+    if (const Type* inner = nullable_argument(type)) {
+        const FieldDef *flag = nullable_field(type, true), *contents = nullable_field(type, false);
+        has_value = flag != nullptr ? truth_of(facts_.field_of(value, *flag)) : std::nullopt;
+        value = contents != nullptr ? facts_.field_of(value, *contents) : nullptr;
+        type = inner;
+    }
+    if (has_value == false) return facts_.number(0);
+    allocate(type, heap_size(type), has_value.has_value());
+    if (!has_value) {
+        top().state.leak(value);
+        return nullptr;
+    }
+    const Cell cell = reserve_cells(1);
+    top().state.add_cell(cell, value);
+    return facts_.object(type, cell);
+}
+
+const Fact* Walker::make_object(const Type* type) {
+    const Cell cell = reserve_cells(1);
+    top().state.add_cell(cell, facts_.number(0));
+    return facts_.object(type, cell);
+}
+
+const Fact* Walker::make_array(const Type* type, std::optional<int64_t> count) {
+    if (count && (*count < 0 || *count > INT32_MAX)) count.reset();
+    if (!count) raise(thrown::arithmetic);
+    allocate(type, count ? array_size(type, static_cast<uint64_t>(*count)) : std::nullopt, true);
+    return facts_.object(type, Cell::None, count);
+}
+
+// The runtime wraps a field's or method's handle in an object, unless the JIT folds the token into its use.
+const Fact* Walker::make_handle() {
+    Activation& activation = top();
+    const ir::Body& body = activation.body();
+    const ir::Instruction& next = body[body[activation.at].next];
+    const RuntimeEffect use = next.op == Op::Call ? models_.effect_of(*next.method->def) : RuntimeEffect::None;
+    const bool folds_when_optimized = use == RuntimeEffect::InitializeArray || use == RuntimeEffect::CreateSpan;
+    const bool folds = use == RuntimeEffect::CreateSpan && universe_.runtime() != Runtime::Net8;
+    const Type* stub = handle_stub(universe_, body[activation.at].op == Op::FieldToken);
+    if (stub == nullptr || folds || (folds_when_optimized && activation.unoptimized.empty())) return nullptr;
+    const std::optional<uint64_t> size = heap_size(stub);
+    const bool certain = !folds_when_optimized || activation.frame == nullptr;
+    const ByteBounds bytes = {certain ? size.value_or(0) : 0, size};
+    record({.bytes = bytes,
+            .type = stub,
+            .size = size,
+            .reason = folds_when_optimized ? "unoptimized code wraps the handle of the initial data" : "it wraps the handle"});
+    spend(Tally::of(bytes), "the size of a handle is not known");
+    return nullptr;
+}
+
+Fate Walker::fate_here(std::string_view& reason) {
+    const Activation& activation = top();
+    const ir::Body& body = activation.body();
+    if (body[activation.at].op == Op::Box || body.constraint(activation.at) != nullptr) {
+        reason = box_pattern(body, activation.at);
+        if (!reason.empty()) return Fate::Elided;
+    }
+    const ObjectFate* fate = activation.frame != nullptr ? activation.frame->fate_of(activation.at) : nullptr;
+    if (fate == nullptr) return Fate::Heap;
+    const auto [entry, is_new] = reasons_.try_emplace(fate);
+    if (is_new) entry->second = fate_reason(universe_, *fate, nullptr);
+    reason = activation.unoptimized.empty() ? entry->second : fate->fate != Fate::Heap ? activation.unoptimized : "";
+    return fate->fate;
+}
+
+void Walker::allocate(const Type* type, std::optional<uint64_t> size, bool certain, const Method* by_runtime) {
+    CostItem item{.type = type, .size = size, .target = by_runtime};
+    if (by_runtime == nullptr) item.fate = fate_here(item.reason);
+    if (item.fate != Fate::Heap && !item.reason.empty() && item.reason == top().unoptimized) {
+        item.fate = Fate::Heap;
+        certain = false;
+    }
+    if (item.fate == Fate::Heap) {
+        const bool has_length = type != nullptr && type->is_array();
+        item.bytes = {certain ? size.value_or(has_length ? array_size(type, 0).value_or(0) : 0) : 0, size};
+    }
+    record(item);
+    const bool needs_reason = !item.bytes.max && top().why_unbounded.empty();
+    const std::string name = !needs_reason ? "" : type != nullptr ? csharp_name(type, {top().body().method->def}) : "object";
+    spend(Tally::of(item.bytes), needs_reason ? universe_.arena().copy_text("the size of a new " + name + " is not constant") : "");
+}
+
+}  // namespace unheap::cost
