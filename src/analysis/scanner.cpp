@@ -64,12 +64,13 @@ std::span<const Frequency> ScannedMethod::frequencies() const {
     return frequencies_;
 }
 
-Scanner::Scanner(Universe& universe) : universe_(universe), escapes_(universe) {}
+Scanner::Scanner(Universe& universe, Tier tier) : universe_(universe), escapes_(universe), jit_(tier, throw_helpers_) {}
 
 ScannedMethod Scanner::scan(const ir::Body& body) const {
     ScannedMethod method(body, throw_helpers_);
     find_sites(body, method.sites);
     escapes_.judge(body, method.sites);
+    jit_.annotate(body, method.sites);
     for (Site& site : method.sites) {
         site.frequency = frequency_of_site(method, site);
         site.position = method.lines.at(site.offset);

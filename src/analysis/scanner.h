@@ -7,6 +7,7 @@
 
 #include "analysis/escape/escape.h"
 #include "analysis/frequency.h"
+#include "analysis/jit/jit_model.h"
 #include "analysis/source_map.h"
 
 namespace unheap {
@@ -57,7 +58,7 @@ struct ScanResult {
 // One for each universe; threads may share it.
 class Scanner {
 public:
-    explicit Scanner(Universe& universe);
+    explicit Scanner(Universe& universe, Tier tier = Tier::Optimized);
 
     Universe& universe() const { return universe_; }
     const ThrowHelpers& throw_helpers() const { return throw_helpers_; }
@@ -72,6 +73,7 @@ private:
     Universe& universe_;
     ThrowHelpers throw_helpers_;
     EscapeAnalysis escapes_;
+    JitModel jit_;
 };
 
 }  // namespace unheap

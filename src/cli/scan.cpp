@@ -120,7 +120,7 @@ int run_scan(const ScanSettings& settings, const Workspace& workspace, Output& o
     {
         Progress progress("Scanning", count_method_rows(workspace));
         for (const std::unique_ptr<Universe>& universe : workspace.universes()) {
-            scan_universe(scanners.try_emplace(universe.get(), *universe).first->second, settings, configuration,
+            scan_universe(scanners.try_emplace(universe.get(), *universe, settings.tier).first->second, settings, configuration,
                           progress, report);
         }
     }
