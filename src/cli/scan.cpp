@@ -88,7 +88,8 @@ void choose_listed_sites(const ScanSettings& settings, ScanReport& report) {
     report.lists_all = settings.all;
     if (!report.measured.empty()) {
         report.listed = heaviest_sites(report.measured, settings.all ? report.sites.size() : settings.top);
-        if (!settings.all) std::erase_if(report.listed, [&](size_t index) { return report.measured[index].bytes == 0; });
+        if (!settings.all)
+            std::erase_if(report.listed, [&](size_t index) { return report.measured[index].bytes == 0; });
         return;
     }
     report.listed = costliest_sites(report.sites, settings.all ? report.sites.size() : settings.top);
@@ -120,8 +121,8 @@ int run_scan(const ScanSettings& settings, const Workspace& workspace, Output& o
     {
         Progress progress("Scanning", count_method_rows(workspace));
         for (const std::unique_ptr<Universe>& universe : workspace.universes()) {
-            scan_universe(scanners.try_emplace(universe.get(), *universe, settings.tier).first->second, settings, configuration,
-                          progress, report);
+            scan_universe(scanners.try_emplace(universe.get(), *universe, settings.tier).first->second, settings,
+                          configuration, progress, report);
         }
     }
     if (measured) {

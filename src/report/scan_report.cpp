@@ -84,23 +84,6 @@ void append_recurring_summary(std::string& text, const SiteCounts& counts) {
     if (counts.removable != 0) append(text, "`unheap optimize` removes {} of them.\n", with_commas(counts.removable));
 }
 
-std::string_view phrase_for(Frequency frequency) {
-    constexpr std::array<std::string_view, frequency_names.size()> phrases = {"on every call", "on some calls",
-                                                                              "in a loop", "once", "before a throw"};
-    return phrases[static_cast<size_t>(frequency)];
-}
-
-std::string verdicts_on(const Site& site) {
-    constexpr std::array<std::string_view, escape_names.size()> escapes = {"local", "escapes", "escape unknown"};
-    constexpr std::array<std::string_view, fate_names.size()> fates = {"on the heap", "on the stack", "elided"};
-    std::string text(escapes[static_cast<size_t>(site.escape)]);
-    if (site.fate != Fate::Heap || !site.fate_reason.empty())
-        append(text, "; {}", fates[static_cast<size_t>(site.fate)]);
-    if (!site.fate_reason.empty()) append(text, ": {}", site.fate_reason);
-    if (site.removable) text += "; optimize removes it";
-    return text;
-}
-
 void append_listed_site(std::string& text, const Site& site, const SourceFiles& sources, const TextStyle& style) {
     const Style urgency = !is_recurring(site)                 ? Style::Green
                           : site.frequency == Frequency::Loop ? Style::Red

@@ -72,6 +72,23 @@ std::string describe_position(const MethodDef& method, uint32_t offset, const So
     return fmt::format("{}.dll IL_{:04x}", method.assembly().name(), offset);
 }
 
+std::string_view phrase_for(Frequency frequency) {
+    constexpr std::array<std::string_view, frequency_names.size()> phrases = {"on every call", "on some calls",
+                                                                              "in a loop", "once", "before a throw"};
+    return phrases[static_cast<size_t>(frequency)];
+}
+
+std::string verdicts_on(const Site& site) {
+    constexpr std::array<std::string_view, escape_names.size()> escapes = {"local", "escapes", "escape unknown"};
+    constexpr std::array<std::string_view, fate_names.size()> fates = {"on the heap", "on the stack", "elided"};
+    std::string text(escapes[static_cast<size_t>(site.escape)]);
+    if (site.fate != Fate::Heap || !site.fate_reason.empty())
+        append(text, "; {}", fates[static_cast<size_t>(site.fate)]);
+    if (!site.fate_reason.empty()) append(text, ": {}", site.fate_reason);
+    if (site.removable) text += "; optimize removes it";
+    return text;
+}
+
 void append_escape_path(std::string& text, const EscapePath& path, std::string_view indent, const TextStyle& style) {
     for (const EscapeStep& step : path.steps) {
         const std::string place = step.position ? describe_position(*step.method, step.offset, step.position)

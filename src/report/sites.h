@@ -14,6 +14,11 @@ struct TextStyle;
 // "Player.cs:12:9", or without a position "Game.dll IL_001c". Not yet printable.
 std::string describe_position(const MethodDef& method, uint32_t offset, const SourcePosition& position);
 
+// "on every call", "in a loop"
+std::string_view phrase_for(Frequency frequency);
+// "local; on the heap: inside a loop". Not yet printable.
+std::string verdicts_on(const Site& site);
+
 // One line for each step, each starting with `indent`.
 void append_escape_path(std::string& text, const EscapePath& path, std::string_view indent, const TextStyle& style);
 

@@ -49,14 +49,14 @@ bool is_cast_at_once(const ir::Body& body, ir::Value box) {
 
 bool is_default_equality(const Method& method) {
     constexpr std::string_view collections = "System.Collections.Generic";
-    return (method.owner->is(collections, "EqualityComparer`1") || method.owner->is(collections, "IEqualityComparer`1")) &&
+    return (method.owner->is(collections, "EqualityComparer`1") ||
+            method.owner->is(collections, "IEqualityComparer`1")) &&
            method.owner->arguments.size() == 1 && method.def->is_virtual();
 }
 
 bool gets_enumerator(const Method& method) {
-    return method.def->name == "GetEnumerator" &&
-           (method.owner->is("System.Collections.Generic", "IEnumerable`1") ||
-            method.owner->is("System.Collections", "IEnumerable"));
+    return method.def->name == "GetEnumerator" && (method.owner->is("System.Collections.Generic", "IEnumerable`1") ||
+                                                   method.owner->is("System.Collections", "IEnumerable"));
 }
 
 // What the runtime allocates for a method whose effect is declared.
@@ -65,7 +65,8 @@ CalleeAllocation runtime_allocation(const Method& method, RuntimeEffect effect) 
     switch (effect) {
         case RuntimeEffect::NewInstance:
             if (result->is_value_type() && result->universe->runtime() != Runtime::Mono) return {};
-            return {result->is_variable() ? Occasion::Sometimes : Occasion::Always, result, heap_size(result), method.def};
+            return {result->is_variable() ? Occasion::Sometimes : Occasion::Always, result, heap_size(result),
+                    method.def};
         case RuntimeEffect::Clone: return {Occasion::Always, nullptr, {}, method.def};
         case RuntimeEffect::NewString:
         case RuntimeEffect::NewArray: return {Occasion::Always, result, {}, method.def};
@@ -114,7 +115,8 @@ public:
         if (const CalleeAllocation box = key_box(event.callee, def); box.occasion != Occasion::Never) return box;
         const Method* target = target_of(event, {});
         if (target == nullptr || target->def->assembly().is_input()) return {};
-        return *answers_.get(target, [&] { return target->owner->universe->arena().make<CalleeAllocation>(search(*target)); });
+        return *answers_.get(target,
+                             [&] { return target->owner->universe->arena().make<CalleeAllocation>(search(*target)); });
     }
 
 private:
@@ -171,7 +173,8 @@ private:
                         return found;
                     }
                     if (callee != nullptr && seen.insert(callee).second) {
-                        next.push_back({callee, reached.always && event.always, reached.grows || grows_container(*callee->def)});
+                        next.push_back(
+                            {callee, reached.always && event.always, reached.grows || grows_container(*callee->def)});
                     }
                 }
             }
@@ -218,7 +221,8 @@ private:
         using enum Opcode;
         for (IlReader reader(il_body_of(def).code); !reader.at_end();) {
             const Opcode opcode = reader.next().opcode;
-            if (opcode == Call || opcode == Callvirt || opcode == Newobj || opcode == Newarr || opcode == Box) return false;
+            if (opcode == Call || opcode == Callvirt || opcode == Newobj || opcode == Newarr || opcode == Box)
+                return false;
         }
         return true;
     }
@@ -283,17 +287,19 @@ void LibraryCalls::find_sites(const ir::Body& body, Tier tier, std::vector<Site>
         if (next_site < earlier_sites && sites[next_site].value == value) continue;
         const CalleeAllocation allocation = search_->allocation_of_call(body, value);
         if (allocation.occasion == Occasion::Never) continue;
-        const bool profile_helps = allocation.occasion == Occasion::Enumerator && !call.method->owner->arguments.empty() &&
-                                   tier == Tier::Optimized && body.universe().runtime() == Runtime::Net10;
-        sites.push_back({.method = body.method->def,
-                         .value = value,
-                         .offset = call.offset,
-                         .kind = SiteKind::Call,
-                         .type = allocation.type,
-                         .bytes = allocation.bytes,
-                         .fate_reason = profile_helps ? "only PGO would remove it, where one type of collection prevails" : "",
-                         .detail = detail_of(allocation),
-                         .allocated_in = allocation.place});
+        const bool profile_helps = allocation.occasion == Occasion::Enumerator &&
+                                   !call.method->owner->arguments.empty() && tier == Tier::Optimized &&
+                                   body.universe().runtime() == Runtime::Net10;
+        sites.push_back(
+            {.method = body.method->def,
+             .value = value,
+             .offset = call.offset,
+             .kind = SiteKind::Call,
+             .type = allocation.type,
+             .bytes = allocation.bytes,
+             .fate_reason = profile_helps ? "only PGO would remove it, where one type of collection prevails" : "",
+             .detail = detail_of(allocation),
+             .allocated_in = allocation.place});
     }
 }
 

@@ -164,7 +164,8 @@ bool implements_for_itself(const Type* type, std::string_view interface) {
 
 RuntimeEffect RuntimeModels::effect_of(const MethodDef& method) const {
     if (method.missing || !method.token) return RuntimeEffect::None;
-    if (method.rva != 0 && &method.assembly() != method.assembly().universe().core_library()) return RuntimeEffect::None;
+    if (method.rva != 0 && &method.assembly() != method.assembly().universe().core_library())
+        return RuntimeEffect::None;
     std::atomic<uint8_t>& slot = known_[method];
     uint8_t known = slot.load(std::memory_order_relaxed);
     if (known == 0) {
@@ -232,7 +233,8 @@ const Method* string_factory(const Method& constructor) {
 }
 
 const Type* handle_stub(Universe& universe, bool of_field) {
-    const TypeDef* stub = universe.find_core_type({"System", of_field ? "RuntimeFieldInfoStub" : "RuntimeMethodInfoStub"});
+    const TypeDef* stub =
+        universe.find_core_type({"System", of_field ? "RuntimeFieldInfoStub" : "RuntimeMethodInfoStub"});
     return stub != nullptr ? stub->self : nullptr;
 }
 

@@ -30,8 +30,8 @@ enum class RuntimeEffect : uint8_t {
     StartStateMachine,  // Only runs MoveNext of its last argument.
 
     // These allocate for some arguments.
-    CopyArray,     // Boxes when it copies values into references.
-    HashStruct,    // ValueType's fall-backs box fields, unless they can go by the bits.
+    CopyArray,   // Boxes when it copies values into references.
+    HashStruct,  // ValueType's fall-backs box fields, unless they can go by the bits.
     CompareStruct,
 
     // These allocate.

@@ -8,7 +8,6 @@
 
 #include "analysis/site.h"
 #include "types/runtime.h"
-#include "types/runtime.h"
 
 namespace unheap {
 

@@ -109,7 +109,8 @@ const Fact* State::keep_only_reachable(FactTable& facts, const Fact* root) {
         return found != kept.end() ? static_cast<Cell>(found - kept.begin()) : Cell::None;
     };
     heap.clear();
-    for (const auto& entry : kept) heap.emplace_back(static_cast<Cell>(heap.size()), facts.renumber(entry.second, place_of));
+    for (const auto& entry : kept)
+        heap.emplace_back(static_cast<Cell>(heap.size()), facts.renumber(entry.second, place_of));
     return facts.renumber(root, place_of);
 }
 

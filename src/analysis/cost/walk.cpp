@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/generated_code.h"
+#include "support/error.h"
 #include "types/csharp_names.h"
 
 namespace unheap::cost {
@@ -60,10 +61,14 @@ const Cost& Walker::cost_of(const Method& method) {
 
     Plan* plan = plan_of(method);
     if (plan == nullptr) {
-        const std::string_view reason = universe_.arena().copy_text(csharp_name(method) + " has no code that can be read");
+        const std::string_view reason =
+            universe_.arena().copy_text(csharp_name(method) + " has no code that can be read");
         const ByteBounds unknown = {0, std::nullopt};
         return costs_.emplace_back(
-            Cost{&method, unknown, reason, {{.kind = CostKind::Unknown, .bytes = unknown, .target = &method, .reason = reason}}});
+            Cost{&method,
+                 unknown,
+                 reason,
+                 {{.kind = CostKind::Unknown, .bytes = unknown, .target = &method, .reason = reason}}});
     }
     FactList arguments(plan->body->argument_count, facts_.existing());
     if (signature_of(method).has_this() && !arguments.empty()) {
@@ -106,7 +111,8 @@ Activation Walker::prepare(Plan& plan, const CompiledFrame* inlined) {
     const MethodDef& def = *plan.body->method->def;
     Activation activation{.plan = &plan, .unoptimized = why_unoptimized(def, options_.tier)};
     // The framework ships optimized code for much of itself, which runs in place of the first tier.
-    if (!activation.unoptimized.empty() && def.assembly().is_framework() && why_unoptimized(def, Tier::Optimized).empty()) {
+    if (!activation.unoptimized.empty() && def.assembly().is_framework() &&
+        why_unoptimized(def, Tier::Optimized).empty()) {
         activation.unoptimized = "unless the framework's precompiled code runs";
     } else if (!activation.unoptimized.empty()) {
         return activation;
@@ -129,7 +135,8 @@ void Walker::push(Activation activation, std::span<const Fact* const> arguments)
     }
     State state = std::move(activation.state);
     for (const ir::VariableId id : body.variable_ids()) {
-        const Fact* passed = index_of(id) < std::min<size_t>(arguments.size(), body.argument_count) ? arguments[index_of(id)] : nullptr;
+        const Fact* passed =
+            index_of(id) < std::min<size_t>(arguments.size(), body.argument_count) ? arguments[index_of(id)] : nullptr;
         if (body[id].address_taken) {
             state.add_cell(static_cast<Cell>(index_of(activation.first_cell) + index_of(id)), passed);
         } else if (passed != nullptr) {
@@ -220,7 +227,8 @@ void Walker::finish() {
 // While a recursion is walked, its calls count as free. That was right if none of its methods allocates.
 void Walker::settle_recursion(const Activation& head) {
     const std::span members = std::span(unsettled_).subspan(head.first_unsettled);
-    const bool allocates = std::ranges::any_of(members, [](const auto& member) { return !member.first->bytes.is_zero(); });
+    const bool allocates =
+        std::ranges::any_of(members, [](const auto& member) { return !member.first->bytes.is_zero(); });
     boost::unordered_flat_set<const Cost*> in_cycle;
     for (const auto& [cost, outcome] : members) in_cycle.insert(cost);
     for (const auto& [cost, outcome] : members) {

@@ -1,8 +1,9 @@
 // The walk behind CostModel: it runs a method on facts instead of values.
 //
 // A branch that the facts decide goes one way. Any other goes both ways, and the states are joined where the paths
-// meet. Blocks run in the order of the IL, so a jump backwards starts a loop's next pass. A call whose arguments mention
-// cells runs on its caller's heap; every other call is remembered by its arguments. Calls go on a stack of our own.
+// meet. Blocks run in the order of the IL, so a jump backwards starts a loop's next pass. A call whose arguments
+// mention cells runs on its caller's heap; every other call is remembered by its arguments. Calls go on a stack of our
+// own.
 #pragma once
 
 #include <map>

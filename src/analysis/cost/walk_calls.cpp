@@ -33,14 +33,16 @@ void Walker::begin_call() {
     if (instruction.op == ir::Op::CallIndirect) {
         const Fact* function = call.arguments.back();
         call.arguments.pop_back();
-        if (!is_kind(function, FactKind::Function)) return call_unknown(nullptr, "the target of a function pointer is not known");
+        if (!is_kind(function, FactKind::Function))
+            return call_unknown(nullptr, "the target of a function pointer is not known");
         return call.targets.push_back(function->method);
     }
     const Method& method = *instruction.method;
     if (activation.body().constraint(activation.at) != nullptr) return aim_constrained_call(call);
     if (instruction.op == ir::Op::CallVirtual && !call.arguments.empty()) dereference(0);
     if (method.owner->is_array()) return return_at_once(nullptr, thrown::index | thrown::cast);
-    if (method.owner->is_delegate() && method.def->name == "Invoke" && !call.arguments.empty()) return aim_delegate_call(call);
+    if (method.owner->is_delegate() && method.def->name == "Invoke" && !call.arguments.empty())
+        return aim_delegate_call(call);
     if (instruction.op == ir::Op::Call || call.arguments.empty()) return call.targets.push_back(&method);
     aim_virtual_call(call, method, activation.argument_type(0));
 }
@@ -49,9 +51,11 @@ void Walker::begin_construction(PendingCall& call) {
     const Method& constructor = *top().body()[top().at].method;
     const Type* type = constructor.owner;
     if (type->is_array()) {
-        std::optional<int64_t> count = call.arguments.size() == std::max<size_t>(type->index, 1) ? std::optional(1) : std::nullopt;
+        std::optional<int64_t> count =
+            call.arguments.size() == std::max<size_t>(type->index, 1) ? std::optional(1) : std::nullopt;
         for (const Fact* length : call.arguments) {
-            const bool fits = count && *count <= INT32_MAX && number_of(length).value_or(-1) >= 0 && length->number <= INT32_MAX;
+            const bool fits =
+                count && *count <= INT32_MAX && number_of(length).value_or(-1) >= 0 && length->number <= INT32_MAX;
             count = fits ? std::optional(*count * length->number) : std::nullopt;
         }
         return return_at_once(make_array(type, count), 0);
@@ -94,11 +98,14 @@ void Walker::aim_constrained_call(PendingCall& call) {
         if (truth_of(call.arguments[0]) != true) raise(thrown::null_reference);
         return aim_virtual_call(call, method, type);
     }
-    const Method* target = is_open_constraint(type) ? nullptr : is_final(method) ? &method : resolve_virtual(type, &method);
+    const Method* target = is_open_constraint(type) ? nullptr
+                           : is_final(method)       ? &method
+                                                    : resolve_virtual(type, &method);
     if (target == nullptr) {
         if (is_assumed_free(method)) return return_at_once(nullptr, thrown::anything);
         const std::string name = csharp_name(type, {activation.body().method->def});
-        return call_unknown(&method, universe_.arena().copy_text(csharp_name(*method.def) + " depends on the type " + name));
+        return call_unknown(&method,
+                            universe_.arena().copy_text(csharp_name(*method.def) + " depends on the type " + name));
     }
     if (has_receiver && !target->owner->is_value_type()) {
         call.arguments[0] = make_box(type, activation.state.load(facts_, call.arguments[0]));
@@ -116,9 +123,12 @@ void Walker::aim_virtual_call(PendingCall& call, const Method& method, const Typ
         exact = receiver;
     }
     const bool declared = models_.effect_of(*method.def) != RuntimeEffect::None && is_kind(object, FactKind::Type);
-    const Method* target = is_final(method) || declared ? &method : exact != nullptr ? dispatch(exact, method) : nullptr;
+    const Method* target = is_final(method) || declared ? &method
+                           : exact != nullptr           ? dispatch(exact, method)
+                                                        : nullptr;
     if (target != nullptr) {
-        if (target->owner->is_value_type()) call.arguments[0] = object != nullptr ? facts_.address(object->cell) : nullptr;
+        if (target->owner->is_value_type())
+            call.arguments[0] = object != nullptr ? facts_.address(object->cell) : nullptr;
         return call.targets.push_back(target);
     }
     for (const Type* bound : {receiver, method.owner}) {
@@ -126,7 +136,8 @@ void Walker::aim_virtual_call(PendingCall& call, const Method& method, const Typ
         if (call.targets.empty()) call.targets.assign(targets.begin(), targets.end());
     }
     if (call.targets.empty()) {
-        return call_unknown(&method, universe_.arena().copy_text("the target of " + csharp_name(*method.def) + " is not known"));
+        return call_unknown(&method,
+                            universe_.arena().copy_text("the target of " + csharp_name(*method.def) + " is not known"));
     }
     for (const Fact*& argument : call.arguments) {
         top().state.leak(argument);
@@ -142,7 +153,8 @@ void Walker::aim_delegate_call(PendingCall& call) {
     if (is_assumed_free(invoke)) return return_at_once(nullptr, thrown::anything);
     if (target == nullptr) {
         const std::string name = csharp_name(invoke.owner, {top().body().method->def});
-        return call_unknown(&invoke, universe_.arena().copy_text("the target of a delegate of type " + name + " is not known"));
+        return call_unknown(&invoke,
+                            universe_.arena().copy_text("the target of a delegate of type " + name + " is not known"));
     }
     const Fact* object = delegate->members[0].fact;
     const Signature& signature = signature_of(*target);
@@ -184,13 +196,15 @@ void Walker::call_target(const Method& target) {
     Plan* plan = plan_of(target);
     if (plan == nullptr) {
         const bool absent = target.def->missing || target.def->assembly().is_reference_assembly();
-        const std::string_view cause = absent ? " lies in an assembly whose code was not found" : " has no code that can be read";
+        const std::string_view cause =
+            absent ? " lies in an assembly whose code was not found" : " has no code that can be read";
         return call_unknown(&target, universe_.arena().copy_text(csharp_name(target).append(cause)));
     }
     const bool inlined = call.inlined != nullptr && call.inlined->method == &target;
     Activation callee = prepare(*plan, inlined ? call.inlined : nullptr);
     const bool follows_objects = std::ranges::any_of(call.arguments, has_cells) && steps_ < steps_to_follow &&
-                                 active_counts_[target.def] < max_active_with_heap && stack_.size() < max_depth_with_heap;
+                                 active_counts_[target.def] < max_active_with_heap &&
+                                 stack_.size() < max_depth_with_heap;
     if (!follows_objects) return call_remembered(std::move(callee), call.arguments);
     callee.state.heap = std::move(top().state.heap);
     push(std::move(callee), {call.arguments.data(), call.arguments.size()});
@@ -215,8 +229,10 @@ void Walker::call_remembered(Activation callee, FactList arguments) {
         }
     }
     if (known != remembered_.end()) return take_outcome(*known->second, target, true);
-    if (active >= max_active || (steps_ >= steps_to_count && active > 2 && !(target.arguments.empty() && target.owner->arguments.empty()))) {
-        return call_unknown(&target, universe_.arena().copy_text(csharp_name(*target.def) + " recurses too deeply to follow"));
+    if (active >= max_active ||
+        (steps_ >= steps_to_count && active > 2 && !(target.arguments.empty() && target.owner->arguments.empty()))) {
+        return call_unknown(&target,
+                            universe_.arena().copy_text(csharp_name(*target.def) + " recurses too deeply to follow"));
     }
     remembered_.emplace(key, callee.remembered = &outcomes_.emplace_back());
     push(std::move(callee), {key.arguments.data(), key.arguments.size()});
@@ -231,12 +247,13 @@ void Walker::take_outcome(const Outcome& outcome, const Method& target, bool rem
     if (!outcome.returns && !endless) return;
 
     if (outcome.cost != nullptr && (!outcome.cost->items.empty() || outcome.unsettled != 0)) {
-        record({.kind = CostKind::Call,
-                .bytes = outcome.bytes.bounds(),
-                .target = &target,
-                .callee = outcome.cost,
-                .inlined = call.inlined != nullptr && call.inlined->method == &target && activation.unoptimized.empty()},
-               call.next_target);
+        record(
+            {.kind = CostKind::Call,
+             .bytes = outcome.bytes.bounds(),
+             .target = &target,
+             .callee = outcome.cost,
+             .inlined = call.inlined != nullptr && call.inlined->method == &target && activation.unoptimized.empty()},
+            call.next_target);
         if (activation.why_unbounded.empty()) activation.why_unbounded = outcome.cost->why_unbounded;
     }
     const Fact* result = outcome.result;
@@ -245,7 +262,8 @@ void Walker::take_outcome(const Outcome& outcome, const Method& target, bool rem
     } else if (has_cells(result)) {
         const Cell first = reserve_cells(outcome.heap.size());
         const auto moved = [&](Cell cell) { return static_cast<Cell>(ir::index_of(first) + ir::index_of(cell)); };
-        for (const auto& [cell, contents] : outcome.heap) activation.state.heap.emplace_back(moved(cell), facts_.renumber(contents, moved));
+        for (const auto& [cell, contents] : outcome.heap)
+            activation.state.heap.emplace_back(moved(cell), facts_.renumber(contents, moved));
         activation.state.trim_heap();
         result = facts_.renumber(result, moved);
     }
@@ -273,11 +291,14 @@ void Walker::return_at_once(const Fact* result, uint8_t throws) {
 }
 
 void Walker::call_unknown(const Method* target, std::string_view reason) {
-    record({.kind = CostKind::Unknown, .bytes = {0, std::nullopt}, .target = target, .reason = reason}, top().call->next_target);
+    record({.kind = CostKind::Unknown, .bytes = {0, std::nullopt}, .target = target, .reason = reason},
+           top().call->next_target);
     spend({0, Tally::unbounded}, reason);
     return_at_once(nullptr, thrown::anything);
 }
 
-bool Walker::is_assumed_free(const Method& method) const { return options_.assume_free && options_.assume_free(*method.def); }
+bool Walker::is_assumed_free(const Method& method) const {
+    return options_.assume_free && options_.assume_free(*method.def);
+}
 
 }  // namespace unheap::cost

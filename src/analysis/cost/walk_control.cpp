@@ -62,7 +62,8 @@ bool Walker::start_next_block() {
     Activation& activation = top();
     if (activation.waiting.empty()) return false;
     auto next = activation.waiting.extract(activation.waiting.begin());
-    if (steps_ < steps_to_count) std::erase_if(activation.loops, [&](const Loop& loop) { return loop.last < next.key(); });
+    if (steps_ < steps_to_count)
+        std::erase_if(activation.loops, [&](const Loop& loop) { return loop.last < next.key(); });
     activation.state = std::move(next.mapped());
     activation.at = activation.body()[next.key()].first;
     return true;
@@ -88,7 +89,8 @@ void Walker::run_terminator() {
         case Op::Leave: return leave_towards(region, successors[0]);
         case Op::EndFinally:
             while (region != RegionId::Root && body[region].guarded == RegionId::None) region = body[region].parent;
-            for (const BlockId target : std::exchange(activation.leave_targets[region], {})) leave_towards(region, target);
+            for (const BlockId target : std::exchange(activation.leave_targets[region], {}))
+                leave_towards(region, target);
             return;
         case Op::Return: return add_exit(instruction.argument_count != 0 ? activation.argument(0) : nullptr);
         case Op::TailJump:
@@ -125,7 +127,9 @@ void Walker::run_branch() {
     if (taken && branch.opcode == Opcode::Brfalse) taken = !*taken;
 
     // A cache that was there before the call is filled.
-    const auto is_once = [&](BlockId block) { return activation.plan->frequencies[index_of(block)] == Frequency::Once; };
+    const auto is_once = [&](BlockId block) {
+        return activation.plan->frequencies[index_of(block)] == Frequency::Once;
+    };
     if (!taken && !options_.strict && (is_existing(left) || is_existing(right)) && !is_once(branch.block) &&
         is_once(successors[0]) != is_once(successors[1])) {
         taken = is_once(successors[1]);
@@ -248,7 +252,8 @@ void Walker::flow_back(BlockId first, State state, bool decided) {
     const Tally start = loop.entry.bytes;
     if (state.bytes.max > start.max) {
         activation.endless = true;
-        if (activation.why_unbounded.empty()) activation.why_unbounded = "it allocates in a loop whose trip count is not constant";
+        if (activation.why_unbounded.empty())
+            activation.why_unbounded = "it allocates in a loop whose trip count is not constant";
     }
     const bool changed = loop.entry.join(facts_, state) || state.bytes.min < start.min;
     loop.phase = Loop::Phase::Widening;
@@ -261,13 +266,15 @@ void Walker::raise(uint8_t kinds) {
     if (kinds == 0 || activation.plan->handlers.empty()) return;
     constexpr std::string_view caught = "an exception may be caught";
     const ir::Body& body = activation.body();
-    for (RegionId region = body[body[activation.at].block].region; region != RegionId::None; region = body[region].parent) {
+    for (RegionId region = body[body[activation.at].block].region; region != RegionId::None;
+         region = body[region].parent) {
         for (const auto& [guarded, handler] : handlers_of(*activation.plan, region)) {
             const BlockId entry = body[handler].entry;
             if (!may_catch(body[handler], kinds)) continue;
             if (activation.plan->frequencies[index_of(entry)] != Frequency::Throw) {
                 const uint32_t offset = body[body[entry].first].offset;
-                const CostItem item{.kind = CostKind::Unknown, .offset = offset, .bytes = {0, std::nullopt}, .reason = caught};
+                const CostItem item{
+                    .kind = CostKind::Unknown, .offset = offset, .bytes = {0, std::nullopt}, .reason = caught};
                 activation.items.try_emplace({offset, CostKind::Unknown, 0}, item);
                 if (activation.why_unbounded.empty()) activation.why_unbounded = caught;
             }

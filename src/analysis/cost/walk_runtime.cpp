@@ -53,18 +53,22 @@ void Walker::call_runtime(const Method& target, RuntimeEffect effect) {
             return return_at_once(facts_.object(result, Cell::None, length), length ? 0 : thrown::arithmetic);
         }
         case RuntimeEffect::CopyArray:
-            return copies_without_boxing(target) ? return_at_once(nullptr, thrown::anything) : unknown(" may box the elements");
+            return copies_without_boxing(target) ? return_at_once(nullptr, thrown::anything)
+                                                 : unknown(" may box the elements");
         case RuntimeEffect::HashStruct:
         case RuntimeEffect::CompareStruct:
-            if (exact_type(first) != nullptr && falls_back_for_free(first->type, effect)) return return_at_once(nullptr, 0);
+            if (exact_type(first) != nullptr && falls_back_for_free(first->type, effect))
+                return return_at_once(nullptr, 0);
             return unknown(" may box the struct's fields");
         case RuntimeEffect::Opaque: return unknown(" is part of the runtime, and may allocate");
         default: break;
     }
     const Fact* answer = result_of_free_effect(target, effect);
     // Reading does not let go of an object.
-    if (effect >= RuntimeEffect::StringLength || (answer != nullptr && effect == RuntimeEffect::Access)) call.arguments.clear();
-    return_at_once(answer, effect == RuntimeEffect::Free && target.def->owner->name != "Monitor" ? thrown::anything : 0);
+    if (effect >= RuntimeEffect::StringLength || (answer != nullptr && effect == RuntimeEffect::Access))
+        call.arguments.clear();
+    return_at_once(answer,
+                   effect == RuntimeEffect::Free && target.def->owner->name != "Monitor" ? thrown::anything : 0);
 }
 
 void Walker::make_instance(const Method& target) {
@@ -91,7 +95,8 @@ const Fact* Walker::result_of_free_effect(const Method& target, RuntimeEffect ef
     const FactList& arguments = top().call->arguments;
     const Fact* first = arguments.empty() ? nullptr : arguments.front();
     switch (effect) {
-        case RuntimeEffect::Reinterpret: return is_kind(first, FactKind::Object) && target.def->name == "As" ? first : nullptr;
+        case RuntimeEffect::Reinterpret:
+            return is_kind(first, FactKind::Object) && target.def->name == "As" ? first : nullptr;
         case RuntimeEffect::Access:
             return target.is("System.Threading", "Volatile", "Read") ? top().state.load(facts_, first) : nullptr;
         case RuntimeEffect::StringLength:
@@ -100,14 +105,16 @@ const Fact* Walker::result_of_free_effect(const Method& target, RuntimeEffect ef
             return facts_.number(length_of(first));
         case RuntimeEffect::TypeFromHandle: return first;
         case RuntimeEffect::TypeOfObject:
-            return exact_type(first) != nullptr ? facts_.intern({.kind = FactKind::Type, .type = first->type}) : nullptr;
+            return exact_type(first) != nullptr ? facts_.intern({.kind = FactKind::Type, .type = first->type})
+                                                : nullptr;
         case RuntimeEffect::TypesEqual:
         case RuntimeEffect::TypesDiffer:
             if (arguments.empty() || !std::ranges::all_of(arguments, is_settled_type)) {
                 return is_existing(first) && number_of(arguments.back()) == 0 ? facts_.existing() : nullptr;
             }
             return facts_.truth((first == arguments.back()) == (effect == RuntimeEffect::TypesEqual));
-        case RuntimeEffect::IsValueType: return is_settled_type(first) ? facts_.truth(first->type->is_value_type()) : nullptr;
+        case RuntimeEffect::IsValueType:
+            return is_settled_type(first) ? facts_.truth(first->type->is_value_type()) : nullptr;
         case RuntimeEffect::IsEnum: return is_settled_type(first) ? facts_.truth(first->type->is_enum()) : nullptr;
         case RuntimeEffect::ThreadId: return facts_.intern({.kind = FactKind::ThreadId});
         case RuntimeEffect::DefaultEqualityComparer:
@@ -122,7 +129,8 @@ bool Walker::copies_without_boxing(const Method& target) {
     const size_t second = target.def->is_static() && arguments.size() == 5 ? 2 : 1;
     if (arguments.size() <= second || arguments.size() != top().body()[top().at].argument_count) return false;
     const auto element_at = [&](size_t position) {
-        const Type* array = exact_type(arguments[position]) != nullptr ? arguments[position]->type : top().argument_type(position);
+        const Type* array =
+            exact_type(arguments[position]) != nullptr ? arguments[position]->type : top().argument_type(position);
         return array->is_array() ? array->element : nullptr;
     };
     const Type *from = element_at(0), *to = element_at(second);

@@ -24,7 +24,8 @@ bool has_own_storage(const Field& field) {
 // The first field of Nullable<T> says whether it has a value, and the second holds it.
 const FieldDef* nullable_field(const Type* nullable, bool wants_flag) {
     for (const FieldDef& field : fields_of(*nullable->def)) {
-        if (!field.is_static() && (field_of(field)->type->primitive == ElementType::Boolean) == wants_flag) return &field;
+        if (!field.is_static() && (field_of(field)->type->primitive == ElementType::Boolean) == wants_flag)
+            return &field;
     }
     return nullptr;
 }
@@ -55,7 +56,8 @@ const Fact* Walker::evaluate() {
         case Op::VirtualFunctionAddress: {
             const Type* receiver =
                 instruction.argument_count != 0 ? exact_type(activation.argument(0)) : body.constraint(activation.at);
-            const bool is_direct = instruction.argument_count != 0 ? is_final(*instruction.method) : receiver == nullptr;
+            const bool is_direct =
+                instruction.argument_count != 0 ? is_final(*instruction.method) : receiver == nullptr;
             const Method* target = is_direct             ? instruction.method
                                    : receiver != nullptr ? dispatch(receiver, *instruction.method)
                                                          : nullptr;
@@ -128,12 +130,15 @@ const Fact* Walker::evaluate_arithmetic() {
     activation.state.leak(right);
     std::optional<int64_t> result;
     if (number_of(left) && number_of(right)) {
-        result = instruction.op == Op::Unary ? fold_unary(instruction.opcode, kind, left->number)
-                                             : fold_binary(instruction.opcode, instruction.type->stack, left->number, right->number);
+        result = instruction.op == Op::Unary
+                     ? fold_unary(instruction.opcode, kind, left->number)
+                     : fold_binary(instruction.opcode, instruction.type->stack, left->number, right->number);
     }
-    const bool divides = instruction.opcode >= Opcode::Div && instruction.opcode <= Opcode::RemUn && kind != StackKind::Float;
+    const bool divides =
+        instruction.opcode >= Opcode::Div && instruction.opcode <= Opcode::RemUn && kind != StackKind::Float;
     const int64_t divisor = number_of(right).value_or(0);
-    if (!result && (divides ? divisor == 0 || divisor == -1 : may_overflow(instruction.opcode))) raise(thrown::arithmetic);
+    if (!result && (divides ? divisor == 0 || divisor == -1 : may_overflow(instruction.opcode)))
+        raise(thrown::arithmetic);
     return facts_.number(result);
 }
 
@@ -170,7 +175,8 @@ const Fact* Walker::evaluate_cast() {
 
 const Fact* Walker::load_static(const Field& field) {
     const auto cache = top().plan->cached_delegates.find(&field);
-    if (cache != top().plan->cached_delegates.end() && cache->second != nullptr && !options_.strict) return cache->second;
+    if (cache != top().plan->cached_delegates.end() && cache->second != nullptr && !options_.strict)
+        return cache->second;
     return renewed_fields_.contains(field.def) ? nullptr : program_.value_of_static(field);
 }
 
@@ -198,7 +204,8 @@ const Fact* Walker::access_field() {
     const Fact* address = address_of_field(owner, field);
     if (instruction.op == Op::FieldAddress) return address;
     if (instruction.op == Op::LoadField) {
-        const bool is_length = field.owner->primitive == ElementType::String && field.type->primitive == ElementType::I4;
+        const bool is_length =
+            field.owner->primitive == ElementType::String && field.type->primitive == ElementType::I4;
         return is_length ? facts_.number(length_of(owner)) : activation.state.load(facts_, address);
     }
     if (!activation.state.tracks(address)) note_write(field, activation.argument(1));
@@ -227,7 +234,8 @@ void Walker::note_write(const Field& field, const Fact* value) {
 }
 
 void Walker::dereference(size_t position) {
-    const bool may_be_null = top().argument_type(position)->stack != StackKind::ByRef && truth_of(top().argument(position)) != true;
+    const bool may_be_null =
+        top().argument_type(position)->stack != StackKind::ByRef && truth_of(top().argument(position)) != true;
     if (may_be_null) raise(thrown::null_reference);
 }
 
@@ -280,7 +288,8 @@ const Fact* Walker::make_handle() {
     record({.bytes = bytes,
             .type = stub,
             .size = size,
-            .reason = folds_when_optimized ? "unoptimized code wraps the handle of the initial data" : "it wraps the handle"});
+            .reason = folds_when_optimized ? "unoptimized code wraps the handle of the initial data"
+                                           : "it wraps the handle"});
     spend(Tally::of(bytes), "the size of a handle is not known");
     return nullptr;
 }
@@ -313,8 +322,11 @@ void Walker::allocate(const Type* type, std::optional<uint64_t> size, bool certa
     }
     record(item);
     const bool needs_reason = !item.bytes.max && top().why_unbounded.empty();
-    const std::string name = !needs_reason ? "" : type != nullptr ? csharp_name(type, {top().body().method->def}) : "object";
-    spend(Tally::of(item.bytes), needs_reason ? universe_.arena().copy_text("the size of a new " + name + " is not constant") : "");
+    const std::string name = !needs_reason     ? ""
+                             : type != nullptr ? csharp_name(type, {top().body().method->def})
+                                               : "object";
+    spend(Tally::of(item.bytes),
+          needs_reason ? universe_.arena().copy_text("the size of a new " + name + " is not constant") : "");
 }
 
 }  // namespace unheap::cost

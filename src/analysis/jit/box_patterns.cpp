@@ -26,7 +26,8 @@ Value at_distance(const ir::Body& body, Value value, uint32_t distance) {
 // What consumes the result of a five-byte instruction at once.
 Value direct_user(const ir::Body& body, Value value) {
     const Value next = at_distance(body, value, token_instruction_bytes);
-    return next != Value::None && body[next].argument_count == 1 && body.argument(next, 0) == value ? next : Value::None;
+    return next != Value::None && body[next].argument_count == 1 && body.argument(next, 0) == value ? next
+                                                                                                    : Value::None;
 }
 
 // The `ceq` or `cgt.un` that compares the result of a five-byte instruction with null at once.

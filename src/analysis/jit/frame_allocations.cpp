@@ -43,8 +43,10 @@ GraphNode FrameImporter::add_variable(const Type* type) {
 
 Operand FrameImporter::allocate(ir::Value value, const Type* type, std::string_view obstacle) {
     const auto wanted = session_.request.wanted;
-    const GraphNode node = session_.graph.add_allocation(caller_ == nullptr && std::ranges::binary_search(wanted, value));
-    if (obstacle.empty() && is_in_loop(value)) obstacle = in_loop_ ? "its method is inlined into a loop" : "inside a loop";
+    const GraphNode node =
+        session_.graph.add_allocation(caller_ == nullptr && std::ranges::binary_search(wanted, value));
+    if (obstacle.empty() && is_in_loop(value))
+        obstacle = in_loop_ ? "its method is inlined into a loop" : "inside a loop";
     if (session_.runtime == Runtime::Net8) obstacle = ".NET 8 puts no object on the stack";
     values_[ir::index_of(value)].candidate = static_cast<uint32_t>(session_.candidates.size());
     session_.candidates.push_back({&frame_, value, node, obstacle});
@@ -73,7 +75,8 @@ Operand FrameImporter::import_box(ir::Value value, const Type* type, const Opera
 
 Operand FrameImporter::import_new_array(ir::Value value) {
     const Type* element = body_[value].operand_type;
-    const Operand array = allocate(value, vector_of(element), array_obstacle(element, argument(value, 0), session_.runtime));
+    const Operand array =
+        allocate(value, vector_of(element), array_obstacle(element, argument(value, 0), session_.runtime));
     session_.candidates.back().removable_if_unused = argument(value, 0).integer().has_value();
     return array;
 }
@@ -114,8 +117,8 @@ Candidate* FrameImporter::fresh_box(ir::Value value) {
     const auto is_cast = [&](ir::Op op) { return op == ir::Op::CastClass || op == ir::Op::IsInstance; };
     while (is_cast(body_[value].op) && values_[ir::index_of(value)].use_count == 1) value = body_.argument(value, 0);
     const ValueFacts& facts = values_[ir::index_of(value)];
-    const bool fresh = body_[value].op == ir::Op::Box && facts.use_count == 1 && facts.operand.exact &&
-                       facts.candidate != UINT32_MAX;
+    const bool fresh =
+        body_[value].op == ir::Op::Box && facts.use_count == 1 && facts.operand.exact && facts.candidate != UINT32_MAX;
     return fresh ? &session_.candidates[facts.candidate] : nullptr;
 }
 

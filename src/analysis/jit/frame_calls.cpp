@@ -60,7 +60,8 @@ Operand FrameImporter::import_call(ir::Value value) {
         if (target == nullptr || (constraint != nullptr && session_.is_shared(constraint))) {
             return keep_call(value, *call.method, span_of(arguments), Refusal::Virtual);
         }
-        if (call.method->def->is_static() || arguments.empty()) return import_direct_call(value, *target, span_of(arguments));
+        if (call.method->def->is_static() || arguments.empty())
+            return import_direct_call(value, *target, span_of(arguments));
     }
     if (constraint == nullptr) return import_virtual_call(value, arguments, fresh_box(body_.argument(value, 0)));
 
@@ -107,8 +108,8 @@ Operand FrameImporter::import_virtual_call(ir::Value value, Operands& arguments,
 
     const Method* target = devirtualize(receiver, method, session_.runtime);
     // Whichever struct a variable stands for implements its interfaces itself.
-    const bool on_any_struct = target == nullptr && receiver.type != nullptr && receiver.type->is_variable() &&
-                               method.owner->is_interface();
+    const bool on_any_struct =
+        target == nullptr && receiver.type != nullptr && receiver.type->is_variable() && method.owner->is_interface();
     if (box != nullptr && (on_any_struct || (target != nullptr && target->owner->is_value_type()))) {
         box->removal = "the method is called on a copy of the value";
         arguments[0] = {.addresses_local = true};
@@ -129,7 +130,8 @@ Operand FrameImporter::import_direct_call(ir::Value value, const Method& callee,
     }
     const Refusal refusal = judge(value, callee, arguments);
     const ir::Body* body = refusal == Refusal::None ? session_.request.bodies.body_of(callee) : nullptr;
-    if (body == nullptr) return keep_call(value, callee, arguments, refusal == Refusal::None ? Refusal::NoBody : refusal);
+    if (body == nullptr)
+        return keep_call(value, callee, arguments, refusal == Refusal::None ? Refusal::NoBody : refusal);
 
     FrameImporter inlinee(session_, *body, this);
     inlinee.in_loop_ = is_in_loop(value);
@@ -138,7 +140,8 @@ Operand FrameImporter::import_direct_call(ir::Value value, const Method& callee,
     if (!inlinee.forced_) session_.budget -= std::max<int64_t>(0, int64_t{2} * body->il_size - 14);
     frame_.inlined.emplace_back(value, &inlinee.frame_);
     Operand result = inlinee.import(arguments);
-    if (result.type == nullptr && result.constant == Operand::Constant::No) result.type = operand_of_type(body_[value].type).type;
+    if (result.type == nullptr && result.constant == Operand::Constant::No)
+        result.type = operand_of_type(body_[value].type).type;
     return result;
 }
 
@@ -151,7 +154,8 @@ std::optional<Operand> FrameImporter::import_intrinsic(ir::Value value, const Me
     const Operand first = arguments.empty() ? Operand{} : arguments[0];
     switch (effect) {
         case RuntimeEffect::Reinterpret:
-            return Operand{.node = first.node, .addresses_local = first.addresses_local, .type = operand_of_type(result).type};
+            return Operand{
+                .node = first.node, .addresses_local = first.addresses_local, .type = operand_of_type(result).type};
         case RuntimeEffect::StringLength:
             if (first.constant != Operand::Constant::String) return Operand{};
             return Operand{.constant = Operand::Constant::Integer, .number = first.number};
@@ -164,7 +168,8 @@ std::optional<Operand> FrameImporter::import_intrinsic(ir::Value value, const Me
             // Compared with a type, it becomes a load of the method table.
             const ValueFacts& facts = values_[ir::index_of(value)];
             const bool compared = facts.use_count == 1 && body_[facts.user].op == ir::Op::Call &&
-                                  body_[facts.user].method->owner->is("System", "Type") && body_[facts.user].argument_count == 2;
+                                  body_[facts.user].method->owner->is("System", "Type") &&
+                                  body_[facts.user].argument_count == 2;
             if (!compared) break;
             if (first.exact && first.constant == Operand::Constant::No) {
                 session_.graph.use(first.node);
@@ -228,7 +233,8 @@ Refusal FrameImporter::judge(ir::Value value, const Method& callee, std::span<co
     }
     if (session_.frames.size() > max_inlined_calls) return Refusal::OverBudget;
     const size_t size = il_body_of(*callee.def).code.size();
-    const bool exempt = size <= bytes_inlined_over_budget || (callee.def->impl_flags & impl_flag::aggressive_inlining) != 0;
+    const bool exempt =
+        size <= bytes_inlined_over_budget || (callee.def->impl_flags & impl_flag::aggressive_inlining) != 0;
     return exempt || session_.budget >= 2 * static_cast<int64_t>(size) - 14 ? Refusal::None : Refusal::OverBudget;
 }
 

@@ -188,7 +188,10 @@ Operand FrameImporter::import_instruction(Value value) {
         case Op::Null: return integer_operand(0);
         case Op::SizeOf: return integer_operand(inline_size(instruction.operand_type));
         case Op::String:
-            return {.exact = true, .constant = Operand::Constant::String, .number = instruction.extra, .type = instruction.type};
+            return {.exact = true,
+                    .constant = Operand::Constant::String,
+                    .number = instruction.extra,
+                    .type = instruction.type};
         case Op::TypeToken: return {.constant = Operand::Constant::Type, .type = instruction.operand_type};
 
         case Op::LoadVariable: return variables_[index_of(instruction.variable)].operand;
@@ -301,7 +304,8 @@ Operand FrameImporter::import_arithmetic(Value value) {
     if (instruction.op == Op::Unary) {
         escape(left, "turned into a pointer");
         const StackKind kind = body_[body_.argument(value, 0)].type->stack;
-        return left.integer() ? integer_operand(fold_unary(instruction.opcode, kind, left.number), left.late) : Operand{};
+        return left.integer() ? integer_operand(fold_unary(instruction.opcode, kind, left.number), left.late)
+                              : Operand{};
     }
     const Operand& right = argument(value, 1);
     if (left.integer() && right.integer()) {
@@ -334,7 +338,8 @@ Operand FrameImporter::import_cast(Value value, const Type* target) {
     const bool known = object.type != nullptr && object.constant != Operand::Constant::Type;
     const Answer answer = known && !session_.is_shared(target) ? is_instance_of(object.type, target) : Answer::Maybe;
     if (answer == Answer::Yes) return object;
-    if (answer == Answer::No && tests && (object.exact || is_exact(object.type))) return integer_operand(0, object.late);
+    if (answer == Answer::No && tests && (object.exact || is_exact(object.type)))
+        return integer_operand(0, object.late);
     if (tests && (is_exact(target) || target->is_value_type())) {
         session_.graph.use(object.node);
     } else {

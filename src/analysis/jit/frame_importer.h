@@ -47,7 +47,9 @@ struct Session {
 
     // Whether the compiled code serves all reference types in this type's place, and so does not know it.
     bool is_shared(const Type* type) const;
-    bool is_finished() const { return !request.wanted.empty() && graph.escaped_wanted_count() == request.wanted.size(); }
+    bool is_finished() const {
+        return !request.wanted.empty() && graph.escaped_wanted_count() == request.wanted.size();
+    }
 };
 
 class FrameImporter {
@@ -120,7 +122,7 @@ private:
     std::vector<ValueFacts> values_;
     std::vector<VariableFacts> variables_;
     std::vector<bool> looping_, reached_;
-    std::vector<ir::BlockId> pending_;  // A heap, with the first block on top.
+    std::vector<ir::BlockId> pending_;                           // A heap, with the first block on top.
     std::vector<std::pair<ir::BlockId, ir::BlockId>> handlers_;  // The entries of each Try and its handlers, sorted.
     Operands results_;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/container/small_vector.hpp>
+#include <utility>
 
 #include "analysis/intrinsics.h"
 #include "analysis/jit/native_size.h"
@@ -121,7 +122,8 @@ private:
     std::optional<Slot> note(const IlInstruction& instruction, const IlReader& rest) {
         using enum Opcode;
         const Opcode opcode = instruction.opcode;
-        if (opcode_between(opcode, Ldarg0, Ldarg3)) return argument(static_cast<int>(opcode) - static_cast<int>(Ldarg0));
+        if (opcode_between(opcode, Ldarg0, Ldarg3))
+            return argument(static_cast<int>(opcode) - static_cast<int>(Ldarg0));
         if (opcode_between(opcode, Ldnull, LdcR8)) {
             constant_ = opcode_between(opcode, LdcI40, LdcI48) ? static_cast<int>(opcode) - static_cast<int>(LdcI40)
                                                                : instruction.operand;
@@ -142,7 +144,8 @@ private:
         }
         if (opcode_between(opcode, BeqS, BltUnS) || opcode_between(opcode, Beq, BltUn)) note_comparing_branch();
         if (tests_truth(opcode) && is_any_constant(top_)) ++notes_.folding_branches;
-        if (tests_truth(opcode) && is_argument(top_) && !is_any_constant(top_)) notes_.tests_argument_with_constant = true;
+        if (tests_truth(opcode) && is_argument(top_) && !is_any_constant(top_))
+            notes_.tests_argument_with_constant = true;
         if (opcode_between(opcode, LdelemI1, Stelem) && (is_argument(top_) || is_argument(below_))) {
             notes_.checks_range = true;
         }

@@ -57,7 +57,8 @@ void JitModel::set_fates(const ir::Body& body, std::span<Site> sites) const {
             continue;
         }
         if (profile_may_help(*fate) && !profiled) profiled = compile({body, bodies_, models_, wanted, true});
-        site.fate_reason = fate_reason(body.universe(), *fate, profiled ? profiled->front().fate_of(site.value) : nullptr);
+        site.fate_reason =
+            fate_reason(body.universe(), *fate, profiled ? profiled->front().fate_of(site.value) : nullptr);
     }
 }
 

@@ -1,0 +1,88 @@
+#include "analysis/explanation.h"
+
+#include <algorithm>
+#include <set>
+
+#include "ir/import.h"
+#include "metadata/il_body.h"
+#include "support/spelling.h"
+#include "types/names.h"
+
+namespace unheap {
+namespace {
+
+// A scan inlines only the calls that an object reaches, and the cost walk all that the JIT does.
+void adopt_fate(Site& site, const Cost& cost) {
+    for (const CostItem& item : std::ranges::equal_range(cost.items, site.offset, {}, &CostItem::offset)) {
+        if (item.kind != CostKind::Allocation || item.target != nullptr) continue;
+        if (item.fate != site.fate) site.fate_reason = item.reason;
+        site.fate = item.fate;
+        if (!site.bytes && item.type == site.type) site.bytes = item.size;
+    }
+}
+
+// With dots between all parts, and without the wildcards.
+std::string plain_spelling(std::string_view name) {
+    constexpr size_t longest_compared = 200;
+    std::string plain;
+    for (const char letter : name.substr(name.size() - std::min(name.size(), longest_compared))) {
+        const bool separates = letter == ':' || letter == '+' || letter == '.';
+        if (separates && (plain.empty() || plain.back() == '.')) continue;
+        if (letter != '*') plain += separates ? '.' : letter;
+    }
+    return plain;
+}
+
+std::string_view last_parts(std::string_view name, ptrdiff_t count) {
+    size_t start = name.size();
+    while (start != 0 && (name[start - 1] != '.' || --count != 0)) --start;
+    return name.substr(start);
+}
+
+}  // namespace
+
+Explainer::Models& Explainer::models_for(const MethodDef& method) {
+    Universe& universe = method.assembly().universe();
+    return models_.try_emplace(&universe, universe, tier_).first->second;
+}
+
+const Cost& Explainer::cost_of(const MethodDef& method) { return models_for(method).costs.cost_of(method.self); }
+
+Explanation Explainer::explain(const MethodDef& method) {
+    Explanation explanation{.method = &method, .cost = &cost_of(method)};
+    const Scanner& scanner = models_for(method).scanner;
+    ir::Body body;
+    try {
+        ir::import_body(method.self, body);
+    } catch (const InvalidIl&) {
+        return explanation;  // The cost says that the code cannot be read.
+    }
+    explanation.sites = scanner.scan(body).sites;
+    for (Site& site : explanation.sites) {
+        adopt_fate(site, *explanation.cost);
+        const bool has_path = site.escape != Escape::Local && site.kind != SiteKind::Call;
+        explanation.paths.push_back(has_path ? scanner.escapes().path_of(body, site.value) : EscapePath{site.escape});
+    }
+    return explanation;
+}
+
+std::vector<std::string> nearest_method_names(std::string_view pattern, std::span<const Assembly* const> assemblies,
+                                              size_t count) {
+    const std::string wanted = plain_spelling(pattern.substr(0, pattern.find('(')));
+    const ptrdiff_t parts = std::ranges::count(wanted, '.') + 1;
+    std::set<std::pair<size_t, std::string>> nearest;
+    for (const Assembly* assembly : assemblies) {
+        for (const uint32_t row : assembly->metadata().rows(Table::MethodDef)) {
+            const MethodDef& method = assembly->method_def(row);
+            if (!method.has_body() || method.name.starts_with('<')) continue;
+            std::string name = full_name(method);
+            nearest.emplace(edit_distance(wanted, last_parts(plain_spelling(name), parts)), std::move(name));
+            if (nearest.size() > count) nearest.erase(std::prev(nearest.end()));
+        }
+    }
+    std::vector<std::string> names;
+    for (const auto& entry : nearest) names.push_back(entry.second);
+    return names;
+}
+
+}  // namespace unheap

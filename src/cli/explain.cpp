@@ -1,0 +1,133 @@
+// unheap explain: what does one call of this method cost, and why does this object escape?
+#include <algorithm>
+#include <deque>
+
+#include "analysis/site_filter.h"
+#include "cli/options.h"
+#include "report/explain_report.h"
+#include "report/json.h"
+#include "report/text.h"
+#include "support/error.h"
+
+namespace unheap {
+namespace {
+
+constexpr size_t suggested_method_count = 5;
+constexpr size_t max_callee_depth = 100;
+
+struct ExplainSettings {
+    WorkspaceOptions inputs;
+    ReportOptions report;
+    Tier tier = Tier::Optimized;
+    std::vector<std::string> patterns;
+    size_t depth = 6;
+    bool compare = false;
+    bool as_il = false;
+};
+
+// Where a method lies, in any workspace that is opened on the same PATHs.
+struct MethodPlace {
+    size_t assembly;
+    uint32_t row;
+
+    auto operator<=>(const MethodPlace&) const = default;
+    const MethodDef& in(const Workspace& workspace) const { return workspace.assemblies()[assembly]->method_def(row); }
+};
+
+[[noreturn]] void fail_without_match(const std::string& pattern, bool matches_without_code,
+                                     const Workspace& workspace) {
+    if (matches_without_code) {
+        throw Error(about_current_inputs(fmt::format(
+            "'{}' matches only methods without code: abstract, external or in a reference assembly", pattern)));
+    }
+    std::string message = fmt::format("no method matches '{}'", pattern);
+    const std::vector<std::string> names =
+        nearest_method_names(pattern, workspace.assemblies(), suggested_method_count);
+    if (!names.empty()) message += "; the nearest names are:";
+    for (const std::string& name : names) append(message, "\n{}", printable(name));
+    throw Error(about_current_inputs(message));
+}
+
+std::vector<MethodPlace> find_explained_methods(const ExplainSettings& settings, const Workspace& workspace) {
+    std::vector<MethodPlace> places;
+    for (const std::string& pattern : settings.patterns) {
+        const SiteFilter filter{.methods = {pattern}};
+        const size_t earlier = places.size();
+        bool matches = false;
+        for (size_t index = 0; index < workspace.assemblies().size(); ++index) {
+            const Assembly& assembly = *workspace.assemblies()[index];
+            for (const uint32_t row : assembly.metadata().rows(Table::MethodDef)) {
+                if (!filter.passes(assembly.method_def(row))) continue;
+                matches = true;
+                if (assembly.method_def(row).has_body() && !assembly.is_reference_assembly())
+                    places.push_back({index, row});
+            }
+        }
+        if (places.size() == earlier) fail_without_match(pattern, matches, workspace);
+    }
+    std::ranges::sort(places);
+    places.erase(std::ranges::unique(places).begin(), places.end());
+    return places;
+}
+
+// The costs point into these.
+struct ComparedRuntimes {
+    std::deque<Workspace> workspaces;
+    std::deque<Explainer> explainers;
+};
+
+void compare_runtimes(WorkspaceOptions inputs, std::span<const MethodPlace> places, ComparedRuntimes& storage,
+                      ExplainReport& report) {
+    for (const Runtime runtime : {Runtime::Net10, Runtime::Net9, Runtime::Net8, Runtime::Mono}) {
+        inputs.runtime = runtime;
+        const Workspace& workspace = storage.workspaces.emplace_back(inputs);
+        for (const Tier tier : {Tier::First, Tier::Optimized}) {
+            if (runtime == Runtime::Mono && tier == Tier::First) continue;
+            Explainer& explainer = storage.explainers.emplace_back(tier);
+            ExplainedModel& model = report.compared.emplace_back(ExplainedModel{runtime, tier});
+            for (const MethodPlace& place : places) model.costs.push_back(&explainer.cost_of(place.in(workspace)));
+        }
+    }
+}
+
+int run_explain(const ExplainSettings& settings, const Workspace& workspace, Output& output) {
+    if (settings.depth > max_callee_depth) fail("--depth: {} is more than {}", settings.depth, max_callee_depth);
+    const std::vector<MethodPlace> places = find_explained_methods(settings, workspace);
+    ExplainReport report{.tier = settings.tier, .depth = settings.depth, .as_il = settings.as_il};
+    Explainer explainer(settings.tier);
+    for (const MethodPlace& place : places) report.methods.push_back(explainer.explain(place.in(workspace)));
+    ComparedRuntimes compared;
+    if (settings.compare) compare_runtimes(settings.inputs, places, compared, report);
+    if (settings.report.format == Format::Json) {
+        JsonWriter json(output);
+        write_explain_json(json, report);
+    } else {
+        write_explain_text(output, report);
+    }
+    return status_done;
+}
+
+}  // namespace
+
+void declare_explain(Command& command) {
+    auto& settings = command.settings<ExplainSettings>();
+    add_input_options(command, settings.inputs);
+    command
+        .option("--method", "GLOB", settings.patterns, "The methods to explain, with their lambdas and state machines")
+        .required = true;
+    add_tier_option(command, settings.tier, settings.inputs);
+    command.flag("--compare", settings.compare, "Set all runtimes and tiers side by side");
+    command.flag("--il", settings.as_il, "Show the IL, even where the source is at hand");
+    command.option("--depth", "N", settings.depth, "List callees N calls deep; 6 by default");
+    add_report_options(command, settings.report, {Format::Text, Format::Json});
+    command.examples = {"unheap explain Game.dll --method Player.Update",
+                        "unheap explain Game.dll --method Player.Update --compare",
+                        "unheap explain Game.dll --method 'Physics.*' --tier first --format json"};
+    command.run = [&settings] {
+        return with_report(settings.inputs, settings.report, [&](Workspace& workspace, Output& output) {
+            return run_explain(settings, workspace, output);
+        });
+    };
+}
+
+}  // namespace unheap

@@ -1,0 +1,111 @@
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include "analysis/generated_code.h"
+#include "report/explain_report.h"
+#include "report/json.h"
+#include "report/sites.h"
+#include "report/text.h"
+#include "types/csharp_names.h"
+#include "types/names.h"
+
+namespace unheap {
+namespace {
+
+using WrittenCosts = boost::unordered_flat_set<const Cost*>;
+
+void write_byte_bounds(JsonWriter& json, const ByteBounds& bytes) {
+    json.field("min_bytes", bytes.min);
+    json.field("max_bytes", bytes.max);
+}
+
+void write_cost_items(JsonWriter& json, const Cost& cost, size_t depth, WrittenCosts& written) {
+    constexpr std::array<std::string_view, 3> kinds = {"allocation", "call", "unknown"};
+    const SourceMap lines(*cost.method->def);
+    json.begin_array();
+    for (const CostItem& item : cost.items) {
+        const SourcePosition position = lines.at(item.offset);
+        json.begin_object();
+        json.field("kind", kinds[static_cast<size_t>(item.kind)]);
+        json.field("offset", item.offset);
+        json.field_or_null("file", position.file);
+        json.field("line", position ? std::optional(position.line) : std::nullopt);
+        write_byte_bounds(json, item.bytes);
+        if (item.target != nullptr) json.field("method", full_name(*item.target->def));
+        if (item.kind == CostKind::Allocation) {
+            json.field_or_null("type", item.type != nullptr ? full_name(item.type, cost.method->def) : "");
+            json.field("bytes", item.size);
+            json.field("fate", name_of(item.fate));
+        }
+        if (!item.reason.empty()) json.field("reason", item.reason);
+        if (item.kind == CostKind::Call) {
+            json.field("inlined", item.inlined);
+            json.key("costs");
+            if (depth > 0 && written.insert(item.callee).second) {
+                write_cost_items(json, *item.callee, depth - 1, written);
+            } else {
+                json.null();
+            }
+        }
+        json.end_object();
+    }
+    json.end_array();
+}
+
+void write_explained_sites(JsonWriter& json, const Explanation& explanation) {
+    json.begin_array();
+    for (size_t index = 0; index < explanation.sites.size(); ++index) {
+        json.begin_object();
+        write_site_fields(json, explanation.sites[index]);
+        write_escape_path(json.key("escape_path"), explanation.paths[index]);
+        json.end_object();
+    }
+    json.end_array();
+}
+
+void write_explanation(JsonWriter& json, const ExplainReport& report, size_t index) {
+    const Explanation& explanation = report.methods[index];
+    const MethodDef& method = *explanation.method;
+    std::string parameters;
+    for (const Type* parameter : signature_of(method.self).parameters) {
+        if (!parameters.empty()) parameters += ", ";
+        append_full_name(parameters, parameter, &method);
+    }
+    json.begin_object();
+    json.field("assembly", method.assembly().name());
+    json.field("method", full_name(method));
+    json.field("parameters", parameters);
+    json.field("name", user_name(method));
+    json.field("token", fmt::format("0x{:08x}", method.token.value));
+    json.field("runtime", name_of(method.assembly().universe().runtime()));
+    json.field("tier", tier_names[static_cast<size_t>(report.tier)]);
+    write_byte_bounds(json, explanation.cost->bytes);
+    json.field_or_null("why_unbounded", explanation.cost->why_unbounded);
+    write_explained_sites(json.key("sites"), explanation);
+    WrittenCosts written = {explanation.cost};
+    write_cost_items(json.key("costs"), *explanation.cost, report.depth, written);
+    if (!report.compared.empty()) {
+        json.key("compared").begin_array();
+        for (const ExplainedModel& model : report.compared) {
+            json.begin_object();
+            json.field("runtime", name_of(model.runtime));
+            json.field("tier", tier_names[static_cast<size_t>(model.tier)]);
+            write_byte_bounds(json, model.costs[index]->bytes);
+            json.end_object();
+        }
+        json.end_array();
+    }
+    json.end_object();
+}
+
+}  // namespace
+
+void write_explain_json(JsonWriter& json, const ExplainReport& report) {
+    json.begin_object();
+    json.key("methods").begin_array();
+    json.elements(report.methods.size(),
+                  [&](JsonWriter& part, size_t index) { write_explanation(part, report, index); });
+    json.end_array();
+    json.end_object();
+}
+
+}  // namespace unheap

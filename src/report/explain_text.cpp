@@ -1,0 +1,264 @@
+#include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include "analysis/generated_code.h"
+#include "metadata/il_body.h"
+#include "report/explain_report.h"
+#include "report/il/listing.h"
+#include "report/sites.h"
+#include "report/source_files.h"
+#include "report/text.h"
+#include "support/output.h"
+#include "types/csharp_names.h"
+
+namespace unheap {
+namespace {
+
+// A longer method is shown only around its sites.
+constexpr uint32_t max_whole_listing_lines = 60;
+constexpr size_t max_listed_line_bytes = 200;
+// Of a callee's costs; the explained method's own are all listed.
+constexpr size_t max_listed_callee_items = 6;
+
+std::string describe_bounds(const ByteBounds& bytes) {
+    if (bytes.max == bytes.min) return counted(bytes.min, "byte");
+    if (bytes.max) return fmt::format("{} to {} bytes", with_commas(bytes.min), with_commas(*bytes.max));
+    return bytes.min == 0 ? "an unknown amount" : fmt::format("at least {} bytes", with_commas(bytes.min));
+}
+
+std::string short_bounds(const ByteBounds& bytes) {
+    if (!bytes.max) return with_commas(bytes.min) + "+";
+    return with_commas(bytes.min) + (bytes.max == bytes.min ? "" : "-" + with_commas(*bytes.max));
+}
+
+std::string short_place(const SourceMap& lines, uint32_t offset) {
+    const SourcePosition position = lines.at(offset);
+    if (!position) return fmt::format("IL_{:04x}", offset);
+    // A PDB may come from another operating system.
+    return fmt::format("{}:{}", position.file.substr(position.file.find_last_of("/\\") + 1), position.line);
+}
+
+std::string name_of_callee(const Method& callee, const MethodDef& context) {
+    const bool is_generated =
+        callee.def->name.starts_with('<') || &user_type_of(*callee.def->owner) != callee.def->owner;
+    return is_generated && !callee.def->missing ? user_name(*callee.def) : csharp_name(callee, {&context});
+}
+
+std::string describe_cost_item(const CostItem& item, const Method& method) {
+    if (item.kind == CostKind::Unknown) return std::string(item.reason);
+    if (item.kind == CostKind::Call) return "call of " + name_of_callee(*item.target, *method.def);
+    if (item.type == nullptr) return "new object";
+    if (item.type->def != nullptr && is_closure(*item.type->def)) return "closure";
+    if (item.type->def != nullptr && is_state_machine(*item.type->def)) return "state machine";
+    const bool is_box = item.type->is_value_type() || item.type->is_variable();
+    return (is_box ? "box of " : "new ") + csharp_name(item.type, {method.def});
+}
+
+class ExplanationText {
+public:
+    ExplanationText(const ExplainReport& report, size_t index, const SourceFiles& sources, const TextStyle& style)
+        : report_(report),
+          index_(index),
+          explained_(report.methods[index]),
+          method_(*explained_.method),
+          sources_(sources),
+          style_(style),
+          lines_(method_) {}
+
+    std::string heading() const {
+        const Cost& cost = *explained_.cost;
+        const std::string_view runtime = name_of(method_.assembly().universe().runtime());
+        const bool is_generated = method_.name.starts_with('<') || &user_type_of(*method_.owner) != method_.owner;
+        std::string text = style_.paint(Style::Bold, is_generated ? user_name(method_) : csharp_signature(method_));
+        if (!report_.compared.empty()) return text + "\n";
+        append(text, " ({}, {} tier)\n", runtime, tier_names[static_cast<size_t>(report_.tier)]);
+        if (cost.bytes.is_zero()) return text + style_.paint(Style::Green, "One call allocates nothing.") + "\n";
+        append(text, "One call allocates {}", style_.paint(Style::Yellow, describe_bounds(cost.bytes)));
+        if (!cost.bytes.max) append(text, ": {}", printable(cost.why_unbounded));
+        return text + ".\n";
+    }
+
+    // Empty where the source cannot be read.
+    std::string source() const {
+        const auto [file, first, last] = source_range();
+        if (file.empty() || sources_.line(file, first).empty()) return {};
+        std::multimap<uint32_t, size_t> sites_by_line;
+        for (size_t site = 0; site < explained_.sites.size(); ++site) {
+            const SourcePosition& position = explained_.sites[site].position;
+            sites_by_line.emplace(position.file == file ? std::clamp(position.line, first, last) : last, site);
+        }
+        std::string text = "\n" + style_.paint(Style::Dim, file) + "\n";
+        const auto append_line = [&](uint32_t line) {
+            append(text, "{} {}\n", style_.paint(Style::Dim, fmt::format("{:5} |", line)),
+                   printable(sources_.line(file, line).substr(0, max_listed_line_bytes)));
+            for (auto [site, end] = sites_by_line.equal_range(line); site != end; ++site) {
+                append_site(text, site->second, "      ^ ");
+            }
+        };
+        if (last - first < max_whole_listing_lines) {
+            for (uint32_t offset = 0; offset <= last - first; ++offset) append_line(first + offset);
+            return text;
+        }
+        for (auto next = sites_by_line.begin(); next != sites_by_line.end();
+             next = sites_by_line.upper_bound(next->first)) {
+            append_line(next->first);
+        }
+        return text;
+    }
+
+    std::string sites() const {
+        std::string text = explained_.sites.empty() ? "" : style_.paint(Style::Bold, "Sites") + "\n";
+        for (size_t site = 0; site < explained_.sites.size(); ++site) {
+            append_site(text, site, fmt::format("  IL_{:04x} ", explained_.sites[site].offset));
+        }
+        return text;
+    }
+
+    std::string tree() {
+        if (explained_.cost->items.empty()) return {};
+        std::string text = "\n" + style_.paint(Style::Bold, "Bytes each time that a line runs") + "\n";
+        listed_ = {explained_.cost};
+        append_items(text, *explained_.cost, 0);
+        return text;
+    }
+
+    std::string comparison() const {
+        struct Row {
+            std::string label;
+            std::vector<std::string> cells;
+        };
+        const size_t count = report_.compared.size();
+        std::map<std::pair<uint32_t, CostKind>, Row> by_place;
+        Row runtimes{"", {}}, tiers{"", {}}, total{"one call", {}};
+        for (size_t column = 0; column < count; ++column) {
+            const ExplainedModel& model = report_.compared[column];
+            const Cost& cost = *model.costs[index_];
+            runtimes.cells.emplace_back(name_of(model.runtime));
+            tiers.cells.emplace_back(model.runtime == Runtime::Mono ? "" : tier_names[static_cast<size_t>(model.tier)]);
+            total.cells.push_back(short_bounds(cost.bytes));
+            for (const CostItem& item : cost.items) {
+                const std::string label =
+                    short_place(lines_, item.offset) + "  " + describe_cost_item(item, *cost.method);
+                Row& row = by_place
+                               .try_emplace({item.offset, item.kind},
+                                            Row{printable(label), std::vector<std::string>(count, "0")})
+                               .first->second;
+                row.cells[column] =
+                    item.fate == Fate::Heap ? short_bounds(item.bytes) : std::string(name_of(item.fate));
+            }
+        }
+        std::vector<const Row*> rows = {&runtimes, &tiers};
+        for (const auto& entry : by_place) rows.push_back(&entry.second);
+        rows.push_back(&total);
+        std::string text;
+        std::vector<size_t> widths(count);
+        for (const Row* row : rows) {
+            for (size_t column = 0; column < count; ++column)
+                widths[column] = std::max(widths[column], row->cells[column].size());
+        }
+        for (const Row* row : rows) {
+            for (size_t column = 0; column < count; ++column)
+                append(text, "{:>{}}", row->cells[column], widths[column] + 2);
+            if (!row->label.empty()) append(text, "  {}", row->label);
+            text.erase(text.find_last_not_of(' ') + 1) += '\n';
+        }
+        return text;
+    }
+
+private:
+    std::tuple<std::string_view, uint32_t, uint32_t> source_range() const {
+        const SourcePosition start = lines_.at(0);
+        uint32_t first = start.line, last = start.line;
+        try {
+            for (IlReader reader(il_body_of(method_).code); start && !reader.at_end();) {
+                const SourcePosition position = lines_.at(reader.next().offset);
+                if (position.file != start.file) continue;
+                first = std::min(first, position.line);
+                last = std::max(last, position.line);
+            }
+        } catch (const InvalidIl&) {
+            return {};
+        }
+        return {start.file, first, last};
+    }
+
+    void append_site(std::string& text, size_t index, std::string_view lead) const {
+        const Site& site = explained_.sites[index];
+        text += style_.paint(Style::Dim, lead);
+        style_.paint(text, site.fate == Fate::Heap ? Style::Yellow : Style::Green, describe_allocation(site));
+        if (site.bytes) append(text, ", {}", counted(*site.bytes, "byte"));
+        append(text, ", {}", phrase_for(site.frequency));
+        if (!site.detail.empty()) append(text, ", {}", printable(site.detail));
+        if (site.kind != SiteKind::Call || !site.fate_reason.empty())
+            append(text, ": {}", printable(verdicts_on(site)));
+        text += '\n';
+        append_escape_path(text, explained_.paths[index], std::string(lead.size() + 2, ' '), style_);
+    }
+
+    void append_item(std::string& text, const Cost& owner, const CostItem& item, const SourceMap& lines,
+                     size_t depth) const {
+        const bool on_heap = item.fate == Fate::Heap;
+        const std::string amount = on_heap ? short_bounds(item.bytes) : std::string(name_of(item.fate));
+        append(text, "{}  {}{}",
+               style_.paint(item.bytes.is_zero() ? Style::Green : Style::Yellow, fmt::format("{:>12}", amount)),
+               std::string(2 * depth, ' '), printable(describe_cost_item(item, *owner.method)));
+        if (item.inlined) text += ", inlined";
+        if (item.kind == CostKind::Allocation && !item.reason.empty()) append(text, ": {}", printable(item.reason));
+        if (item.kind == CostKind::Call && grows_container(*item.target->def)) text += ", when the container grows";
+        if (lines.at(item.offset) || depth == 0)
+            append(text, "  {}", style_.paint(Style::Dim, short_place(lines, item.offset)));
+    }
+
+    void append_items(std::string& text, const Cost& cost, size_t depth) {
+        const SourceMap lines(*cost.method->def);
+        const size_t shown = depth == 0 ? cost.items.size() : std::min(cost.items.size(), max_listed_callee_items);
+        for (const CostItem& item : std::span(cost.items).first(shown)) {
+            append_item(text, cost, item, lines, depth);
+            if (item.kind != CostKind::Call) {
+                text += '\n';
+            } else if (depth == report_.depth) {
+                text += style_.paint(Style::Dim, "  ...") + "\n";
+            } else if (!listed_.insert(item.callee).second) {
+                text += style_.paint(Style::Dim, "  (as above)") + "\n";
+            } else {
+                append_items(text += '\n', *item.callee, depth + 1);
+            }
+        }
+        if (shown == cost.items.size()) return;
+        append(text, "{:{}}and {} more\n", "", 14 + 2 * depth, with_commas(cost.items.size() - shown));
+    }
+
+    const ExplainReport& report_;
+    size_t index_;
+    const Explanation& explained_;
+    const MethodDef& method_;
+    const SourceFiles& sources_;
+    const TextStyle& style_;
+    SourceMap lines_;
+    boost::unordered_flat_set<const Cost*> listed_;
+};
+
+}  // namespace
+
+void write_explain_text(Output& output, const ExplainReport& report) {
+    const SourceFiles sources;
+    const TextStyle style = text_style_for(output);
+    for (size_t index = 0; index < report.methods.size(); ++index) {
+        ExplanationText parts(report, index, sources, style);
+        output.write((index == 0 ? "" : "\n") + parts.heading());
+        if (!report.compared.empty()) {
+            output.write(parts.comparison());
+            continue;
+        }
+        const std::string source = report.as_il ? "" : parts.source();
+        if (source.empty()) {
+            const MethodDef* method = report.methods[index].method;
+            output.write("\n");
+            il::write_methods(output, method->assembly(), {&method, 1});
+        }
+        output.write(source.empty() ? parts.sites() : source);
+        output.write(parts.tree());
+    }
+}
+
+}  // namespace unheap
