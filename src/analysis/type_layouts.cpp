@@ -100,7 +100,8 @@ void add_field_runs(const Type* type, std::vector<ByteRun>& runs) {
             const FieldSlot* element = fixed_buffer_element(field.type);
             if (element != nullptr) name += fmt::format("[{}]", field.size / element->size);
             runs.push_back({use_of_value(field.type), field.offset, uint64_t{field.size} * layout.repeat,
-                            std::move(name), csharp_name(element != nullptr ? element->type : field.type, {.type = type->def}),
+                            std::move(name),
+                            csharp_name(element != nullptr ? element->type : field.type, {.type = type->def}),
                             owner == type ? nullptr : owner});
         }
     }

@@ -95,9 +95,9 @@ private:
             } while (accept(','));
             require(']');
         }
-        for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
-            level->parts.push_back(std::move(element));
-            element = std::move(*level);
+        for (; !levels.empty(); levels.pop_back()) {
+            levels.back().parts.push_back(std::move(element));
+            element = std::move(levels.back());
         }
         return element;
     }

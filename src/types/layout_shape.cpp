@@ -186,7 +186,8 @@ std::string refuse_declaration(const Type* type, const TypeShape& shape, std::sp
     }
     if (const FieldShape* odd = oddly_aligned_field(shape, runtime)) {
         return fmt::format("field {} is an inline array with auto layout, whose alignment of {} is not a power of two",
-                           csharp_field_name(*fields[static_cast<size_t>(odd - shape.fields.data())].def), odd->alignment);
+                           csharp_field_name(*fields[static_cast<size_t>(odd - shape.fields.data())].def),
+                           odd->alignment);
     }
     if (const auto length = inline_array_length(type)) return refuse_inline_array(*length, shape, runtime);
     return refuse_base(type, shape);

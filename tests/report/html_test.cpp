@@ -16,9 +16,11 @@ Json use_page(Words command) {
     EXPECT_EQ(made.status, 0) << made.errors;
     write_file(page, read_file(page) + "<script>" + read_file(fixture_path("html/drive.js")) + "</script>");
 
-    Words browser{"chromium", "--headless", "--dump-dom", "--window-size=1300,800", "--user-data-dir=" + folder + "/browser"};
-    browser.insert(browser.end(), {"--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-                                   "--disable-component-update", "--disable-sync", "file://" + page});
+    Words browser{"chromium", "--headless", "--dump-dom", "--window-size=1300,800",
+                  "--user-data-dir=" + folder + "/browser"};
+    browser.insert(browser.end(),
+                   {"--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+                    "--disable-component-update", "--disable-sync", "file://" + page});
     if (geteuid() == 0) browser.emplace_back("--no-sandbox");
     const std::string dump = output_of(browser);
     const size_t start = dump.find("SEEN") + 4;
@@ -58,7 +60,7 @@ TEST(HtmlReport, AProfileHasAFlameGraph) {
     const Json seen = use_page({"profile", "--", "dotnet", shop_program()});
     EXPECT_GT(seen["share"].number(), 0.9);
     EXPECT_TRUE(seen["belowCaller"].truth());
-    EXPECT_EQ(seen["zoomed"].text(), "Item");
+    EXPECT_EQ(seen["zoomed"].text(), "100,000");
     EXPECT_TRUE(contains(seen["first"].text(), "Kept = new Item();"));
 }
 

@@ -24,9 +24,10 @@ std::string complaint_about(std::string_view text) {
 }
 
 TEST(CSharpNames, TypesReadBackAsTheyWereWritten) {
-    for (const char* text : {"int", "decimal", "Point?", "int[][,]", "byte*[]", "(bool, int, bool)", "List<Point>.Enumerator",
-                             "Dictionary<int, string>.KeyCollection", "Pool<(int, Guid?)[]>.Slot", "ConcurrentQueue<nint>",
-                             "(int, int, int, int, int, int, int, long)", "ValueTuple<int>", "ImmutableArray<char>"}) {
+    for (const char* text :
+         {"int", "decimal", "Point?", "int[][,]", "byte*[]", "(bool, int, bool)", "List<Point>.Enumerator",
+          "Dictionary<int, string>.KeyCollection", "Pool<(int, Guid?)[]>.Slot", "ConcurrentQueue<nint>",
+          "(int, int, int, int, int, int, int, long)", "ValueTuple<int>", "ImmutableArray<char>"}) {
         EXPECT_EQ(csharp_name(type_written_as(text)), text);
     }
 }
@@ -55,7 +56,9 @@ TEST(CSharpNames, MistakesAreExplained) {
 }
 
 TEST(CSharpNames, MembersReadAsTheyWereDeclared) {
-    const auto signature = [](const char* name) { return csharp_signature(method_named(shapes_assembly(), "Members`1", name)); };
+    const auto signature = [](const char* name) {
+        return csharp_signature(method_named(shapes_assembly(), "Members`1", name));
+    };
     EXPECT_EQ(signature(".ctor"), "new Members<T>(ref int, out string, in Point)");
     EXPECT_EQ(signature("get_Health"), "Members<T>.Health.get()");
     EXPECT_EQ(signature("op_Addition"), "Members<T>.operator +(Members<T>, Members<T>)");

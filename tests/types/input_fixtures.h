@@ -5,7 +5,9 @@
 
 namespace unheap::test {
 
-inline std::string engine_assembly(Target target = Target::Net) { return compile("inputs/Engine.cs", {.target = target}); }
+inline std::string engine_assembly(Target target = Target::Net) {
+    return compile("inputs/Engine.cs", {.target = target});
+}
 
 inline std::string game_assembly(Target target = Target::Net, bool debug = false) {
     return compile("inputs/Game.cs", {.target = target, .debug = debug, .references = {engine_assembly(target)}});

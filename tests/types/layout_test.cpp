@@ -15,8 +15,10 @@ namespace {
 // In the probe's words.
 std::string layout_line(const Json& type) {
     if (type["status"].text() == "refused") return type["token"].text() + " refused";
-    std::string line = fmt::format("{} {} {}", type["token"].text(), type["inline_size"].text(), type["heap_size"].text());
-    for (const Json& field : type["fields"]) line += fmt::format(" {}@{}", field["name"].text(), field["offset"].text());
+    std::string line =
+        fmt::format("{} {} {}", type["token"].text(), type["inline_size"].text(), type["heap_size"].text());
+    for (const Json& field : type["fields"])
+        line += fmt::format(" {}@{}", field["name"].text(), field["offset"].text());
     return line;
 }
 
@@ -70,7 +72,8 @@ TEST_P(LayoutOnRuntime, ArraysStringsAndBoxesTakeWhatTheCollectorCounts) {
     const Json types = unheap_json(command)["types"];
     ASSERT_EQ(types.size(), 11U);
     size_t index = 0;
-    for (const auto& [method, measured] : truth) EXPECT_EQ(types[index++]["heap_size"].integer(), measured.bytes) << method;
+    for (const auto& [method, measured] : truth)
+        EXPECT_EQ(types[index++]["heap_size"].integer(), measured.bytes) << method;
 }
 
 INSTANTIATE_TEST_SUITE_P(, LayoutOnRuntime, testing::Values(Target::Net, Target::Mono),
@@ -99,11 +102,13 @@ TEST(Layout, DeepNestingNeedsNoDeepStack) {
     std::string source = ".assembly extern mscorlib {} .assembly Deep {}\n";
     for (int level = 0; level <= depth; ++level) {
         const std::string inner = level < depth ? fmt::format("valuetype S{}", level + 1) : "int8";
-        source += fmt::format(".class sequential sealed S{} extends [mscorlib]System.ValueType {{ .field {} A .field int8 B }}\n",
-                              level, inner);
+        source += fmt::format(
+            ".class sequential sealed S{} extends [mscorlib]System.ValueType {{ .field {} A .field int8 B }}\n", level,
+            inner);
     }
-    EXPECT_EQ(unheap_json({"layout", assemble_text("Deep", source), "--type", "S0"})["types"][0]["inline_size"].integer(),
-              depth + 2);
+    EXPECT_EQ(
+        unheap_json({"layout", assemble_text("Deep", source), "--type", "S0"})["types"][0]["inline_size"].integer(),
+        depth + 2);
 }
 
 TEST(Layout, AnOpenTypeHasASizeUnlessAFieldDependsOnItsArguments) {

@@ -60,7 +60,8 @@ TEST(Pdb, DamageToOneMethodCostsOnlyItsLines) {
     const auto row = metadata.row<MethodDebugInformationRow>(method_named(game, "Spawner", "Spawn").token.row());
     const Bytes points = metadata.blob(row.sequence_points);
     std::string pdb(game.pdb()->file().bytes().text());
-    pdb.replace(static_cast<size_t>(points.data() - game.pdb()->file().bytes().data()), points.size(), points.size(), '\xFF');
+    pdb.replace(static_cast<size_t>(points.data() - game.pdb()->file().bytes().data()), points.size(), points.size(),
+                '\xFF');
     expect_only_lines_lost(pdb, "some methods");
 }
 

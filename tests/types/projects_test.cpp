@@ -17,7 +17,8 @@ protected:
     }
 
     void add_game_and_engine() {
-        add("Engine/Core.csproj", "<Project><PropertyGroup><AssemblyName>Engine</AssemblyName></PropertyGroup></Project>");
+        add("Engine/Core.csproj",
+            "<Project><PropertyGroup><AssemblyName>Engine</AssemblyName></PropertyGroup></Project>");
         add("Game/Game.csproj",
             "\xEF\xBB\xBF<Project Sdk='Microsoft.NET.Sdk'><!-- <AssemblyName>Old</AssemblyName> -->\r\n"
             "<ItemGroup><ProjectReference Include='..\\Engine\\Core.csproj' /></ItemGroup></Project>");
@@ -38,7 +39,8 @@ protected:
         std::string names;
         const Json report = parse_json(last.output);
         for (const Json& type : report["types"]) {
-            if (!names.ends_with(type["assembly"].text())) names += (names.empty() ? "" : " ") + type["assembly"].text();
+            if (!names.ends_with(type["assembly"].text()))
+                names += (names.empty() ? "" : " ") + type["assembly"].text();
         }
         return names;
     }

@@ -34,15 +34,18 @@ public:
                                 one_in(3) ? fmt::format(", Pack = {}", 1 << below(6)) : "",
                                 one_in(4) ? fmt::format(", Size = {}", 1 + below(60)) : "");
         }
-        text += fmt::format("public unsafe {} {}{} {{", is_ref_struct ? "ref struct" : is_struct ? "struct" : "class", name,
-                            is_struct ? "" : base_clause(declares_layout));
+        text += fmt::format("public unsafe {} {}{} {{",
+                            is_ref_struct ? "ref struct"
+                            : is_struct   ? "struct"
+                                          : "class",
+                            name, is_struct ? "" : base_clause(declares_layout));
         const bool plain_data = one_in(2);
         const uint32_t count = below(7);
         for (uint32_t field = 0; field < count; ++field) {
             if (layout == "Explicit") text += fmt::format(" [FieldOffset({})]", one_in(4) ? below(40) : 8 * below(12));
             const bool stack_only = is_ref_struct && one_in(3);
-            text += fmt::format(" public {} F{}_{};", stack_only ? pick({"ref int", "Span<long>"}) : field_type(plain_data),
-                                number, field);
+            text += fmt::format(" public {} F{}_{};",
+                                stack_only ? pick({"ref int", "Span<long>"}) : field_type(plain_data), number, field);
         }
         text += " }\n";
         // Leaving most types out keeps the others small, and the refused ones from spreading.
@@ -58,7 +61,8 @@ private:
 
     std::string base_clause(bool declares_layout) {
         if (one_in(3)) return "";
-        if (!layout_classes_.empty() && (declares_layout ? !one_in(20) : one_in(3))) return " : " + pick(layout_classes_);
+        if (!layout_classes_.empty() && (declares_layout ? !one_in(20) : one_in(3)))
+            return " : " + pick(layout_classes_);
         return " : " + (one_in(8) ? fmt::format("Holder<{}>", field_type(false, true)) : pick(classes_));
     }
 

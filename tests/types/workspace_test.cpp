@@ -21,7 +21,9 @@ ShipAnswer ask_about_ship(Words arguments, const Environment& environment = {}) 
     return {parse_json(result.output)["types"][0]["heap_size"].text(), result.errors};
 }
 
-std::string game_alone(Target target = Target::Net) { return copy_to(game_assembly(target), scratch_folder() + "/Game.dll"); }
+std::string game_alone(Target target = Target::Net) {
+    return copy_to(game_assembly(target), scratch_folder() + "/Game.dll");
+}
 std::string engine_reference_assembly() { return compile("inputs/Engine.cs", {.flags = {"-refonly", "-debug-"}}); }
 
 // A PE file without a CLI header.
@@ -101,7 +103,8 @@ TEST(Workspace, AFacadeInOneFolderDoesNotServeAnother) {
 
 TEST(Workspace, OnlyStandardCodeTakesItsClassLibraryFromTheRuntime) {
     const std::string standard = assemble_text(
-        "Standard", ".assembly extern netstandard {} .assembly Standard {} .class A extends [netstandard]System.Object {}");
+        "Standard",
+        ".assembly extern netstandard {} .assembly Standard {} .class A extends [netstandard]System.Object {}");
     const auto core_of = [](const std::string& path, std::optional<Runtime> runtime) {
         return std::string(Workspace({.paths = {path}, .runtime = runtime}).universes()[0]->core_library()->name());
     };
@@ -120,9 +123,10 @@ TEST(Workspace, OnlyStandardCodeTakesItsClassLibraryFromTheRuntime) {
 
 TEST(Workspace, AMissingReferenceIsNamedOnceAndNothingIsGuessed) {
     const ProcessResult result = run_unheap({"scan", game_alone(), game_alone(), "--format", "json"});
-    EXPECT_EQ(result.errors,
-              "unheap: the reference Engine was not found, so what depends on it is unknown: pass its file or folder with "
-              "--reference\n");
+    EXPECT_EQ(
+        result.errors,
+        "unheap: the reference Engine was not found, so what depends on it is unknown: pass its file or folder with "
+        "--reference\n");
     const Json sites = parse_json(result.output)["sites"];
     EXPECT_TRUE(sites.where("type", "Game.Ship")[0]["bytes"].is_null());
     EXPECT_EQ(sites.where("type", "Game.Score")[0]["bytes"].integer(), 24);
@@ -192,13 +196,13 @@ TEST(Workspace, TheNearestFrameworkIsTakenAtItsNewestPatch) {
 
 TEST(Workspace, APackageIsReadForEachOfItsTargets) {
     const std::string folder = scratch_folder(), pdb = read_file(folder_of(game_assembly()) + "/Game.pdb");
-    const std::string package = write_zip(folder + "/Game.1.0.0.nupkg",
-                                          {{"lib/net48/Game.dll", read_file(game_assembly(Target::Mono))},
-                                           {"lib/net48/Engine.dll", read_file(engine_assembly(Target::Mono))},
-                                           {"lib/net10.0/Game.dll", read_file(game_assembly())},
-                                           {"lib/net10.0/Engine.dll", read_file(engine_assembly())},
-                                           {"runtimes/win-x64/native/Audio.dll", native_library()},
-                                           {"Game.nuspec", "<package/>"}});
+    const std::string package =
+        write_zip(folder + "/Game.1.0.0.nupkg", {{"lib/net48/Game.dll", read_file(game_assembly(Target::Mono))},
+                                                 {"lib/net48/Engine.dll", read_file(engine_assembly(Target::Mono))},
+                                                 {"lib/net10.0/Game.dll", read_file(game_assembly())},
+                                                 {"lib/net10.0/Engine.dll", read_file(engine_assembly())},
+                                                 {"runtimes/win-x64/native/Audio.dll", native_library()},
+                                                 {"Game.nuspec", "<package/>"}});
     write_zip(folder + "/Game.1.0.0.snupkg", {{"lib/net10.0/Game.pdb", pdb}});
     const Json ships = unheap_json({"scan", package})["sites"].where("type", "Game.Ship");
     ASSERT_EQ(ships.size(), 2U);
@@ -208,7 +212,8 @@ TEST(Workspace, APackageIsReadForEachOfItsTargets) {
 }
 
 TEST(Workspace, APackageThatIsTooLargeOrDamagedIsRefused) {
-    const std::string package = write_zip(scratch_folder() + "/Big.nupkg", {{"lib/Engine.dll", read_file(engine_assembly())}});
+    const std::string package =
+        write_zip(scratch_folder() + "/Big.nupkg", {{"lib/Engine.dll", read_file(engine_assembly())}});
     const std::string intact = read_file(package);
     constexpr size_t listed_size = 24;
     write_file(package, std::string(intact).replace(intact.find("PK\1\2") + listed_size, 4, "\xF0\xFF\xFF\x7F"));
@@ -232,9 +237,12 @@ TEST(Workspace, VisualBasicOutputIsRead) {
 
 TEST(Workspace, FSharpOutputIsRead) {
     const std::string assembly = scratch_folder() + "/Functional.dll", core = sdk_folder() + "/FSharp/FSharp.Core.dll";
-    Words command{"dotnet", "exec", sdk_folder() + "/FSharp/fsc.dll", fixture_path("inputs/Functional.fs"), "-o:" + assembly};
-    command.insert(command.end(), {"-a", "--debug:portable", "--optimize+", "--noframework", "--targetprofile:netcore", "-r:" + core});
-    for (const char* name : {"System.Private.CoreLib", "System.Runtime", "System.Collections", "System.Runtime.Numerics", "System.Net.Requests", "System.Net.WebClient", "netstandard"}) {
+    Words command{"dotnet", "exec", sdk_folder() + "/FSharp/fsc.dll", fixture_path("inputs/Functional.fs"),
+                  "-o:" + assembly};
+    command.insert(command.end(),
+                   {"-a", "--debug:portable", "--optimize+", "--noframework", "--targetprofile:netcore", "-r:" + core});
+    for (const char* name : {"System.Private.CoreLib", "System.Runtime", "System.Collections",
+                             "System.Runtime.Numerics", "System.Net.Requests", "System.Net.WebClient", "netstandard"}) {
         command.push_back("-r:" + framework_folder() + "/" + name + ".dll");
     }
     output_of(command, {{"DOTNET_gcServer", "0"}, {"DOTNET_TieredPGO", "0"}});
@@ -247,7 +255,8 @@ TEST(Workspace, FSharpOutputIsRead) {
 TEST(Workspace, OutputIsTheSameForAnyNumberOfThreads) {
     const std::string library = framework_folder() + "/System.Text.RegularExpressions.dll";
     for (const char* command : {"scan", "layout"}) {
-        const Words words{command, library, game_alone(), assemble("layout/Refused.il"), "--format", "json", "--threads"};
+        const Words words{command,    library, game_alone(), assemble("layout/Refused.il"),
+                          "--format", "json",  "--threads"};
         const auto run_with = [&](const char* threads) {
             Words all = words;
             all.emplace_back(threads);

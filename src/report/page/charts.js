@@ -2,6 +2,7 @@
 
 const MAX_TILES = 200;
 const MAX_INNER_TILES = 40;
+const LETTER_WIDTH = 7;
 const FRAME_HEIGHT = 19;
 
 function hueOf(name) {
@@ -67,7 +68,9 @@ function drawTreemap(container, title, rows, scope, setScope) {
     const zoomIn = () => data.rows && setScope(data.rows[0].path.slice(0, level + 1));
     const tile = placeBox(addTile(canvas, data.name, data.weight, hueOf(data.name), zoomIn), x0, y0, x1 - x0, y1 - y0);
     if (x1 - x0 < 30 || y1 - y0 < 16) continue;
-    tile.append(tile.title);
+    // Namespaces start alike, so a narrow box shows the end.
+    const fits = tile.title.length * LETTER_WIDTH < x1 - x0;
+    tile.append(fits ? tile.title : data.name.slice(data.name.lastIndexOf(".") + 1));
     if (!data.rows || level + 1 === levels || y1 - y0 < 40) continue;
     for (const inner of layOutTreemap(heaviestGroups(data.rows, level + 1, MAX_INNER_TILES), x1 - x0 - 6, y1 - y0 - 22)) {
       const [width, height] = [inner.x1 - inner.x0, inner.y1 - inner.y0];

@@ -44,18 +44,21 @@ function describeSite(site) {
 }
 
 function scanViews({ sites, findings }, sources) {
-  withPaths(sites, methodPath, (site) => (site.fate === "heap" ? (site.bytes ?? SMALLEST_OBJECT) : 0));
-  const urgency = (site) => (site.fate === "heap" ? FREQUENCY_RANK[site.frequency] : -1);
+  const measured = sites.some((site) => site.measured_bytes > 0);
+  const heapBytes = (site) => (site.fate === "heap" ? (site.bytes ?? SMALLEST_OBJECT) : 0);
+  withPaths(sites, methodPath, measured ? (site) => site.measured_bytes ?? 0 : heapBytes);
+  const urgency = (site) => site.measured_bytes || (site.fate === "heap" ? FREQUENCY_RANK[site.frequency] : -1);
   sites.sort((left, right) => urgency(right) - urgency(left) || right.weight - left.weight);
   const remarks = remarksByLine(sites, describeSite);
   const views = [{
     name: "Sites", noun: "site", rows: sites, filters: ["kind", "frequency", "escape", "fate", "assembly"],
-    chart: drawTreemap, chartTitle: "Heap bytes, each site once",
+    chart: drawTreemap, chartTitle: measured ? "Measured bytes" : "Heap bytes, each site once",
     columns: [
       textColumn("Method", "minmax(0, 4fr)", (site) => site.name),
       textColumn("Allocates", "minmax(0, 4fr)", typeOf),
       textColumn("Kind", "84px", (site) => site.kind),
-      numberColumn("Bytes", "66px", (site) => site.bytes),
+      numberColumn("Bytes", "84px", (site) => site.bytes),
+      ...(measured ? [numberColumn("Measured", "100px", (site) => site.measured_bytes)] : []),
       textColumn("Runs", "92px", (site) => site.frequency, (site) => FREQUENCY_TONE[site.frequency]),
       escapeColumn, placeColumn,
     ],

@@ -141,9 +141,12 @@ LocatedModule ReferenceSearch::locate(std::string_view name) {
         }
         query.ignore_case();
     }
-    if (const Module* found = query.result().module.get(); found != nullptr && !query.satisfied() && has_own_types(*found)) {
-        notes_.push_back(fmt::format("there is only a reference assembly of {}, so its sizes and code are unknown: pass "
-                                     "the implementation with --reference", found->name()));
+    if (const Module* found = query.result().module.get();
+        found != nullptr && !query.satisfied() && has_own_types(*found)) {
+        notes_.push_back(
+            fmt::format("there is only a reference assembly of {}, so its sizes and code are unknown: pass "
+                        "the implementation with --reference",
+                        found->name()));
     }
     return std::move(query.result());
 }

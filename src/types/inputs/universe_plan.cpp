@@ -79,7 +79,8 @@ UniversePlan plan_for(const PlannedInput& input, std::optional<Runtime> chosen) 
 
 bool can_merge(const PlannedGroup& group, const PlannedGroup& other) {
     const SearchPlan &ours = group.plan.search, &theirs = other.plan.search;
-    return !group.keeps_apart && !other.keeps_apart && group.plan.runtime == other.plan.runtime && ours.family == theirs.family && ours.major == theirs.major &&
+    return !group.keeps_apart && !other.keeps_apart && group.plan.runtime == other.plan.runtime &&
+           ours.family == theirs.family && ours.major == theirs.major &&
            (ours.core_folder.empty() || theirs.core_folder.empty() || ours.core_folder == theirs.core_folder) &&
            group.names.size() + other.names.size() <= Universe::max_assemblies / 2 &&
            std::ranges::none_of(other.names, [&](const std::string& name) { return group.names.contains(name); });
@@ -138,6 +139,7 @@ void add_other_inputs(UniversePlan& plan, std::span<const PlannedInput> inputs) 
 
 std::vector<UniversePlan> plan_universes(const std::vector<InputFile>& files, std::optional<Runtime> runtime) {
     std::vector<PlannedInput> inputs;
+    inputs.reserve(files.size());
     for (const InputFile& file : files) {
         inputs.push_back({file.module.get(), inputs.size(), framework_target_of(*file.module)});
     }
