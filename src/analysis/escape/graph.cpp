@@ -10,7 +10,7 @@ constexpr uint8_t max_address_depth = 6;
 // Past this, a symbolic node stands for all that it reaches.
 constexpr uint32_t max_symbolic_nodes = 64;
 
-constexpr bool is_constant(Node node) { return node <= Node::Inert; }
+constexpr bool is_constant(Node node) { return node <= Node::Pending; }
 
 }  // namespace
 
@@ -26,6 +26,7 @@ void Graph::reset() {
     symbolic_count_ = 0;
     add_cell();
     for (const NodeKind kind : {NodeKind::Heap, NodeKind::Opaque, NodeKind::Inert}) cell_of(add_node(kind));
+    add_node(NodeKind::Lazy);
     (*this)[Node::Heap].marks = mark::escapes;
     (*this)[Node::Opaque].marks = mark::unknown;
     facts_done_ = static_cast<uint32_t>(facts_.size());
@@ -172,7 +173,7 @@ void Graph::mark(Node node, uint8_t marks, const Cause& cause) {
 
 void Graph::inherit_marks(FactId fact, Node holder) {
     const uint8_t held = (*this)[holder].marks;
-    uint8_t marks = held & (mark::escapes | mark::unknown | mark::shared);
+    uint8_t marks = held & (mark::escapes | mark::unknown | mark::shared | mark::pending);
     if ((held & mark::exposed) != 0) marks |= mark::unknown;
     if (marks != 0) mark((*this)[fact].node, marks, {fact, OriginId::None, holder, (held & mark::unknown) == 0});
 }
@@ -209,6 +210,7 @@ void Graph::fill_for_reading(PartId id) {
     const uint8_t marks = (*this)[owner].marks;
     const bool never_changes = (*this)[owner].kind == NodeKind::StructValue || (*this)[owner].target != nullptr;
     if (never_changes && (marks & mark::exposed) == 0) return;
+    if ((marks & mark::pending) != 0) add(part(id).cell, Node::Pending);
     if ((marks & mark::escapes) != 0) {
         add(part(id).cell, Node::Heap);
     } else if ((marks & (mark::unknown | mark::exposed)) != 0) {

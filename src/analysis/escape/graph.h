@@ -13,7 +13,8 @@ namespace unheap::points_to {
 
 // The first four never change, and hold nothing or the one node of their name.
 enum class Cell : uint32_t { Empty, Heap, Opaque, Inert, None = UINT32_MAX };
-enum class Node : uint32_t { Heap, Opaque, Inert, None = UINT32_MAX };
+// Pending is the Lazy node of no one call: it stands for whatever the calls that were put off have stored.
+enum class Node : uint32_t { Heap, Opaque, Inert, Pending, None = UINT32_MAX };
 enum class FactId : uint32_t { None = UINT32_MAX };
 enum class PartId : uint32_t { None = UINT32_MAX };
 enum class OriginId : uint32_t { None = UINT32_MAX };

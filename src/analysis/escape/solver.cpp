@@ -1,6 +1,8 @@
 #include "analysis/escape/solver.h"
 
 #include <algorithm>
+#include <boost/container/static_vector.hpp>
+#include <utility>
 
 #include "types/assembly.h"
 #include "types/hierarchy.h"
@@ -11,6 +13,8 @@ namespace {
 // The size of a graph past which no more calls are looked into.
 constexpr size_t base_graph_budget = 6000, graph_budget_per_instruction = 40;
 constexpr uint8_t max_call_generation = 10;
+constexpr unsigned max_reviews = 8;
+constexpr size_t max_nodes_searched_for_subject = 16;
 // A summary whose callees have taken this much work looks into no more of them. Without a limit, a few objects that
 // live through a whole parser or serializer would take most of a scan's time.
 constexpr uint64_t max_callees_weight = 8000;
@@ -36,6 +40,8 @@ void Solver::reset(Universe& universe, bool summarizing, size_t instruction_coun
     calls_.clear();
     arguments_.clear();
     queue_.clear();
+    put_off_.clear();
+    reviews_left_ = max_reviews;
     asked_.clear();
     deferred_.clear();
     if (!dispatched_.empty()) dispatched_ = {};
@@ -90,6 +96,10 @@ void Solver::enqueue(CallId id) {
 }
 
 bool Solver::demand(CallId id) {
+    if (id == CallId::None) {
+        reviews_left_ = 0;
+        return take_up_again();
+    }
     Call& call = call_at(id);
     if (call.demanded || call.started) return false;
     call.demanded = true;
@@ -123,6 +133,48 @@ bool Solver::has_followed_argument(const Call& call) const {
         }
     }
     return false;
+}
+
+// Whether an argument is, or holds, something that the answer is about.
+bool Solver::can_reach_subject(const Call& call) const {
+    boost::container::static_vector<Node, max_nodes_searched_for_subject> found;
+    const auto search = [&](Cell cell) {
+        for (FactId at = graph_.first_fact(cell); at != FactId::None; at = graph_[at].next) {
+            const Node node = graph_[graph_[at].node].root;
+            if (!is_followed(node) || std::ranges::find(found, node) != found.end()) continue;
+            if (graph_[node].asked || (graph_[node].marks & mark::shared) != 0 || found.size() == found.capacity())
+                return true;
+            found.push_back(node);
+        }
+        return false;
+    };
+    for (size_t position = 0; position < call.argument_count; ++position) {
+        if (search(argument(call, position))) return true;
+    }
+    for (size_t next = 0; next < found.size(); ++next) {
+        for (PartId part = graph_[found[next]].first_part; part != PartId::None; part = graph_[part].next) {
+            if (search(graph_[part].cell)) return true;
+        }
+    }
+    return false;
+}
+
+void Solver::put_off(CallId id) {
+    if (std::exchange(call_at(id).put_off, true)) return;
+    put_off_.push_back(id);
+    for (size_t position = 0; position < (*this)[id].argument_count; ++position) {
+        graph_.mark(argument((*this)[id], position), mark::pending, OriginId::None);
+    }
+}
+
+bool Solver::take_up_again() {
+    if (reviews_left_ != 0) --reviews_left_;
+    return 0 != std::erase_if(put_off_, [&](CallId id) {
+               if (reviews_left_ != 0 && !(*this)[id].started && !can_reach_subject((*this)[id])) return false;
+               call_at(id).put_off = false;
+               enqueue(id);
+               return true;
+           });
 }
 
 bool Solver::demand_arguments(CallId id) {
@@ -255,13 +307,21 @@ std::optional<SummaryKey> Solver::solve(const SummarySource& source) {
             arrivals.clear();
             continue;
         }
-        if (queue_.empty()) return std::nullopt;
+        if (queue_.empty() && (put_off_.empty() || !take_up_again())) return std::nullopt;
+        if (queue_.empty()) continue;
         // Last first: what happens to an object in the end often makes its earlier calls irrelevant.
         const CallId id = queue_.back();
         queue_.pop_back();
         Call& call = call_at(id);
         call.queued = false;
-        if (call.settled || !(call.started || call.demanded || has_followed_argument(call))) continue;
+        if (call.settled) continue;
+        if (!call.started && !call.demanded) {
+            if (!has_followed_argument(call)) continue;
+            if (reviews_left_ != 0 && !can_reach_subject(call)) {
+                put_off(id);
+                continue;
+            }
+        }
         if (const std::optional<SummaryKey> needed = look_into(id, source)) return needed;
     }
 }

@@ -39,7 +39,7 @@ struct Call {
     bool demanded = false;        // Its result matters.
     bool queued = false, started = false;
     bool settled = false;  // No new argument can add to what it does.
-    bool given_up = false;
+    bool given_up = false, put_off = false;
     std::optional<ArgumentStates> expanded_for;
 };
 
@@ -61,6 +61,7 @@ public:
     // `call.kind` is Virtual for any call through a slot; the solver finds out the rest.
     CallId add_call(Call call, std::span<const Cell> arguments);
     // Makes the result cell complete, where it would otherwise hold a Lazy node. False if it was asked before.
+    // None stands for all the calls that were put off.
     bool demand(CallId id);
     // Solving may stop as soon as all such nodes escape.
     void ask_about(Node node);
@@ -93,6 +94,9 @@ private:
     void enqueue(CallId id);
     bool is_followed(Node node) const;
     bool has_followed_argument(const Call& call) const;
+    bool can_reach_subject(const Call& call) const;
+    void put_off(CallId id);
+    bool take_up_again();
     bool demand_arguments(CallId id);
     bool all_asked_escape();
     void handle(const Arrival& arrival);
@@ -123,7 +127,9 @@ private:
     std::vector<Call> calls_;
     std::vector<Cell> arguments_;
     std::vector<CallId> queue_;
-    std::vector<Node> asked_;  // Those not yet known to escape.
+    std::vector<CallId> put_off_;
+    unsigned reviews_left_ = 0;  // Of the calls that were put off. At 0, none are put off any more.
+    std::vector<Node> asked_;    // Those not yet known to escape.
     std::vector<DeferredCall> deferred_;
     // The call of each method on each object, so that objects which call each other come to an end.
     boost::unordered_flat_map<std::pair<Node, const Method*>, CallId> dispatched_;

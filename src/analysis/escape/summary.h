@@ -55,11 +55,12 @@ struct Step {
 
 // What is known about a node, and so about all that it holds. Marks are only ever added.
 namespace mark {
-constexpr uint8_t escapes = 0x1;  // It outlives the call.
-constexpr uint8_t unknown = 0x2;  // Code that cannot be seen has it.
-constexpr uint8_t exposed = 0x4;  // Such code, or a reinterpreting cast, reads and writes it, but does not keep it.
-constexpr uint8_t offset = 0x8;   // It is an address that arithmetic moves, perhaps on to the next field.
-constexpr uint8_t shared = 0x10;  // The caller's objects reach it, so it may hold more than this method puts there.
+constexpr uint8_t escapes = 0x1;   // It outlives the call.
+constexpr uint8_t unknown = 0x2;   // Code that cannot be seen has it.
+constexpr uint8_t exposed = 0x4;   // Such code, or a reinterpreting cast, reads and writes it, but does not keep it.
+constexpr uint8_t offset = 0x8;    // It is an address that arithmetic moves, perhaps on to the next field.
+constexpr uint8_t shared = 0x10;   // The caller's objects reach it, so it may hold more than this method puts there.
+constexpr uint8_t pending = 0x20;  // A call that was put off has it, and may have stored something in it.
 }  // namespace mark
 
 // Names a part of a node. Null stands for its unnamed contents: an array's elements, a box's or a variable's value, a

@@ -400,6 +400,7 @@ private:
         if (subject != nullptr && subject->node == Node::None && returns) {
             subject->call = id;
             solver_.demand(id);
+            solver_.demand(CallId::None);
             solver_.keep_going_when_all_escape();
         }
         return call.result;
