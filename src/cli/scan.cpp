@@ -99,13 +99,24 @@ void choose_listed_sites(const ScanSettings& settings, ScanReport& report) {
 }
 
 void find_escape_paths(const Scanners& scanners, bool listed_only, ScanReport& report) {
-    report.paths.resize(report.sites.size());
-    parallel_for(listed_only ? report.listed.size() : report.sites.size(), [&](size_t number) {
-        const size_t index = listed_only ? report.listed[number] : number;
+    std::vector<bool> wanted(report.sites.size(), !listed_only);
+    for (const size_t index : report.listed) wanted[index] = true;
+    std::vector<std::vector<size_t>> by_method;
+    for (size_t index = 0; index < report.sites.size(); ++index) {
         const Site& site = report.sites[index];
-        if (site.escape == Escape::Local) return;
-        const EscapeAnalysis& escapes = scanners.at(&site.method->assembly().universe()).escapes();
-        report.paths[index] = escapes.path_of(ir::import_body(site.method->self), site.value);
+        if (!wanted[index] || site.escape == Escape::Local || site.kind == SiteKind::Call) continue;
+        if (by_method.empty() || report.sites[by_method.back().front()].method != site.method) by_method.emplace_back();
+        by_method.back().push_back(index);
+    }
+    report.paths.resize(report.sites.size());
+    parallel_for(by_method.size(), [&](size_t number) {
+        const std::vector<size_t>& indices = by_method[number];
+        const MethodDef& method = *report.sites[indices.front()].method;
+        std::vector<ir::Value> objects(indices.size());
+        std::ranges::transform(indices, objects.begin(), [&](size_t index) { return report.sites[index].value; });
+        const EscapeAnalysis& escapes = scanners.at(&method.assembly().universe()).escapes();
+        std::vector<EscapePath> paths = escapes.paths_of(ir::import_body(method.self), objects);
+        for (size_t each = 0; each < indices.size(); ++each) report.paths[indices[each]] = std::move(paths[each]);
     });
 }
 

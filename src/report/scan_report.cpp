@@ -25,7 +25,7 @@ struct SiteCounts {
     std::array<std::array<size_t, frequency_names.size()>, site_kind_names.size()> on_heap{};
     std::array<size_t, site_kind_names.size()> off_heap{}, of_kind{};
     std::array<size_t, escape_names.size()> recurring_by_escape{};
-    size_t recurring = 0, removable = 0;
+    size_t recurring = 0, recurring_calls = 0, removable = 0;
 };
 
 SiteCounts count_sites(std::span<const Site> sites) {
@@ -36,7 +36,8 @@ SiteCounts count_sites(std::span<const Site> sites) {
         ++(site.fate == Fate::Heap ? counts.on_heap[kind][static_cast<size_t>(site.frequency)] : counts.off_heap[kind]);
         if (!is_recurring(site)) continue;
         ++counts.recurring;
-        ++counts.recurring_by_escape[static_cast<size_t>(site.escape)];
+        ++(site.kind == SiteKind::Call ? counts.recurring_calls
+                                       : counts.recurring_by_escape[static_cast<size_t>(site.escape)]);
         if (site.removable) ++counts.removable;
     }
     return counts;
@@ -79,8 +80,9 @@ void append_recurring_summary(std::string& text, const SiteCounts& counts) {
     const auto with = [&](Escape escape) {
         return with_commas(counts.recurring_by_escape[static_cast<size_t>(escape)]);
     };
-    append(text, "\n{} can allocate on an ordinary call: {} local, {} escaping, {} unknown.\n",
-           counted(counts.recurring, "site"), with(Escape::Local), with(Escape::Escapes), with(Escape::Unknown));
+    append(text, "\n{} can allocate on an ordinary call: {} local, {} escaping, {} unknown, {} inside calls.\n",
+           counted(counts.recurring, "site"), with(Escape::Local), with(Escape::Escapes), with(Escape::Unknown),
+           with_commas(counts.recurring_calls));
     if (counts.removable != 0) append(text, "`unheap optimize` removes {} of them.\n", with_commas(counts.removable));
 }
 

@@ -81,7 +81,7 @@ std::string_view phrase_for(Frequency frequency) {
 std::string verdicts_on(const Site& site) {
     constexpr std::array<std::string_view, escape_names.size()> escapes = {"local", "escapes", "escape unknown"};
     constexpr std::array<std::string_view, fate_names.size()> fates = {"on the heap", "on the stack", "elided"};
-    std::string text(escapes[static_cast<size_t>(site.escape)]);
+    std::string text(site.kind == SiteKind::Call ? "inside the callee" : escapes[static_cast<size_t>(site.escape)]);
     if (site.fate != Fate::Heap || !site.fate_reason.empty())
         append(text, "; {}", fates[static_cast<size_t>(site.fate)]);
     if (!site.fate_reason.empty()) append(text, ": {}", site.fate_reason);

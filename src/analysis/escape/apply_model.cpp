@@ -32,7 +32,7 @@ TypedArguments reference_arguments(const Solver& solver, const Call& call) {
 enum class TextRole : uint8_t { Copied, Text, Texts, Formatted, AllFormatted, Provider, Other };
 
 TextRole text_role_of(const Type* type) {
-    if (type->primitive == ElementType::String) return TextRole::Text;
+    if (is_string(type)) return TextRole::Text;
     if (type->primitive == ElementType::Object) return TextRole::Formatted;
     if (points_to_plain_data(type) || type->is("System.Text", "StringBuilder")) return TextRole::Copied;
     if (type->is("System", "IFormatProvider") || type->is("System.Globalization", "CultureInfo")) {
@@ -40,7 +40,7 @@ TextRole text_role_of(const Type* type) {
     }
     const Type* element = type->kind == TypeKind::Vector ? type->element : span_element(type);
     if (element == nullptr) return TextRole::Other;
-    if (element->primitive == ElementType::String) return TextRole::Texts;
+    if (is_string(element)) return TextRole::Texts;
     if (element->primitive == ElementType::Object) return TextRole::AllFormatted;
     return carries_references(element) ? TextRole::Other : TextRole::Copied;
 }
@@ -122,7 +122,7 @@ private:
     bool read() {
         // It calls an override.
         if (method_.is("System", "Object", "Equals") && method_.def->is_static()) return false;
-        graph_.add(call_.result, result_type_->primitive == ElementType::String ? Node::Inert : Node::Opaque);
+        graph_.add(call_.result, is_string(result_type_) ? Node::Inert : Node::Opaque);
         return true;
     }
 
@@ -231,8 +231,8 @@ private:
     bool handle_text() {
         const bool returns_builder = result_type_->is("System.Text", "StringBuilder");
         const bool returns_array = result_type_->kind == TypeKind::Vector;
-        const bool result_fits = returns_builder || returns_array || result_type_->primitive == ElementType::String ||
-                                 !carries_references(result_type_);
+        const bool result_fits =
+            returns_builder || returns_array || is_string(result_type_) || !carries_references(result_type_);
         if (!result_fits || !std::ranges::all_of(arguments_, fits_text_model)) return false;
 
         // A method that has nothing to change may return the very string that it was given.

@@ -138,7 +138,7 @@ void Solver::invoke(CallId id, Node delegate) {
 
 void Solver::format(CallId id, Node object, Cell receiver) {
     const Type* type = graph_[object].type;
-    const bool is_plain = type->primitive == ElementType::String || type->is_enum() ||
+    const bool is_plain = is_string(type) || type->is_enum() ||
                           (type->is_value_type() && is_framework(*type->def) && !carries_references(type));
     if (is_plain) return graph_.copy((*this)[id].result, type->is_reference() ? receiver : Cell::Inert);
     const Method* to_string = find_method(universe_->primitive(ElementType::Object), "ToString");

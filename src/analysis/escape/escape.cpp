@@ -5,6 +5,7 @@
 
 #include "analysis/escape/summaries.h"
 #include "analysis/escape/trail.h"
+#include "analysis/find_sites.h"
 
 namespace unheap {
 
@@ -46,6 +47,16 @@ NodeVerdict verdict_on_result(const points_to::Solver& solver, points_to::CallId
 NodeVerdict verdict_on_subject(const points_to::Solver& solver, const Subject& subject) {
     if (subject.node != Node::None) return verdict_on_node(solver.graph(), subject.node);
     return subject.call != points_to::CallId::None ? verdict_on_result(solver, subject.call) : NodeVerdict();
+}
+
+EscapePath path_to_verdict(const points_to::Solver& solver, const ir::Body& body, const Subject& subject) {
+    const auto [escape, node] = verdict_on_subject(solver, subject);
+    if (escape == Escape::Local || node == Node::None) return {escape};
+    std::vector<points_to::Step> steps;
+    const uint8_t mark = escape == Escape::Escapes ? points_to::mark::escapes : points_to::mark::unknown;
+    append_way_to_mark(solver.graph(), node, mark, steps);
+    const ir::Instruction& made = body[subject.value];
+    return {escape, describe_steps(steps, *body.frames[made.frame].method, made.offset, escape)};
 }
 
 // Most objects are thrown, returned or stored by the very next instruction, and need no graph.
@@ -97,15 +108,23 @@ Escape EscapeAnalysis::escape_of(const ir::Body& body, ir::Value object) const {
     return verdict_on_subject(workbench->solver, subject).escape;
 }
 
-EscapePath EscapeAnalysis::path_of(const ir::Body& body, ir::Value object) const {
-    Subject subject = {object};
-    const auto workbench = state_->solve(body, {&subject, 1});
-    const auto [escape, node] = verdict_on_subject(workbench->solver, subject);
-    if (escape == Escape::Local || node == Node::None) return {escape};
-    std::vector<points_to::Step> steps;
-    const uint8_t mark = escape == Escape::Escapes ? points_to::mark::escapes : points_to::mark::unknown;
-    append_way_to_mark(workbench->solver.graph(), node, mark, steps);
-    return {escape, describe_steps(steps, *body.frames[body[object].frame].method, body[object].offset, escape)};
+std::vector<EscapePath> EscapeAnalysis::paths_of(const ir::Body& body, std::span<const ir::Value> objects) const {
+    // With all the sites of the body, the graph and so the verdicts are those of `judge`.
+    std::vector<Site> sites;
+    find_sites(body, sites);
+    std::vector<Subject> subjects;
+    boost::unordered_flat_map<ir::Value, size_t> places;
+    const auto add_subject = [&](ir::Value value) {
+        if (places.try_emplace(value, subjects.size()).second) subjects.push_back({value});
+    };
+    for (const Site& site : sites) add_subject(site.value);
+    std::ranges::for_each(objects, add_subject);
+
+    const auto workbench = state_->solve(body, subjects);
+    std::vector<EscapePath> paths;
+    for (const ir::Value object : objects)
+        paths.push_back(path_to_verdict(workbench->solver, body, subjects[places[object]]));
+    return paths;
 }
 
 }  // namespace unheap

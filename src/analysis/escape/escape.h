@@ -35,7 +35,8 @@ public:
     void judge(const ir::Body& body, std::span<Site> sites) const;
     Escape escape_of(const ir::Body& body, ir::Value object) const;
     // Slower, for it puts each step into words and finds its line.
-    EscapePath path_of(const ir::Body& body, ir::Value object) const;
+    std::vector<EscapePath> paths_of(const ir::Body& body, std::span<const ir::Value> objects) const;
+    EscapePath path_of(const ir::Body& body, ir::Value object) const { return paths_of(body, {&object, 1}).front(); }
 
 private:
     struct State;

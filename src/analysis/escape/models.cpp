@@ -22,8 +22,7 @@ constexpr ModelRow model_rows[] = {
     {"System", "Object", "MemberwiseClone", Model::Scans},
     {"System", "ValueType", "ToString", Model::Reads},
     {"System", "ValueType", "Equals GetHashCode", Model::Scans},
-    {"System", "Enum", "ToString GetHashCode Equals HasFlag CompareTo GetName IsDefined Format ToObject Parse TryParse",
-     Model::Reads},
+    {"System", "Enum", "ToString GetHashCode Equals HasFlag CompareTo", Model::Reads},
     {"System", "String", "Equals CompareTo GetHashCode", Model::Reads},
     {"System", "String", "Intern", Model::Keeps},
     {"System", "String", "", Model::Text},
@@ -101,6 +100,12 @@ bool lists_word(std::string_view words, std::string_view word) {
     return false;
 }
 
+// Whether a value of the type can carry an address out of a call.
+bool may_hold_address(const Type* type) {
+    return type->stack == StackKind::ByRef || type->stack == StackKind::Unknown ||
+           (type->stack == StackKind::Struct && is_byref_like(type));
+}
+
 }  // namespace
 
 Model find_model(const MethodDef& method) {
@@ -122,6 +127,17 @@ bool is_empty_array(const FieldDef& field) {
     if (!field.is_readonly() || !is_framework(*field.owner)) return false;
     return field.name == "s_emptyArray" || field.name == "_emptyArray" ||
            (field.name == "Value" && field.owner->name == "EmptyArray`1");
+}
+
+bool only_borrows_addresses(const Method& method) {
+    const Signature& signature = signature_of(method);
+    const auto is_way_back = [](const Type* type) {
+        if (type->kind == TypeKind::ByRef) return may_hold_address(type->element);
+        return may_hold_address(type) && span_element(type) == nullptr;
+    };
+    return is_framework(*method.def->owner) && !may_hold_address(signature.result) &&
+           !(signature.has_this() && may_hold_address(method.owner)) &&
+           std::ranges::none_of(signature.parameters, is_way_back) && method.def->name != "AsPointer";
 }
 
 bool is_framework(const TypeDef& def) {

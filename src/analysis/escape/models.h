@@ -34,7 +34,11 @@ Model find_model(const MethodDef& method);
 // A static of the framework that holds an empty array.
 bool is_empty_array(const FieldDef& field);
 
+// The framework keeps no address that it is lent, unless its signature has a way to hand it back.
+bool only_borrows_addresses(const Method& method);
+
 bool is_framework(const TypeDef& def);
+inline bool is_string(const Type* type) { return type->primitive == ElementType::String; }
 // Whether a value of the type may be or hold a reference or a managed pointer.
 bool struct_carries_references(const Type* type);
 inline bool carries_references(const Type* type) {
