@@ -38,6 +38,9 @@ void check_instructions_of(const MethodCheck& check) {
             case Op::StoreVariable:
                 if (is_struct_copy_for_call(body, instruction)) check_receiver_copy(check, at);
                 break;
+            case Op::Store:
+            case Op::StoreField:
+            case Op::StoreStatic: check_stored_pointer(check.index, at, check.findings); break;
             case Op::IsInstance: check_type_test(check, at); break;
             case Op::StackAlloc: check_stackalloc(check, at); break;
             case Op::NewObject:

@@ -46,6 +46,7 @@ std::optional<std::string> hidden_purpose(const MethodCheck& check, const Site& 
     // With an inherited Equals the receiver is boxed too, and has its own finding.
     const Type* receiver = body.constraint(user) != nullptr ? body.constraint(user) : method.owner;
     if (!on_receiver && method.def->name == "Equals" && !method.def->is_static() && receiver == box.type) {
+        if (receiver->is_variable()) return "for Equals(object). Constrain it to IEquatable<T>";
         const Method* target = resolve_virtual(receiver, &method);
         if (target != nullptr && target->owner == receiver) return "for Equals(object). Implement IEquatable<T>";
     }
@@ -129,7 +130,8 @@ const Type* boxed_by_comparer(const Type* key, bool hashes) {
 }  // namespace
 
 void check_hidden_box(const MethodCheck& check, const Site& box) {
-    if (!is_recurring(box) || !box.type->is_value_type()) return;
+    // A type variable that may stand for a class has a detail that says so.
+    if (!is_recurring(box) || (box.type->is_variable() ? !box.detail.empty() : !box.type->is_value_type())) return;
     const ir::Body& body = check.body();
     std::optional<std::string> purpose;
     if (body[box.value].is_call()) {

@@ -145,8 +145,8 @@ std::string describe_held(const MethodCheck& check, std::span<const Type* const>
 void check_type_test(const MethodCheck& check, Value test) {
     const ir::Body& body = check.body();
     const Value tested = body.argument(test, 0);
-    // In generic code and in what compilers make of patterns, a box is often tested at once, and to no ill effect.
-    if (body[tested].op == Op::Box) return;
+    // Generic code tests a box at once to learn its type argument.
+    if (body[tested].op == Op::Box && (body[tested].operand_type->open || body[test].operand_type->open)) return;
     const Type* target = body[test].operand_type;
     FailingTest trace(check.field_stores, target);
     if (!trace.always_fails(check.index, tested) || trace.held.empty()) return;

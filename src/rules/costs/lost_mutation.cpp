@@ -36,10 +36,10 @@ bool returns_stored_value(const ir::Body& caller, Value call) {
 
 bool returns_nothing(const Method& method) { return signature_of(method).result->is_void(); }
 
-// What disposing writes only guards against disposing again.
-bool loses_a_write(const Method& target) {
-    return simple_name(*target.def) != "Dispose" && !target.def->is_constructor() && writes_argument(target, 0);
-}
+bool loses_a_write(const Method& target) { return !target.def->is_constructor() && writes_argument(target, 0); }
+
+// Releasing a resource through a copy is usual where the original is about to be dropped.
+bool only_releases(const Method& target) { return simple_name(*target.def) == "Dispose" || target.def->name == "Free"; }
 
 void report_lost_mutation(const MethodCheck& check, Value call, const Method& target, std::string_view storage,
                           std::string_view fix) {
@@ -65,8 +65,8 @@ void check_mutated_temporary(const MethodCheck& check, const ReceiverCopy& copy)
     const ir::Body& body = check.body();
     const ir::Instruction& original = body[copy.original];
     const bool from_getter = original.is_call() && is_getter(*original.method->def);
-    if (copy.target == nullptr || (!from_getter && original.op != Op::UnboxAny && original.op != Op::LoadElement))
-        return;
+    if (copy.target == nullptr || only_releases(*copy.target)) return;
+    if (!original.is_call() && original.op != Op::UnboxAny && original.op != Op::LoadElement) return;
 
     const ir::VariableId variable = body[copy.store].variable;
     const auto reads = check.index.reads_after(copy.store, variable);
@@ -78,12 +78,12 @@ void check_mutated_temporary(const MethodCheck& check, const ReceiverCopy& copy)
         (from_getter && (simple_name(*original.method->def) == "get_Current" || original.argument_count > 1));
     if (named && (!is_element || !returns_nothing(*copy.target))) return;
 
-    if (simple_name(*copy.target->def) == "Free") return;
     if (original.op == Op::UnboxAny) {
         check_lost_mutation(check, copy, "the boxed value", "Change a local, and box it again");
     } else if (is_element) {
         check_lost_mutation(check, copy, "an element", "Store the changed copy back, or take a 'ref' to the element");
-    } else if (returns_nothing(*copy.target) || returns_stored_value(body, copy.original)) {
+    } else if (from_getter ? returns_nothing(*copy.target) || returns_stored_value(body, copy.original)
+                           : returns_nothing(*copy.target) && returns_stored_value(body, copy.original)) {
         check_lost_mutation(check, copy, "the value of " + user_name(*original.method->def),
                             "Store the changed copy back, or use a field");
     }
@@ -98,7 +98,7 @@ void check_mutated_box(const MethodCheck& check, const Site& box) {
     if (users.size() != 1 || body[users[0]].op != Op::CallVirtual || body.argument(users[0], 0) != box.value) return;
     const Method* target = resolve_virtual(box.type, body[users[0]].method);
     if (target == nullptr || !target->owner->is_value_type() || !returns_nothing(*target)) return;
-    if (!loses_a_write(*target)) return;
+    if (only_releases(*target) || !loses_a_write(*target)) return;
     report_lost_mutation(check, users[0], *target, "it that is boxed for the interface",
                          "Call it on the struct itself, or through a constrained type parameter");
 }

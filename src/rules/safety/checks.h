@@ -27,5 +27,7 @@ void check_ref_struct_boxes(const BodyIndex& index, std::vector<Finding>& findin
 void check_inline_array(const TypeDef& def, std::vector<Finding>& findings);
 void check_readonly_writes(const BodyIndex& index, std::vector<Finding>& findings);
 void check_dangling_references(const BodyIndex& index, std::vector<Finding>& findings);
+// For a Store, StoreField or StoreStatic.
+void check_stored_pointer(const BodyIndex& index, ir::Value store, std::vector<Finding>& findings);
 
 }  // namespace unheap
