@@ -82,6 +82,7 @@ void choose_findings(const ScanSettings& settings, const Configuration& configur
     });
     apply_configuration(configuration, findings);
     sort_findings(findings);
+    locate_findings(findings);
 }
 
 void choose_listed_sites(const ScanSettings& settings, ScanReport& report) {

@@ -30,6 +30,7 @@ int run_verify(const VerifySettings& settings, const Workspace& workspace, Outpu
     auto [findings, method_count] = verify_with_progress(workspace);
     apply_configuration(configuration, findings);
     sort_findings(findings);
+    locate_findings(findings);
     const std::string summary =
         fmt::format("Verified {} in {}: {}.", counted(method_count, "method"),
                     counted(workspace.assemblies().size(), "assembly", "assemblies"), count_by_severity(findings));

@@ -16,7 +16,8 @@ namespace {
 
 constexpr size_t max_finding_source_bytes = 200;
 
-std::string where_is(const Place& place, const SourcePosition& position) {
+std::string where_is(const Place& place) {
+    const SourcePosition& position = place.position;
     if (position) return fmt::format("{}:{}:{}", position.file, position.line, position.column);
     const std::string offset = place.offset ? fmt::format(" IL_{:04x}", *place.offset) : "";
     return fmt::format("{}.dll{}", place.type->assembly->name(), offset);
@@ -24,7 +25,7 @@ std::string where_is(const Place& place, const SourcePosition& position) {
 
 void write_place_fields(JsonWriter& json, const Place& place) {
     const MethodDef* method = place.method;
-    const SourcePosition position = position_of(place);
+    const SourcePosition& position = place.position;
     json.field("assembly", place.type->assembly->name());
     json.field("type", full_name(*place.type));
     json.field_or_null("method", method != nullptr ? full_name(*method) : "");
@@ -56,7 +57,7 @@ void write_finding(JsonWriter& json, const Finding& finding) {
 }
 
 void append_msbuild_line(std::string& text, const Finding& finding) {
-    const SourcePosition position = position_of(finding.place);
+    const SourcePosition& position = finding.place.position;
     const std::string origin = position ? fmt::format("{}({},{})", position.file, position.line, position.column)
                                         : finding.place.type->assembly->path();
     // MSBuild takes any category but `error` and `warning` for a plain message.
@@ -85,8 +86,8 @@ std::string describe_place(const Place& place) {
 void append_finding(std::string& text, const Finding& finding, const SourceFiles& sources, const TextStyle& style) {
     constexpr std::array<Style, severity_names.size()> colours = {Style::Dim, Style::Blue, Style::Yellow, Style::Red};
     const RuleInfo& rule = info_of(finding.rule);
-    const SourcePosition position = position_of(finding.place);
-    append(text, "\n{} {} {}\n", style.paint(Style::Bold, where_is(finding.place, position) + ":"),
+    const SourcePosition& position = finding.place.position;
+    append(text, "\n{} {} {}\n", style.paint(Style::Bold, where_is(finding.place) + ":"),
            style.paint(colours[static_cast<size_t>(finding.severity)],
                        fmt::format("{} {} {}", name_of(finding.severity), rule.code, rule.name)),
            style.paint(Style::Cyan, "in " + describe_place(finding.place)));
@@ -99,7 +100,7 @@ void append_finding(std::string& text, const Finding& finding, const SourceFiles
     }
     if (finding.chain.size() < 2) return;
     for (const ChainStep& step : finding.chain) {
-        append(text, "      {} {}: {}\n", style.paint(Style::Dim, where_is(step.place, position_of(step.place)) + ":"),
+        append(text, "      {} {}: {}\n", style.paint(Style::Dim, where_is(step.place) + ":"),
                printable(describe_place(step.place)), printable(step.note));
     }
 }

@@ -90,7 +90,7 @@ void write_sarif_message(JsonWriter& json, std::string_view text) {
 }
 
 void write_sarif_location(JsonWriter& json, const Place& place, std::string_view note, ArtifactUris& uris) {
-    const SourcePosition position = position_of(place);
+    const SourcePosition& position = place.position;
     json.begin_object();
     if (position || place.type->assembly->is_input()) {
         const ArtifactUri& artifact = uris.of(position ? position.file : place.type->assembly->path());

@@ -1,6 +1,7 @@
 #include "rules/finding.h"
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 
 #include "analysis/source_map.h"
@@ -8,15 +9,23 @@
 
 namespace unheap {
 
-SourcePosition position_of(const Place& place) {
-    if (place.type->missing || place.type->assembly->pdb() == nullptr) return {};
-    if (place.method != nullptr && place.method->has_body())
-        return position_of(*place.method, place.offset.value_or(0));
-    for (const MethodDef& method : methods_of(*place.type)) {
-        if (const SourcePosition position = method.has_body() ? position_of(method, 0) : SourcePosition())
-            return position;
+void locate_findings(std::vector<Finding>& findings) {
+    std::map<const MethodDef*, SourceMap> lines;
+    const auto position_in = [&](const MethodDef& method, uint32_t offset) {
+        return method.has_body() ? lines.try_emplace(&method, method).first->second.at(offset) : SourcePosition();
+    };
+    const auto locate = [&](Place& place) {
+        if (place.type->missing || place.type->assembly->pdb() == nullptr) return;
+        if (place.method != nullptr) place.position = position_in(*place.method, place.offset.value_or(0));
+        if (place.method != nullptr && place.method->has_body()) return;
+        for (const MethodDef& method : methods_of(*place.type)) {
+            if (!place.position) place.position = position_in(method, 0);
+        }
+    };
+    for (Finding& finding : findings) {
+        locate(finding.place);
+        for (ChainStep& step : finding.chain) locate(step.place);
     }
-    return {};
 }
 
 void sort_findings(std::vector<Finding>& findings) {

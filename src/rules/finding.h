@@ -17,6 +17,7 @@ struct Place {
     const MethodDef* method = nullptr;
     const FieldDef* field = nullptr;
     std::optional<uint32_t> offset;
+    SourcePosition position;  // Set by locate_findings.
 };
 
 inline Place place_of(const TypeDef& type) { return {&type}; }
@@ -45,8 +46,9 @@ struct Finding {
 // A longer chain is cut short in the middle.
 constexpr size_t max_chain_steps = 48;
 
-// A type or a field has no lines of its own, and takes the first of its type's methods.
-SourcePosition position_of(const Place& place);
+// Looks up the position of every place. A type or a field has no lines of its own, and takes the first of its type's
+// methods.
+void locate_findings(std::vector<Finding>& findings);
 
 // By rule, assembly, token, offset and message.
 void sort_findings(std::vector<Finding>& findings);

@@ -105,7 +105,8 @@ void check_ref_safety(const ir::Body& body, std::vector<Finding>& findings) {
     check_dangling_references(index, findings);
     for (const ir::Value at : body.values()) {
         const ir::Op op = body[at].op;
-        if (op == ir::Op::Store || op == ir::Op::StoreField || op == ir::Op::StoreStatic) check_stored_pointer(index, at, findings);
+        if (op == ir::Op::Store || op == ir::Op::StoreField || op == ir::Op::StoreStatic)
+            check_stored_pointer(index, at, findings);
     }
 }
 

@@ -44,8 +44,8 @@ bool is_collection_wrapper(const Method& method) {
 
 bool is_copying_call(const ir::Body& body, Value call) {
     constexpr std::array<std::string_view, 18> copies = {
-        "ToArray",  "ToList",      "ToHashSet",          "ToDictionary",         "ToLookup",    "ToCharArray",
-        "GetRange", "GetSubArray", "ToImmutableArray",   "ToImmutableList",      "ToFrozenSet", "ToFrozenDictionary",
+        "ToArray",  "ToList",      "ToHashSet",          "ToDictionary",          "ToLookup",    "ToCharArray",
+        "GetRange", "GetSubArray", "ToImmutableArray",   "ToImmutableList",       "ToFrozenSet", "ToFrozenDictionary",
         "FindAll",  "ConvertAll",  "ToImmutableHashSet", "ToImmutableDictionary", "ToImmutable", "CreateRange"};
     const Method& method = *body[call].method;
     if (!is_system_method(method) || body[call].argument_count == 0) return false;

@@ -68,7 +68,7 @@ bool is_compilers_copy(const MethodCheck& check, const ReceiverCopy& copy) {
     const ir::VariableId variable = check.body()[copy.store].variable;
     if (!variable_name(check.body(), variable, copy.store).empty()) return false;
     const auto reads = check.index.reads_after(copy.store, variable);
-    return reads && reads->size() == 1;
+    return reads ? reads->size() == 1 : check.method.def.assembly().pdb() != nullptr;
 }
 
 // The framework's interfaces are mostly called on classes and on numbers, for which a copy costs nothing.

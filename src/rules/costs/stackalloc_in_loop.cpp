@@ -53,7 +53,8 @@ bool is_made_only_when_missing(const BodyIndex& index, Value allocation) {
 bool can_run_again(const BodyIndex& index, ir::BlockId block) {
     if (index.in_cycle(block)) return true;
     const auto& regions = index.body.regions;
-    if (regions.size() <= 1 || std::ranges::count(regions, ir::RegionKind::Finally, &ir::Region::kind) != 0) return false;
+    if (regions.size() <= 1 || std::ranges::count(regions, ir::RegionKind::Finally, &ir::Region::kind) != 0)
+        return false;
     return ir::FlowGraph(index.body, ir::Edges::Exceptional).blocks_in_cycles()[ir::index_of(block)];
 }
 
@@ -67,7 +68,8 @@ std::optional<uint64_t> constant_buffer_bytes(const ir::Body& body, Value size) 
 
 void check_stackalloc(const MethodCheck& check, Value allocation) {
     const ir::Body& body = check.body();
-    if (!can_run_again(check.index, body[allocation].block) || is_made_only_when_missing(check.index, allocation)) return;
+    if (!can_run_again(check.index, body[allocation].block) || is_made_only_when_missing(check.index, allocation))
+        return;
     const auto bytes = constant_buffer_bytes(body, body.argument(allocation, 0));
     check.report(Rule::StackallocInLoop, allocation,
                  fmt::format("This stackalloc{} takes more stack on every iteration, and frees it only when the method "

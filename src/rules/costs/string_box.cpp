@@ -26,7 +26,8 @@ std::optional<TextUse> text_use_of(const Method& method) {
         if (name == "AppendFormat") return TextUse::Format;
         if (name == "Append" || name == "Insert" || name == "AppendJoin") return TextUse::Append;
     } else if (method.owner->is("System", "Console") || method.owner->is("System.IO", "TextWriter")) {
-        if (name.starts_with("Write")) return signature_of(method).parameters.size() > 1 ? TextUse::Format : TextUse::Append;
+        if (name.starts_with("Write"))
+            return signature_of(method).parameters.size() > 1 ? TextUse::Format : TextUse::Append;
     } else if (method.owner->is(compiler_services, "DefaultInterpolatedStringHandler")) {
         return TextUse::Append;
     }

@@ -46,7 +46,8 @@ bool regrows_kept_array(const BodyIndex& index, ir::Value array) {
     const auto tests = index.graph().predecessors(body[array].block);
     return !tests.empty() && std::ranges::any_of(index.consumers(array), [&](ir::Value user) {
         if (body[user].op != ir::Op::StoreField && body[user].op != ir::Op::StoreStatic) return false;
-        return std::ranges::all_of(tests, [&](ir::BlockId test) { return tests_field(index, body[test].last, *body[user].field->def); });
+        return std::ranges::all_of(
+            tests, [&](ir::BlockId test) { return tests_field(index, body[test].last, *body[user].field->def); });
     });
 }
 

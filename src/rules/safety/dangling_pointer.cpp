@@ -69,11 +69,12 @@ void check_stored_pointer(const BodyIndex& index, Value store, std::vector<Findi
     if (!indirect && !is_left_behind(index, store)) return;
 
     const std::string_view what = origin == Op::StackAlloc ? "a stackalloc buffer" : "a local variable";
-    findings.push_back({Rule::DanglingReference, place_of(*body.method->def, instruction.offset),
-                        fmt::format("A pointer to {} is stored in {}, and outlives that storage (CS8352 for a span). Let "
-                                    "the caller supply the storage, or use native memory.",
-                                    what, indirect ? "the caller's variable" : user_name(*instruction.field->def)),
-                        std::string(what)});
+    findings.push_back(
+        {Rule::DanglingReference, place_of(*body.method->def, instruction.offset),
+         fmt::format("A pointer to {} is stored in {}, and outlives that storage (CS8352 for a span). Let "
+                     "the caller supply the storage, or use native memory.",
+                     what, indirect ? "the caller's variable" : user_name(*instruction.field->def)),
+         std::string(what)});
 }
 
 }  // namespace unheap

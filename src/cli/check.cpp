@@ -1,0 +1,132 @@
+// unheap check: do my no-allocation contracts hold, and did anything get worse?
+#include <algorithm>
+#include <utility>
+
+#include "cli/rule_options.h"
+#include "report/findings.h"
+#include "report/text.h"
+#include "rules/no_alloc.h"
+#include "rules/policy/baseline.h"
+#include "rules/policy/suppression.h"
+#include "rules/scan_rules.h"
+#include "support/error.h"
+#include "support/folders.h"
+
+namespace unheap {
+namespace {
+
+struct CheckSettings {
+    WorkspaceOptions inputs;
+    ReportOptions report;
+    RuleOptions rules;
+    std::optional<Tier> tier;
+    std::optional<Severity> fail_on;
+    std::string baseline;
+    bool update_baseline = false;
+};
+
+struct CheckResult {
+    std::vector<Finding> findings;
+    size_t contract_count = 0;
+};
+
+CheckResult run_all_rules(const Workspace& workspace, const Configuration& configuration, Tier tier) {
+    CheckResult result;
+    for (const std::unique_ptr<Universe>& universe : workspace.universes()) {
+        result.contract_count += check_contracts(*universe, configuration, tier, result.findings);
+        const Scanner scanner(*universe, tier);
+        ScanRules rules(scanner);
+        scanner.scan({.visit = [&](ScannedMethod& method) {
+            rules.visit(method);
+            method.sites.clear();
+        }});
+        std::ranges::move(rules.finish(configuration.hot_roots), std::back_inserter(result.findings));
+    }
+    apply_configuration(configuration, result.findings);
+    return result;
+}
+
+void note_idle_settings(const Configuration& configuration, const Workspace& workspace) {
+    note_unmatched_patterns(configuration.hot_roots, "hot root", workspace);
+    note_unmatched_patterns(configuration.no_alloc, "contract", workspace);
+    note_unmatched_patterns(configuration.strict, "contract", workspace);
+    for (const Budget& budget : configuration.budgets)
+        note_unmatched_patterns({&budget.pattern, 1}, "budget", workspace);
+}
+
+// Removes the findings that the baseline has, after writing them to it if asked, and says what happened.
+std::string apply_baseline(const CheckSettings& settings, const Workspace& workspace, std::vector<Finding>& findings) {
+    const bool exists = path_kind(settings.baseline) != PathKind::Absent;
+    if (!exists && !settings.update_baseline)
+        fail("{}: no such baseline; --update-baseline writes it", settings.baseline);
+    Baseline baseline = exists ? read_baseline(settings.baseline) : Baseline();
+    std::set<std::string> assemblies;
+    for (const Assembly* assembly : workspace.assemblies()) assemblies.insert(valid_utf8(assembly->name()));
+    if (settings.update_baseline) {
+        update_baseline(baseline, assemblies, findings);
+        write_file(settings.baseline, baseline_text(baseline));
+        return fmt::format(" Wrote {} to {}.", counted(std::exchange(findings, {}).size(), "finding"),
+                           settings.baseline);
+    }
+    const BaselineMatch match = remove_known_findings(std::move(baseline), assemblies, findings);
+    std::string text = fmt::format(" The baseline accepts {}.", with_commas(match.known));
+    if (match.fixed != 0) append(text, " It lists {} that no longer occur: --update-baseline drops them.", match.fixed);
+    return text;
+}
+
+int run_check(const CheckSettings& settings, const Workspace& workspace, Output& output) {
+    const Configuration configuration = load_configuration(settings.rules, workspace);
+    for (const std::string& input : {settings.baseline, configuration.path}) {
+        if (!input.empty() && output.replaces(input)) fail("{}: is an input, and the report would overwrite it", input);
+    }
+    note_idle_settings(configuration, workspace);
+    const Tier tier = settings.tier.value_or(configuration.tier.value_or(Tier::First));
+    auto [findings, contract_count] = run_all_rules(workspace, configuration, tier);
+
+    const bool has_baseline = !settings.baseline.empty();
+    const std::string about_baseline = has_baseline ? apply_baseline(settings, workspace, findings) : "";
+    merge_contract_findings(findings);
+    sort_findings(findings);
+    locate_findings(findings);
+    const Severity threshold =
+        settings.fail_on.value_or(configuration.fail_on.value_or(has_baseline ? Severity::Warning : Severity::Error));
+    const bool failed =
+        std::ranges::any_of(findings, [&](const Finding& finding) { return finding.severity >= threshold; });
+    write_findings_report(output, settings.report.format, settings.rules, findings,
+                          fmt::format("{}: {} checked at the {} tier; {}.{}", failed ? "Failed" : "Passed",
+                                      counted(contract_count, "contract"), tier_names[static_cast<size_t>(tier)],
+                                      count_by_severity(findings), about_baseline));
+    return failed ? status_faults_found : status_done;
+}
+
+}  // namespace
+
+void declare_check(Command& command) {
+    auto& settings = command.settings<CheckSettings>();
+    add_input_options(command, settings.inputs);
+    const auto choose_tier = [&settings](size_t index) {
+        settings.tier = static_cast<Tier>(index);
+        settings.inputs.optimized_tier = settings.tier == Tier::Optimized;
+    };
+    command.choice("--tier", tier_names, choose_tier, "The JIT tier to judge at; first by default");
+    add_report_options(command, settings.report, {Format::Text, Format::Json, Format::Sarif, Format::MsBuild});
+    add_rule_options(command, settings.rules);
+    add_hot_option(command, settings.rules);
+    command.option("--baseline", "FILE", settings.baseline, "Fail only on findings that this file does not list");
+    command.flag("--update-baseline", settings.update_baseline, "Write the present findings to the baseline");
+    command.choice(
+        "--fail-on", std::span(severity_names).subspan(1),
+        [&settings](size_t index) { settings.fail_on = static_cast<Severity>(index + 1); },
+        "The least severity that fails; error by default, and warning with a baseline");
+    command.examples = {"unheap check bin/Release/net10.0/Game.dll",
+                        "unheap check Game.dll --baseline unheap-baseline.toml --update-baseline",
+                        "unheap check Game.dll --baseline unheap-baseline.toml --format sarif --output unheap.sarif"};
+    command.run = [&settings] {
+        if (settings.update_baseline && settings.baseline.empty()) fail("--update-baseline needs --baseline FILE");
+        return with_report(settings.inputs, settings.report, [&](Workspace& workspace, Output& output) {
+            return run_check(settings, workspace, output);
+        });
+    };
+}
+
+}  // namespace unheap
