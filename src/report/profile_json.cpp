@@ -30,6 +30,7 @@ void write_entry_subject(JsonWriter& json, const ProfileEntry& entry) {
     write_profile_place(json, entry.place);
     json.field_or_null("type", entry.type);
     json.field_or_null("type_name", entry.type_name);
+    json.field("boxed", entry.is_boxed);
     json.field_or_null("via", entry.via);
 }
 

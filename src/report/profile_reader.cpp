@@ -100,6 +100,7 @@ ProfileEntry read_saved_entry(const SavedObject& object) {
             .type = object.text("type"),
             .type_name = object.text("type_name"),
             .via = object.text("via"),
+            .is_boxed = object.truth("boxed"),
             .allocated = read_saved_amount(object),
             .kind = object.choice<SiteKind>("kind", site_kind_names),
             .escape = object.choice<Escape>("escape", escape_names),

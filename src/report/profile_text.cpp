@@ -29,10 +29,9 @@ std::string describe_profile_place(const ProfilePlace& place) {
 }
 
 std::string describe_profiled_object(const ProfileEntry& entry) {
-    const std::string type = entry.type_name.empty() ? "an unknown type" : entry.type_name;
-    if (!entry.via.empty()) return fmt::format("{} in {}", type, entry.via);
-    if (entry.kind == SiteKind::Box) return "box of " + type;
-    return entry.kind == SiteKind::Closure ? "closure" : type;
+    if (entry.kind == SiteKind::Closure) return "closure";
+    const std::string_view type = entry.type_name.empty() ? "an unknown type" : std::string_view(entry.type_name);
+    return fmt::format("{}{}{}{}", entry.is_boxed ? "box of " : "", type, entry.via.empty() ? "" : " in ", entry.via);
 }
 
 std::string describe_profile_verdict(const ProfileEntry& entry) {

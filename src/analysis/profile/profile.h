@@ -46,6 +46,7 @@ struct ProfileEntry {
     std::string type;       // As metadata has it.
     std::string type_name;  // As C# has it.
     std::string via;        // The framework's method that the instruction calls, where that allocates on its behalf.
+    bool is_boxed = false;  // The type is a value type.
     Allocated allocated;
 
     // What the analysis says of the instruction. Only sought outside the framework, and for the heavier entries.

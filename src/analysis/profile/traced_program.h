@@ -25,6 +25,7 @@ public:
     // Whether an instruction that names `written`, which may have variables, can make an object of this type.
     bool is_instance_of(Trace::TypeId actual, const Type* written) const;
 
+    bool is_value_type(Trace::TypeId id) const { return type(id) != nullptr && type(id)->is_value_type(); }
     std::string metadata_name(Trace::TypeId type) const;
     std::string csharp_name(Trace::TypeId type) const;
     // For a method without a definition.
