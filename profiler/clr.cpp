@@ -178,7 +178,8 @@ uint32_t Clr::il_offset(uintptr_t code, uintptr_t address) const {
 
 Interface Clr::metadata_of(ModuleId module, bool for_writing) const {
     void* object = nullptr;
-    const Result result = info_.call<21>(module, uint32_t{for_writing}, &metadata_import, &object);  // GetModuleMetaData
+    const Result result =
+        info_.call<21>(module, uint32_t{for_writing}, &metadata_import, &object);  // GetModuleMetaData
     return Interface(result == success ? object : nullptr);
 }
 

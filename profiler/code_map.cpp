@@ -12,7 +12,7 @@ struct [[gnu::packed]] InlineCounts {
 };
 struct [[gnu::packed]] InlineNode {
     FunctionId function;
-    uint32_t call_offset;  // Not initialised on .NET 10.
+    uint32_t call_offset;                // Not initialised on .NET 10.
     uint32_t first_child, next_sibling;  // 0 for none.
 };
 struct [[gnu::packed]] InlineMapping {

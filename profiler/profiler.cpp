@@ -66,11 +66,7 @@ uint64_t heap_size(uint64_t object_size) { return (object_size + 7) & ~uint64_t{
 }  // namespace
 
 Profiler::Profiler(Clr clr, TraceFile& file, Settings settings)
-    : clr_(clr),
-      file_(file),
-      settings_(settings),
-      version_(clr.version()),
-      symbols_(clr_, file_, code_, worker_) {}
+    : clr_(clr), file_(file), settings_(settings), version_(clr.version()), symbols_(clr_, file_, code_, worker_) {}
 
 bool Profiler::start() {
     trace::Header& header = file_.header();

@@ -12,8 +12,9 @@ constexpr std::array<uint8_t, 3> return_null = {2 << 2 | 2, 0x14, 0x2A};
 uint32_t find_handle_method(Interface import, const char16_t* name) {
     uint32_t type = 0;
     uint32_t method = 0;
-    const bool is_found = import.call<9>(u"System.RuntimeTypeHandle", uint32_t{0}, &type) == success &&  // FindTypeDefByName
-                          import.call<27>(type, name, nullptr, uint32_t{0}, &method) == success;         // FindMethod
+    const bool is_found =
+        import.call<9>(u"System.RuntimeTypeHandle", uint32_t{0}, &type) == success &&  // FindTypeDefByName
+        import.call<27>(type, name, nullptr, uint32_t{0}, &method) == success;         // FindMethod
     return is_found ? method : 0;
 }
 
@@ -22,8 +23,8 @@ bool replace_shortcut(const Clr& clr, ModuleId core_library, Interface import) {
     if (shortcut == 0) return true;
     // A method with IL must have an address in the file, though the body that is set here takes its place.
     uint32_t any_address = 0;
-    import.call<30>(find_handle_method(import, u"GetHashCode"), nullptr, nullptr, uint32_t{0}, nullptr, nullptr, nullptr,
-                    nullptr, &any_address, nullptr);  // GetMethodProps
+    import.call<30>(find_handle_method(import, u"GetHashCode"), nullptr, nullptr, uint32_t{0}, nullptr, nullptr,
+                    nullptr, nullptr, &any_address, nullptr);  // GetMethodProps
     const Interface emit = import.query(metadata_emit);
     if (!emit) return false;
     constexpr uint32_t same_flags = UINT32_MAX, plain_il = 0;

@@ -7,8 +7,9 @@
 
 namespace unheap::profiler {
 
-// Makes the shortcut a method that always returns null, by editing the core library's metadata in memory. To be called as
-// the library finishes loading. Does nothing on a runtime without the shortcut; false where it is there and stays on.
+// Makes the shortcut a method that always returns null, by editing the core library's metadata in memory. To be called
+// as the library finishes loading. Does nothing on a runtime without the shortcut; false where it is there and stays
+// on.
 bool turn_off_silent_allocator(const Clr& clr, ModuleId core_library);
 
 }  // namespace unheap::profiler

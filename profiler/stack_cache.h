@@ -71,7 +71,9 @@ private:
     using EdgeKey = std::pair<uint32_t, uintptr_t>;
     // The map mixes the bits itself.
     struct EdgeHash {
-        size_t operator()(const EdgeKey& key) const { return key.second ^ size_t{key.first} << 40; }
+        size_t operator()(const EdgeKey& key) const {
+            return key.second ^ size_t { key.first } << 40;
+        }
     };
 
     uint32_t follow(uint32_t node, uintptr_t word);

@@ -50,13 +50,16 @@ std::vector<Reading> read_tier(const MeasuringHost& host, std::span<MeasuredMeth
 
 void add_predictions(Universe& universe, std::span<MeasuredMethod* const> measured, MeasuredTier tier) {
     if (tier == MeasuredTier::Steady) return;
-    (void)universe; (void)measured;
+    (void)universe;
+    (void)measured;
 }
 
-std::vector<MeasuredMethod> measure_methods(std::span<const MethodDef* const> methods, const MeasureSettings& settings) {
+std::vector<MeasuredMethod> measure_methods(std::span<const MethodDef* const> methods,
+                                            const MeasureSettings& settings) {
     const Assembly& assembly = methods.front()->assembly();
     if (!assembly.module().file().on_disk()) fail("{}: cannot be run from inside a package", assembly.path());
-    if (assembly.is_reference_assembly()) fail("{}: is a reference assembly, which has no code to run", assembly.path());
+    if (assembly.is_reference_assembly())
+        fail("{}: is a reference assembly, which has no code to run", assembly.path());
     const MeasuringHost host(assembly.universe(), settings.measuring);
     std::vector<MeasuredMethod> measured;
     for (const MethodDef* method : methods) measured.push_back({method, host.runtime_name()});
@@ -71,7 +74,9 @@ std::vector<MeasuredMethod> measure_methods(std::span<const MethodDef* const> me
 
 // A pattern may well match overloads and helpers that take other arguments.
 void drop_unfit_methods(std::vector<MeasuredMethod>& measured) {
-    const auto is_unfit = [](const MeasuredMethod& each) { return each.failure() != nullptr && each.failure()->is_unfit; };
+    const auto is_unfit = [](const MeasuredMethod& each) {
+        return each.failure() != nullptr && each.failure()->is_unfit;
+    };
     if (std::ranges::all_of(measured, is_unfit)) return;
     const auto first = std::ranges::find_if(measured, is_unfit);
     if (first == measured.end()) return;
@@ -87,7 +92,8 @@ int run_measure(const MeasureSettings& settings, const Workspace& workspace, Out
     }
     if (measured.empty()) fail("{}: no method that can be called matches '{}'", settings.path, settings.method);
     drop_unfit_methods(measured);
-    settings.report.format == Format::Json ? write_measure_json(output, measured) : write_measure_text(output, measured);
+    settings.report.format == Format::Json ? write_measure_json(output, measured)
+                                           : write_measure_text(output, measured);
 
     const auto failed = std::ranges::find_if(measured, &MeasuredMethod::failure);
     if (failed == measured.end()) return status_done;

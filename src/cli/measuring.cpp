@@ -80,7 +80,9 @@ std::string describe_host_death(const ProcessResult& result) {
 }  // namespace
 
 MeasuringHost::MeasuringHost(Universe& universe, MeasuringOptions options)
-    : options_(std::move(options)), is_mono_(universe.runtime() == Runtime::Mono), references_(files_needed_by(universe)) {
+    : options_(std::move(options)),
+      is_mono_(universe.runtime() == Runtime::Mono),
+      references_(files_needed_by(universe)) {
     if (is_mono_) {
         runtime_name_ = "Mono";
         launcher_ = {find_on_path("mono")};
@@ -120,7 +122,8 @@ void MeasuringHost::run_host(std::span<const MethodDef* const> methods, Measured
         return is_file(replacement) ? replacement : path;
     };
     std::string tokens;
-    for (const MethodDef* method : methods) tokens += fmt::format("{}{}", tokens.empty() ? "" : "\n", method->token.value);
+    for (const MethodDef* method : methods)
+        tokens += fmt::format("{}{}", tokens.empty() ? "" : "\n", method->token.value);
     std::string references;
     for (const std::string& path : references_) references += file_for(path) + '\n';
 

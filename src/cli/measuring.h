@@ -24,8 +24,8 @@ public:
     const std::string& runtime_name() const { return runtime_name_; }
     std::vector<MeasuredTier> tiers() const;
 
-    // One reading for each of `methods`, which lie in one input. With `replacements`, assemblies in that folder stand in
-    // for those of the same file name.
+    // One reading for each of `methods`, which lie in one input. With `replacements`, assemblies in that folder stand
+    // in for those of the same file name.
     std::vector<Reading> measure(std::span<const MethodDef* const> methods, MeasuredTier tier,
                                  const std::string& replacements = {}) const;
 

@@ -14,18 +14,19 @@ namespace {
 
 decltype(ProcessRequest::environment) profiler_environment(const ProfiledRun& run, const std::string& folder) {
     const std::string library = companion_file("libunheap-profiler.so");
-    decltype(ProcessRequest::environment) environment = {{"CORECLR_ENABLE_PROFILING", "1"},
-            {"CORECLR_PROFILER", "{7C5B0E1A-3F64-4D8B-9A27-756E68656170}"},
-            // The more specific paths win, and another profiler may have set them.
-            {"CORECLR_PROFILER_PATH", library},
-            {"CORECLR_PROFILER_PATH_64", library},
-            {"CORECLR_PROFILER_PATH_ARM64", library},
-            {"DOTNET_RichDebugInfo", "1"},
-            {trace::folder_variable, folder},
-            {trace::sampled_variable, run.sampled ? "1" : "0"},
-            {trace::stacks_variable, run.stacks ? "1" : "0"}};
-    // The runtime reports what it inlined only while someone listens to its JIT events. Listening through EventPipe would
-    // make the program allocate 600 kB more, so its LTTng logger is turned on instead, for no event source.
+    decltype(ProcessRequest::environment) environment = {
+        {"CORECLR_ENABLE_PROFILING", "1"},
+        {"CORECLR_PROFILER", "{7C5B0E1A-3F64-4D8B-9A27-756E68656170}"},
+        // The more specific paths win, and another profiler may have set them.
+        {"CORECLR_PROFILER_PATH", library},
+        {"CORECLR_PROFILER_PATH_64", library},
+        {"CORECLR_PROFILER_PATH_ARM64", library},
+        {"DOTNET_RichDebugInfo", "1"},
+        {trace::folder_variable, folder},
+        {trace::sampled_variable, run.sampled ? "1" : "0"},
+        {trace::stacks_variable, run.stacks ? "1" : "0"}};
+    // The runtime reports what it inlined only while someone listens to its JIT events. Listening through EventPipe
+    // would make the program allocate 600 kB more, so its LTTng logger is turned on instead, for no event source.
     if (environment_variable("DOTNET_EnableEventLog") != "1" && environment_variable("COMPlus_EnableEventLog") != "1") {
         environment.emplace_back("DOTNET_EnableEventLog", "1");
         environment.emplace_back("DOTNET_LTTngConfig", "Microsoft-Windows-DotNETRuntime:10:5");
@@ -52,8 +53,8 @@ void add_static_answers(std::span<const ProfileBuilder::Line> lines) { add_escap
 
 Profile run_profiled(const ProfiledRun& run) {
     const TemporaryFolder folder;
-    const ProcessResult result =
-        run_process({.arguments = run.command, .environment = profiler_environment(run, folder.path()), .capture = false});
+    const ProcessResult result = run_process(
+        {.arguments = run.command, .environment = profiler_environment(run, folder.path()), .capture = false});
 
     ProfileBuilder builder(run.stacks);
     std::string refused_runtime;
@@ -82,7 +83,8 @@ Profile run_profiled(const ProfiledRun& run) {
         fail("{}: ended with status {}, but the profiler never loaded: {}", run.command.front(), result.status,
              why_profiler_did_not_load(refused_runtime));
     }
-    if (!refused_runtime.empty()) print_note("one process is not counted: " + why_profiler_did_not_load(refused_runtime));
+    if (!refused_runtime.empty())
+        print_note("one process is not counted: " + why_profiler_did_not_load(refused_runtime));
     profile.command = run.command;
     profile.status = result.status;
     profile.is_sampled = run.sampled;

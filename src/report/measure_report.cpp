@@ -11,7 +11,8 @@ namespace unheap {
 namespace {
 
 constexpr std::array<std::string_view, 4> measured_tier_keys = {"first", "optimized", "steady", "mono"};
-constexpr std::array<std::string_view, 4> measured_tier_labels = {"first tier", "optimized", "steady, with PGO", "Mono"};
+constexpr std::array<std::string_view, 4> measured_tier_labels = {"first tier", "optimized", "steady, with PGO",
+                                                                  "Mono"};
 
 std::string describe_byte_range(uint64_t least, std::optional<uint64_t> most) {
     if (!most) return fmt::format("{} or more", with_commas(least));
@@ -23,7 +24,8 @@ std::string describe_reading(const Reading& reading) {
 }
 
 void append_measured_method(std::string& text, const MeasuredMethod& measured, const TextStyle& style) {
-    append(text, "{} on {}\n", style.paint(Style::Bold, csharp_signature(*measured.method)), printable(measured.runtime));
+    append(text, "{} on {}\n", style.paint(Style::Bold, csharp_signature(*measured.method)),
+           printable(measured.runtime));
     if (const Reading* failure = measured.failure()) {
         append(text, "  {}\n", style.paint(Style::Red, failure->problem));
         return;

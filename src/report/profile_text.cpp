@@ -72,7 +72,8 @@ void append_profile_heading(std::string& text, const Profile& profile, const Tex
     append(text, " in {}", counted(profile.total.count, "object"));
     if (profile.process_count > 1) append(text, ", in {}", counted(profile.process_count, "process", "processes"));
     text += ".\n";
-    if (profile.is_sampled && profile.lines.empty()) text += "One sample stands for about 100 kB: run without --sampled.\n";
+    if (profile.is_sampled && profile.lines.empty())
+        text += "One sample stands for about 100 kB: run without --sampled.\n";
     if (const uint64_t removable = profile.removable_bytes(); removable != 0) {
         append(text, "{:.0f}% of this run's bytes are removable by `unheap optimize`.\n",
                percent_of(removable, profile.total.bytes));
@@ -109,8 +110,9 @@ void write_profile_text(Output& output, const Profile& profile, size_t top) {
     Allocated rest;
     for (const ProfileEntry& line : lines.subspan(listed)) rest += line.allocated;
     if (listed < lines.size()) {
-        append(text, "\n{:5.1f}%  {} at {}: add --top N or --format json.\n", percent_of(rest.bytes, profile.total.bytes),
-               describe_bytes(rest.bytes), counted(lines.size() - listed, "more site"));
+        append(text, "\n{:5.1f}%  {} at {}: add --top N or --format json.\n",
+               percent_of(rest.bytes, profile.total.bytes), describe_bytes(rest.bytes),
+               counted(lines.size() - listed, "more site"));
     }
     output.write(text);
 }
@@ -120,10 +122,10 @@ void write_comparison_text(Output& output, const Profile& before, const Profile&
     const SourceFiles sources;
     const std::vector<LineChange> changes = compare_profiles(before, after);
     const auto growth = static_cast<int64_t>(after.total.bytes - before.total.bytes);
-    std::string text = fmt::format(
-        "Allocated {} before and {} now: {} ({}{:.1f}%).\n", bytes_with_margin(before.total),
-        bytes_with_margin(after.total), style.paint(Style::Bold, signed_bytes(growth)), growth < 0 ? "-" : "+",
-        percent_of(static_cast<uint64_t>(std::abs(growth)), before.total.bytes));
+    std::string text =
+        fmt::format("Allocated {} before and {} now: {} ({}{:.1f}%).\n", bytes_with_margin(before.total),
+                    bytes_with_margin(after.total), style.paint(Style::Bold, signed_bytes(growth)),
+                    growth < 0 ? "-" : "+", percent_of(static_cast<uint64_t>(std::abs(growth)), before.total.bytes));
     for (const LineChange& change : std::span(changes).first(std::min(top, changes.size()))) {
         append(text, "\n{}, {} to {}{}",
                style.paint(change.growth() > 0 ? Style::Red : Style::Green, signed_bytes(change.growth())),
@@ -133,7 +135,8 @@ void write_comparison_text(Output& output, const Profile& before, const Profile&
         append_profile_line(text, change.latest(), change.after != nullptr ? &sources : nullptr, style);
     }
     if (changes.empty()) text += "No site changed.\n";
-    if (changes.size() > top) append(text, "\n{} changed too: add --top N.\n", counted(changes.size() - top, "more site"));
+    if (changes.size() > top)
+        append(text, "\n{} changed too: add --top N.\n", counted(changes.size() - top, "more site"));
     output.write(text);
 }
 

@@ -81,8 +81,9 @@ TEST(Measure, GoesOnAfterMethodsThatFail) {
 }
 
 TEST(Measure, FindsReferencesElsewhere) {
-    const std::string caller = compile_text("Caller", "public static class Caller { public static object Run() => Measured.Array(1); }",
-                                            {.references = {measured_library()}});
+    const std::string caller =
+        compile_text("Caller", "public static class Caller { public static object Run() => Measured.Array(1); }",
+                     {.references = {measured_library()}});
     const std::string alone = scratch_folder() + "/Caller.dll";
     write_file(alone, read_file(caller));
     EXPECT_TRUE(contains(run_measure_on(alone, "Run", {}).errors, "'Methods, Version"));

@@ -5,8 +5,8 @@ namespace {
 
 // In the script, $0 is unheap, $1 the subject and $2 a scratch folder.
 ProcessResult run_profile_script(const std::string& script, const std::string& folder) {
-    return run_process(
-        {.arguments = {"bash", "-c", script, binary_path("unheap"), subject_program(), folder}, .timeout_seconds = 120});
+    return run_process({.arguments = {"bash", "-c", script, binary_path("unheap"), subject_program(), folder},
+                        .timeout_seconds = 120});
 }
 
 int64_t boxes_in_saved_profile(const std::string& path) {
@@ -16,7 +16,8 @@ int64_t boxes_in_saved_profile(const std::string& path) {
 TEST(ProfiledProcess, KeepsItsStreamsAndStatus) {
     const std::string folder = scratch_folder();
     const ProcessResult run = run_profile_script(
-        R"(echo typed | TMPDIR=$2 "$0" profile --output /dev/null -- dotnet "$1" echo '--top "x"'; echo $?; ls "$2")", folder);
+        R"(echo typed | TMPDIR=$2 "$0" profile --output /dev/null -- dotnet "$1" echo '--top "x"'; echo $?; ls "$2")",
+        folder);
     EXPECT_EQ(run.output, "typed\n42\n");
     EXPECT_EQ(run.errors, "--top \"x\"\n");
 }
@@ -63,14 +64,16 @@ TEST(ProfiledProcess, ExplainsWhyTheProfilerDidNotLoad) {
     const ProcessResult native = run_unheap({"profile", "--", "true"});
     EXPECT_EQ(native.status, 2);
     EXPECT_EQ(native.output, "");
-    EXPECT_TRUE(contains(native.errors, "true: ended with status 0, but the profiler never loaded: the command started no"));
+    EXPECT_TRUE(
+        contains(native.errors, "true: ended with status 0, but the profiler never loaded: the command started no"));
 
     const ProcessResult off =
         run_unheap({"profile", "--", "dotnet", subject_program(), "sites"}, {{"DOTNET_EnableDiagnostics", "0"}});
     EXPECT_EQ(off.status, 2);
     EXPECT_TRUE(contains(off.errors, "DOTNET_EnableDiagnostics=0 turns profilers off"));
 
-    EXPECT_TRUE(contains(run_unheap({"profile", "--", "no-such-program"}).errors, "no-such-program: cannot be started"));
+    EXPECT_TRUE(
+        contains(run_unheap({"profile", "--", "no-such-program"}).errors, "no-such-program: cannot be started"));
 }
 
 TEST(ProfiledProcess, IsNotStartedWhereTheReportCannotBeWritten) {

@@ -45,7 +45,8 @@ TEST(SavedProfile, OutlivesAnEditOfTheProgram) {
                       "    static object Added() => new object();\n\n    static string Self");
     const std::string edited = compile_text("Subject", edited_source, {.executable = true});
     const std::string report = scratch_folder() + "/changes.json";
-    run_unheap({"profile", "--compare", saved_sites().path, "--format", "json", "-o", report, "--", "dotnet", edited, "sites"});
+    run_unheap({"profile", "--compare", saved_sites().path, "--format", "json", "-o", report, "--", "dotnet", edited,
+                "sites"});
     EXPECT_EQ(parse_json(read_file(report))["changes"].where("assembly", "Subject").text(), "[]");
 
     const ProcessResult scan = run_unheap({"scan", edited, "--profile", saved_sites().path, "--top", "1"});
@@ -55,7 +56,9 @@ TEST(SavedProfile, OutlivesAnEditOfTheProgram) {
 
 TEST(SavedProfile, RanksTheSitesOfScan) {
     const Json sites = unheap_json({"scan", subject_program(), "--profile", saved_sites().path})["sites"];
-    const auto site = [&](const char* mark) { return sites.only("line", std::to_string(line_of(subject_source, mark))); };
+    const auto site = [&](const char* mark) {
+        return sites.only("line", std::to_string(line_of(subject_source, mark)));
+    };
     EXPECT_EQ(site("// second link")["measured_bytes"].integer(), 12000);
     EXPECT_EQ(site("// second link")["measured_count"].integer(), 500);
     EXPECT_EQ(site("// plain box")["measured_bytes"].integer(), 0);
@@ -78,14 +81,17 @@ TEST(SavedProfile, IsExportedForSpeedscope) {
 
     const Json& heaviest = profile["samples"][0];
     ASSERT_EQ(heaviest.size(), 3U);
-    const auto name_at = [&](size_t depth) { return file["shared"]["frames"][heaviest[depth].integer()]["name"].text(); };
+    const auto name_at = [&](size_t depth) {
+        return file["shared"]["frames"][heaviest[depth].integer()]["name"].text();
+    };
     EXPECT_EQ(name_at(1), "Subject.Sites:" + std::to_string(line_of(subject_source, "// large array")));
     EXPECT_EQ(name_at(2), "new byte[]");
 }
 
 TEST(SavedProfile, IsRefusedWithItsNameWhereItIsNotOne) {
     const std::string sound = read_file(saved_sites().path);
-    const std::string version = sound.substr(sound.find("\"version\""), sound.find("\"command\"") - sound.find("\"version\""));
+    const std::string version =
+        sound.substr(sound.find("\"version\""), sound.find("\"command\"") - sound.find("\"version\""));
     const std::map<std::string, std::string> causes = {
         {"", "is not a saved profile"},
         {sound.substr(0, sound.size() / 2), "is cut off"},

@@ -32,11 +32,13 @@ struct Attribution::Match {
 
     auto rank() const {
         const Nearness coarse = is_in_statement(in_root) ? Nearness::AheadInStatement : in_root.nearness;
-        return std::tuple(coarse, is_wildcard && !is_in_statement(in_hinted), in_hinted, in_root, path.size(), instruction);
+        return std::tuple(coarse, is_wildcard && !is_in_statement(in_hinted), in_hinted, in_root, path.size(),
+                          instruction);
     }
     // It may be what the frame's stretch of native code goes on to, where a mapping was lost.
     bool is_plausible(const Trace::Frame& frame) const {
-        return is_in_statement(in_root) || (in_root.nearness == Nearness::Close && path.back().offset >= frame.root_hint);
+        return is_in_statement(in_root) ||
+               (in_root.nearness == Nearness::Close && path.back().offset >= frame.root_hint);
     }
 };
 
@@ -50,7 +52,8 @@ Attribution::Attribution(const TracedProgram& program)
         note(frames[count_helper_frames(frames)], {counter.type, {}});
     }
     for (const Trace::Stack& stack : trace_.stacks) {
-        if (stack.callee != Trace::StackId::None) note(stack.frame, {{}, trace_.compiled_method(trace_[stack.callee].frame)});
+        if (stack.callee != Trace::StackId::None)
+            note(stack.frame, {{}, trace_.compiled_method(trace_[stack.callee].frame)});
     }
 }
 
@@ -62,17 +65,23 @@ size_t Attribution::count_helper_frames(std::span<const Trace::FrameId> frames) 
 }
 
 // With a null `instruction`, the path starts at the hint.
-Attribution::Match Attribution::match_at(const Trace::Frame& frame, uint32_t node, const OutlinedInstruction* instruction) {
+Attribution::Match Attribution::match_at(const Trace::Frame& frame, uint32_t node,
+                                         const OutlinedInstruction* instruction) {
     const Trace::Body& body = trace_[frame.body];
-    const auto hint_in = [&](uint32_t at) { return at == 0 ? frame.root_hint : at == frame.node ? frame.hint : std::nullopt; };
+    const auto hint_in = [&](uint32_t at) {
+        return at == 0 ? frame.root_hint : at == frame.node ? frame.hint : std::nullopt;
+    };
     Match match{.instruction = {node, instruction != nullptr ? instruction->offset : 0}};
-    match.is_wildcard = instruction != nullptr && instruction->allocates != nullptr && instruction->allocates->is_variable();
+    match.is_wildcard =
+        instruction != nullptr && instruction->allocates != nullptr && instruction->allocates->is_variable();
     while (true) {
         const MethodDef* method = program_.method(body[node].method);
         const std::optional<uint32_t> offset = instruction != nullptr ? instruction->offset : hint_in(node);
-        match.path.push_back({method, body[node].method, offset, instruction != nullptr ? instruction->calls : nullptr});
-        const HintDistance distance =
-            instruction != nullptr ? outlines_.of(method).distance(hint_in(node), instruction->offset) : HintDistance{Nearness::Far};
+        match.path.push_back(
+            {method, body[node].method, offset, instruction != nullptr ? instruction->calls : nullptr});
+        const HintDistance distance = instruction != nullptr
+                                          ? outlines_.of(method).distance(hint_in(node), instruction->offset)
+                                          : HintDistance{Nearness::Far};
         if (node == 0) {
             match.in_root = distance;
             if (frame.node == 0) match.in_hinted = {distance.nearness};
@@ -91,9 +100,10 @@ std::vector<Attribution::Match> Attribution::matches_for(const Trace::Frame& fra
     std::vector<Match> matches;
     for (uint32_t node = 0; node < body.size(); ++node) {
         for (const OutlinedInstruction& instruction : outlines_.of(program_.method(body[node].method)).instructions()) {
-            const bool does_it = deed.second != Trace::MethodId::None
-                                     ? can_reach(instruction.calls, callee)
-                                     : instruction.allocates && program_.is_instance_of(deed.first, instruction.allocates);
+            const bool does_it =
+                deed.second != Trace::MethodId::None
+                    ? can_reach(instruction.calls, callee)
+                    : instruction.allocates && program_.is_instance_of(deed.first, instruction.allocates);
             if (does_it) matches.push_back(match_at(frame, node, &instruction));
         }
     }
@@ -103,7 +113,8 @@ std::vector<Attribution::Match> Attribution::matches_for(const Trace::Frame& fra
     return matches;
 }
 
-void Attribution::add_tail_call_matches(const Trace::Frame& frame, const MethodDef& callee, std::vector<Match>& matches) {
+void Attribution::add_tail_call_matches(const Trace::Frame& frame, const MethodDef& callee,
+                                        std::vector<Match>& matches) {
     const Trace::Body& body = trace_[frame.body];
     for (uint32_t node = 0; node < body.size(); ++node) {
         for (const OutlinedInstruction& instruction : outlines_.of(program_.method(body[node].method)).instructions()) {
@@ -111,19 +122,21 @@ void Attribution::add_tail_call_matches(const Trace::Frame& frame, const MethodD
             Match match = match_at(frame, node, &instruction);
             if (!match.is_plausible(frame)) continue;
             const std::vector<TailCall>& chain = tail_calls_.between(*instruction.calls, callee);
-            for (const TailCall& call : chain) match.path.insert(match.path.begin(), {call.method, {}, call.offset, call.callee});
+            for (const TailCall& call : chain)
+                match.path.insert(match.path.begin(), {call.method, {}, call.offset, call.callee});
             if (!chain.empty()) matches.push_back(std::move(match));
         }
     }
 }
 
-// Native calls that do the same come from different instructions, unless the optimizer copied one with its mapping. That
-// tells the two of `new Node(new Node())` apart, and finds a statement whose mapping was lost.
+// Native calls that do the same come from different instructions, unless the optimizer copied one with its mapping.
+// That tells the two of `new Node(new Node())` apart, and finds a statement whose mapping was lost.
 void Attribution::assign_instructions(std::span<const Trace::FrameId> calls, Deed deed) {
     std::vector<std::pair<Trace::FrameId, std::vector<Match>>> choices;
     for (const Trace::FrameId call : calls) {
         paths_[{call, deed}];
-        if (auto matches = matches_for(trace_[call], deed); !matches.empty()) choices.emplace_back(call, std::move(matches));
+        if (auto matches = matches_for(trace_[call], deed); !matches.empty())
+            choices.emplace_back(call, std::move(matches));
     }
     std::ranges::sort(choices, {}, [&](const auto& choice) {
         return std::pair(choice.second.front().rank(), trace_[choice.first].native_offset);
@@ -167,7 +180,8 @@ std::vector<AttributedFrame> Attribution::frames_of(const Trace::Counter& counte
         // What looks like a helper is an ordinary callee where an instruction calls it.
         const Path& made = find(frames[owner], {counter.type, {}});
         const Path& called = find(frames[owner], calling(owner));
-        if (made.empty() || (!called.empty() && called.front().callee == program_.method(calling(owner).second))) owner = 0;
+        if (made.empty() || (!called.empty() && called.front().callee == program_.method(calling(owner).second)))
+            owner = 0;
     }
     Path attributed = find(frames[owner], {counter.type, {}});
     if (attributed.empty()) attributed = guess(frames[owner], {});

@@ -1,8 +1,8 @@
 // From the native frames of a traced stack to IL instructions, inlined methods included.
 //
-// The runtime maps native code to statements at best. It loses some in optimized code, and all of an inlined method that
-// is one expression. So an instruction is chosen by what it does: among all that were compiled into the body, the one
-// nearest to the hints that allocates the observed type, or that calls the method of the next frame.
+// The runtime maps native code to statements at best. It loses some in optimized code, and all of an inlined method
+// that is one expression. So an instruction is chosen by what it does: among all that were compiled into the body, the
+// one nearest to the hints that allocates the observed type, or that calls the method of the next frame.
 #pragma once
 
 #include <map>
@@ -27,7 +27,9 @@ public:
     // From the innermost. The runtime's own helpers are left out where they allocate for a `box`, `newobj` or `newarr`.
     std::vector<AttributedFrame> frames_of(const Trace::Counter& counter);
 
-    SourcePosition position_of(const MethodDef* method, uint32_t offset) { return outlines_.of(method).position(offset); }
+    SourcePosition position_of(const MethodDef* method, uint32_t offset) {
+        return outlines_.of(method).position(offset);
+    }
 
 private:
     // What a native call was seen to do: allocate a type, or else call a method.

@@ -59,7 +59,8 @@ std::vector<LineChange> compare_profiles(const Profile& before, const Profile& a
     std::erase_if(changes, [](const LineChange& change) {
         return change.growth() == 0 && change.allocated_before().count == change.allocated_after().count;
     });
-    std::ranges::stable_sort(changes, std::greater(), [](const LineChange& change) { return std::abs(change.growth()); });
+    std::ranges::stable_sort(changes, std::greater(),
+                             [](const LineChange& change) { return std::abs(change.growth()); });
     return changes;
 }
 

@@ -38,7 +38,8 @@ MeasuredSites::MeasuredSites(const Profile& profile, std::span<const Assembly* c
         const std::vector<const ProfileEntry*>& lines = lines_by_assembly[assembly->name()];
         if (lines.empty()) continue;
         const std::string build = build_of(*assembly);
-        const bool is_rebuilt = std::ranges::none_of(lines, [&](const auto* line) { return line->place.build == build; });
+        const bool is_rebuilt =
+            std::ranges::none_of(lines, [&](const auto* line) { return line->place.build == build; });
         if (is_rebuilt) rebuilt_.push_back(assembly);
         const MethodsByName by_name = is_rebuilt ? index_methods_by_name(*assembly) : MethodsByName();
         for (const ProfileEntry* line : lines) {

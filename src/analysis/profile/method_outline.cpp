@@ -104,7 +104,8 @@ const OutlinedInstruction* MethodOutline::call_of(const MethodDef* callee, std::
         const bool is_named = can_reach(instruction.calls, callee);
         const bool is_at_hint = !hint || from_hint.nearness == Nearness::AheadInStatement;
         if (!is_named && !(instruction.is_call && is_at_hint)) continue;
-        const bool is_indirect = instruction.calls == nullptr || instruction.calls->owner->category == Category::Delegate;
+        const bool is_indirect =
+            instruction.calls == nullptr || instruction.calls->owner->category == Category::Delegate;
         const int likelihood = is_named ? (from_hint.nearness == Nearness::Far ? 2 : 0) : (is_indirect ? 1 : 3);
         if (best != nullptr && best_rank <= std::pair(likelihood, from_hint)) continue;
         best = &instruction;

@@ -58,7 +58,9 @@ private:
 };
 
 // An override may be named `IEnumerable<T>.GetEnumerator`.
-inline std::string_view name_in_interface(const MethodDef& method) { return method.name.substr(method.name.rfind('.') + 1); }
+inline std::string_view name_in_interface(const MethodDef& method) {
+    return method.name.substr(method.name.rfind('.') + 1);
+}
 
 // Whether an instruction that names `called` can run `reached`, as far as their names tell.
 bool can_reach(const MethodDef* called, const MethodDef* reached);

@@ -70,8 +70,8 @@ struct Profile {
     Allocated total;
 
     // Each of these lists divides the total, with the heaviest first.
-    std::vector<ProfileEntry> sites;  // By the instruction that allocates.
-    std::vector<ProfileEntry> lines;  // By the nearest instruction outside the framework.
+    std::vector<ProfileEntry> sites;   // By the instruction that allocates.
+    std::vector<ProfileEntry> lines;   // By the nearest instruction outside the framework.
     std::vector<ProfileStack> stacks;  // Empty unless they were asked for.
     std::vector<ProfilePlace> frames;
 

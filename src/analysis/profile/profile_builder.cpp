@@ -87,7 +87,8 @@ private:
         const PlaceIndex place = place_of(frame);
         const auto& [metadata_name, csharp_name] = names_of(type);
         const auto [entry, is_new] = entries.try_emplace({place, metadata_name, via});
-        if (is_new) entry->second = {*builder_.places_[place], metadata_name, csharp_name, via, program_.is_value_type(type)};
+        if (is_new)
+            entry->second = {*builder_.places_[place], metadata_name, csharp_name, via, program_.is_value_type(type)};
         return entry->second;
     }
 

@@ -33,7 +33,8 @@ const std::vector<TailCall>& TailCalls::between(const MethodDef& called, const M
     if (!is_new) return entry->second;
     std::vector<std::vector<TailCall>> chains(1);
     std::set<const MethodDef*> seen;
-    for (size_t next = 0; next < chains.size() && chains[next].size() < max_length && seen.size() < max_methods; ++next) {
+    for (size_t next = 0; next < chains.size() && chains[next].size() < max_length && seen.size() < max_methods;
+         ++next) {
         for (const MethodDef* method : targets_of(next == 0 ? called : *chains[next].back().callee)) {
             if (!seen.insert(method).second) continue;
             for (const OutlinedInstruction& instruction : outlines_.of(method).instructions()) {

@@ -79,7 +79,8 @@ bool is_same_definition(const TypeDef* first, const TypeDef* second) {
 }
 
 bool has_row(const Assembly* assembly, Token token, Table table) {
-    return assembly != nullptr && token && token.table() == table && token.row() <= assembly->metadata().row_count(table);
+    return assembly != nullptr && token && token.table() == table &&
+           token.row() <= assembly->metadata().row_count(table);
 }
 
 // Puts together the name of a type that has parts without a definition.
@@ -100,7 +101,8 @@ std::string spell_traced_type(const Trace::Type& type, std::string name, std::st
 TracedProgram::TracedProgram(const Trace& trace, std::vector<std::string>& notes) : trace_(trace) {
     std::map<std::string, const Assembly*> by_path;
     for (std::vector<LocatedModule>& group : open_own_modules(trace, notes)) {
-        universes_.push_back(std::make_unique<Universe>(traced_runtime(trace), std::move(group), traced_locator(trace)));
+        universes_.push_back(
+            std::make_unique<Universe>(traced_runtime(trace), std::move(group), traced_locator(trace)));
         for (Assembly* input : universes_.back()->inputs()) {
             PdbSearch search = find_pdb(input->module());
             if (!search.problem.empty()) notes.push_back(search.problem);

@@ -19,14 +19,15 @@ void add_escape_verdict(const ProfileBuilder::Line& line, const EscapeAnalysis& 
     find_sites(body, sites);
     const auto site = std::ranges::find(sites, entry.place.offset, &Site::offset);
     // What a constructor or a callee allocates on the way is not the object that the analysis follows.
-    const bool is_own_object = site != sites.end() && (entry.via.empty() || (site->kind == SiteKind::String &&
-                                                                             entry.type == "System.String"));
+    const bool is_own_object =
+        site != sites.end() && (entry.via.empty() || (site->kind == SiteKind::String && entry.type == "System.String"));
     entry.kind = is_own_object ? site->kind : SiteKind::Call;
     if (!is_own_object) return;
     const EscapePath path = escapes.path_of(body, site->value);
     entry.escape = path.escape;
     entry.escape_reason.clear();
-    for (const EscapeStep& step : path.steps) entry.escape_reason += (&step == path.steps.data() ? "" : ", ") + step.text;
+    for (const EscapeStep& step : path.steps)
+        entry.escape_reason += (&step == path.steps.data() ? "" : ", ") + step.text;
 }
 
 }  // namespace
