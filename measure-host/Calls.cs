@@ -48,8 +48,10 @@ internal static class Calls
         Expression getAwaiter = Expression.Call(task, task.Type.GetMethod("GetAwaiter"));
         ParameterExpression awaiter = Expression.Variable(getAwaiter.Type);
         LabelTarget completed = Expression.Label();
-        Expression poll = Expression.IfThenElse(Expression.Property(awaiter, "IsCompleted"), Expression.Break(completed),
-                                                Expression.Call(typeof(Thread).GetMethod(nameof(Thread.Yield))));
+        Expression poll = Expression.IfThenElse(
+            Expression.Property(awaiter, "IsCompleted"),
+            Expression.Break(completed),
+            Expression.Call(typeof(Thread).GetMethod(nameof(Thread.Yield))));
         return Expression.Block([awaiter], Expression.Assign(awaiter, getAwaiter), Expression.Loop(poll, completed),
                                 Expression.Call(awaiter, awaiter.Type.GetMethod("GetResult")));
     }

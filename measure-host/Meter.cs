@@ -50,9 +50,11 @@ internal sealed class Meter(Watchdog watchdog, bool steady)
         return AllocatedBytes(call) - before;
     }
 
-    private static long AllocatedBytes(Call call) => call.IsAsync && ProcessBytes != null ? ProcessBytes(true) : ThreadBytes();
+    private static long AllocatedBytes(Call call) =>
+        call.IsAsync && ProcessBytes != null ? ProcessBytes(true) : ThreadBytes();
 
-    private static T Counter<T>(string name) where T : Delegate => (T)Delegate.CreateDelegate(typeof(T), typeof(GC), name);
+    private static T Counter<T>(string name) where T : Delegate =>
+        (T)Delegate.CreateDelegate(typeof(T), typeof(GC), name);
 
     private bool ReachLastTier(Call call)
     {
@@ -77,7 +79,8 @@ internal sealed class Meter(Watchdog watchdog, bool steady)
     {
         lastProbeArgument = typeof(Fresh<>).MakeGenericType(lastProbeArgument);
         MethodInfo method = typeof(Meter).GetMethod(nameof(Probe), BindingFlags.NonPublic | BindingFlags.Static);
-        var probe = new Call((Action)Delegate.CreateDelegate(typeof(Action), method.MakeGenericMethod(lastProbeArgument)), false);
+        var run = (Action)Delegate.CreateDelegate(typeof(Action), method.MakeGenericMethod(lastProbeArgument));
+        var probe = new Call(run, isAsync: false);
         for (var waiting = Stopwatch.StartNew(); waiting.Elapsed < TieringBudget; Thread.Sleep(1))
         {
             for (int i = 0; i < CallsForPromotion; i++)

@@ -2,9 +2,12 @@
 #include <algorithm>
 
 #include "cli/measuring.h"
+#include "cli/optimization.h"
 #include "cli/options.h"
+#include "cli/output_folder.h"
 #include "report/text.h"
 #include "support/error.h"
+#include "support/folders.h"
 #include "support/glob.h"
 #include "types/csharp_names.h"
 #include "types/names.h"
@@ -42,7 +45,7 @@ std::vector<MeasuredMethod*> still_sound(std::vector<MeasuredMethod>& measured) 
 }
 
 std::vector<Reading> read_tier(const MeasuringHost& host, std::span<MeasuredMethod* const> measured, MeasuredTier tier,
-                               const std::string& replacements = {}) {
+                               const Replacements& replacements = {}) {
     std::vector<const MethodDef*> methods;
     for (const MeasuredMethod* each : measured) methods.push_back(each->method);
     return host.measure(methods, tier, replacements);
@@ -50,16 +53,41 @@ std::vector<Reading> read_tier(const MeasuringHost& host, std::span<MeasuredMeth
 
 void add_predictions(Universe& universe, std::span<MeasuredMethod* const> measured, MeasuredTier tier) {
     if (tier == MeasuredTier::Steady) return;
-    (void)universe;
-    (void)measured;
+    CostModel model(universe, {.tier = tier == MeasuredTier::First ? Tier::First : Tier::Optimized});
+    for (MeasuredMethod* each : measured) {
+        if (each->failure() == nullptr) each->tiers.back().predicted = model.cost_of(each->method->self).bytes;
+    }
 }
 
-std::vector<MeasuredMethod> measure_methods(std::span<const MethodDef* const> methods,
-                                            const MeasureSettings& settings) {
+// What `optimize` makes of the inputs, in a temporary folder.
+class OptimizedCopy {
+public:
+    explicit OptimizedCopy(const Workspace& workspace) {
+        OutputFolder output(workspace, folder_.path());
+        Optimization(workspace, {}).write(output, nullptr);
+        for (const Assembly* input : workspace.assemblies())
+            files_[real_path(input->path())] = output.destination_of(*input);
+    }
+
+    const Replacements& files() const { return files_; }
+
+private:
+    TemporaryFolder folder_;
+    Replacements files_;
+};
+
+void add_optimized_readings(const MeasuringHost& host, std::span<MeasuredMethod* const> measured,
+                            const Replacements& replacements) {
+    const std::vector<MeasuredTier> tiers = host.tiers();
+    for (size_t row = 0; row < tiers.size(); ++row) {
+        const std::vector<Reading> readings = read_tier(host, measured, tiers[row], replacements);
+        for (size_t i = 0; i < measured.size(); ++i) measured[i]->tiers[row].after_optimize = readings[i];
+    }
+}
+
+std::vector<MeasuredMethod> measure_methods(std::span<const MethodDef* const> methods, const MeasureSettings& settings,
+                                            const std::optional<OptimizedCopy>& optimized) {
     const Assembly& assembly = methods.front()->assembly();
-    if (!assembly.module().file().on_disk()) fail("{}: cannot be run from inside a package", assembly.path());
-    if (assembly.is_reference_assembly())
-        fail("{}: is a reference assembly, which has no code to run", assembly.path());
     const MeasuringHost host(assembly.universe(), settings.measuring);
     std::vector<MeasuredMethod> measured;
     for (const MethodDef* method : methods) measured.push_back({method, host.runtime_name()});
@@ -69,6 +97,7 @@ std::vector<MeasuredMethod> measure_methods(std::span<const MethodDef* const> me
         for (size_t i = 0; i < sound.size(); ++i) sound[i]->tiers.push_back({tier, readings[i]});
         add_predictions(assembly.universe(), sound, tier);
     }
+    if (optimized) add_optimized_readings(host, still_sound(measured), optimized->files());
     return measured;
 }
 
@@ -86,9 +115,15 @@ void drop_unfit_methods(std::vector<MeasuredMethod>& measured) {
 
 int run_measure(const MeasureSettings& settings, const Workspace& workspace, Output& output) {
     std::vector<MeasuredMethod> measured;
+    std::optional<OptimizedCopy> optimized;
     for (const Assembly* assembly : workspace.assemblies()) {
         const std::vector<const MethodDef*> methods = methods_to_measure(*assembly, settings.method);
-        if (!methods.empty()) std::ranges::move(measure_methods(methods, settings), std::back_inserter(measured));
+        if (methods.empty()) continue;
+        if (!assembly->module().file().on_disk()) fail("{}: cannot be run from inside a package", assembly->path());
+        if (assembly->is_reference_assembly())
+            fail("{}: is a reference assembly, which cannot be run", assembly->path());
+        if (settings.optimized && !optimized) optimized.emplace(workspace);
+        std::ranges::move(measure_methods(methods, settings, optimized), std::back_inserter(measured));
     }
     if (measured.empty()) fail("{}: no method that can be called matches '{}'", settings.path, settings.method);
     drop_unfit_methods(measured);

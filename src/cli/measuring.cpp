@@ -116,10 +116,10 @@ std::vector<MeasuredTier> MeasuringHost::tiers() const {
 
 // Adds at least one reading.
 void MeasuringHost::run_host(std::span<const MethodDef* const> methods, MeasuredTier tier,
-                             const std::string& replacements, std::vector<Reading>& readings) const {
+                             const Replacements& replacements, std::vector<Reading>& readings) const {
     const auto file_for = [&](const std::string& path) {
-        const std::string replacement = replacements.empty() ? "" : join_path(replacements, file_name_of(path));
-        return is_file(replacement) ? replacement : path;
+        const auto replacement = replacements.find(path);
+        return replacement != replacements.end() ? replacement->second : path;
     };
     std::string tokens;
     for (const MethodDef* method : methods)
@@ -150,7 +150,7 @@ void MeasuringHost::run_host(std::span<const MethodDef* const> methods, Measured
 }
 
 std::vector<Reading> MeasuringHost::measure(std::span<const MethodDef* const> methods, MeasuredTier tier,
-                                            const std::string& replacements) const {
+                                            const Replacements& replacements) const {
     // A method that hangs or crashes takes the host with it, and a new one goes on with the rest.
     constexpr size_t max_methods_for_one_host = 2000;
     std::vector<Reading> readings;

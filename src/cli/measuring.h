@@ -1,6 +1,7 @@
 // Has the host of `measure` call methods on a real runtime.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,9 @@ struct MeasuringOptions {
     bool needs_exact_runtime = false;    // Otherwise a later version will do.
 };
 
+// Files that stand in for others, by the real path of the original.
+using Replacements = std::map<std::string, std::string>;
+
 class MeasuringHost {
 public:
     // Finds the runtime that `universe` models; fails where it is not installed.
@@ -24,14 +28,13 @@ public:
     const std::string& runtime_name() const { return runtime_name_; }
     std::vector<MeasuredTier> tiers() const;
 
-    // One reading for each of `methods`, which lie in one input. With `replacements`, assemblies in that folder stand
-    // in for those of the same file name.
+    // One reading for each of `methods`, which lie in one input.
     std::vector<Reading> measure(std::span<const MethodDef* const> methods, MeasuredTier tier,
-                                 const std::string& replacements = {}) const;
+                                 const Replacements& replacements = {}) const;
 
 private:
     void choose_dotnet(Runtime runtime);
-    void run_host(std::span<const MethodDef* const> methods, MeasuredTier tier, const std::string& replacements,
+    void run_host(std::span<const MethodDef* const> methods, MeasuredTier tier, const Replacements& replacements,
                   std::vector<Reading>& readings) const;
 
     MeasuringOptions options_;

@@ -1,7 +1,7 @@
 #include "cli/profiled_run.h"
 
-#include "analysis/profile/verdicts.h"
 #include "cli/companion.h"
+#include "cli/profile_verdicts.h"
 #include "report/text.h"
 #include "support/error.h"
 #include "support/folders.h"
@@ -47,8 +47,6 @@ std::string why_profiler_did_not_load(const std::string& refused_runtime) {
            "under sudo cannot be profiled, nor those whose runtimeconfig.json turns diagnostics off";
 }
 
-void add_static_answers(std::span<const ProfileBuilder::Line> lines) { add_escape_verdicts(heavy_lines(lines)); }
-
 }  // namespace
 
 Profile run_profiled(const ProfiledRun& run) {
@@ -73,7 +71,7 @@ Profile run_profiled(const ProfiledRun& run) {
             if (trace->header.is_partly_blind != 0) {
                 print_note("this runtime does not report some boxes and delegates; --sampled sees them");
             }
-            builder.add(*trace, add_static_answers);
+            builder.add(*trace, add_profile_verdicts);
         }
     }
     for (const std::string& note : builder.notes()) print_note(note);

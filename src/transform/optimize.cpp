@@ -184,20 +184,26 @@ std::vector<OptimizedAssembly> Optimizer::optimize_inputs() const {
     return results;
 }
 
+std::vector<uint32_t> Optimizer::removable_offsets(const ir::Body& body) const {
+    const MethodDef& method = *body.method->def;
+    if (!may_change(*workshop_, method) || !why_left_alone(method.assembly()).empty()) return {};
+    const Attempt attempt = attempt_rewrite(*workshop_, body);
+    if (!attempt.changed()) return {};
+    std::vector<uint32_t> offsets;
+    for (const Outcome& outcome : attempt.rewrite->outcomes) {
+        if (outcome.removed()) offsets.push_back(outcome.offset);
+    }
+    return offsets;
+}
+
 void Optimizer::mark_removable(ScannedMethod& method) const {
     const auto is_hopeful = [](const Site& site) {
         const bool recurs = site.frequency != Frequency::Once && site.frequency != Frequency::Throw;
         return recurs && (site.kind != SiteKind::Call || site.escape == Escape::Local);
     };
-    if (std::ranges::none_of(method.sites, is_hopeful) || !may_change(*workshop_, method.def)) return;
-    if (!why_left_alone(method.def.assembly()).empty()) return;
-    const Attempt attempt = attempt_rewrite(*workshop_, method.body);
-    if (!attempt.changed()) return;
-    for (Site& site : method.sites) {
-        site.removable = std::ranges::any_of(attempt.rewrite->outcomes, [&](const Outcome& outcome) {
-            return outcome.removed() && outcome.offset == site.offset;
-        });
-    }
+    if (std::ranges::none_of(method.sites, is_hopeful)) return;
+    const std::vector<uint32_t> offsets = removable_offsets(method.body);
+    for (Site& site : method.sites) site.removable = std::ranges::count(offsets, site.offset) != 0;
 }
 
 }  // namespace unheap::transform

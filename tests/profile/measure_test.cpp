@@ -34,6 +34,13 @@ TEST(Measure, AddsNothingOfItsOwn) {
     EXPECT_EQ(bytes_by_tier(methods.only("method", "Measured::Dead")), "24 0 0");
 }
 
+TEST(Measure, ShowsThePredictionBesideEachTier) {
+    const Json tiers = measured_methods("Measured.Dead", {"--", "7"})[0]["tiers"];
+    EXPECT_EQ(tiers["first"]["min_bytes"].integer(), 24);
+    EXPECT_EQ(tiers["optimized"]["max_bytes"].integer(), 0);
+    EXPECT_TRUE(tiers["steady"]["max_bytes"].is_null());
+}
+
 TEST(Measure, ReachesTheTierThatUsesAProfile) { EXPECT_EQ(bytes_by_tier(measured_methods("Tiers.Sum")[0]), "40 40 0"); }
 
 TEST(Measure, FollowsATaskToOtherThreads) {
