@@ -76,10 +76,11 @@ Optimization::Optimization(const Workspace& workspace, const transform::Optimize
     for (const std::unique_ptr<Universe>& universe : workspace.universes()) {
         transform::OptimizeOptions own = options;
         own.progress = [&progress](size_t methods) { progress.advance(methods); };
+        own.why_not_writable = [](const Assembly& assembly) { return emit::why_not_writable(assembly); };
         own.first_rewrite -= std::min(numbered, own.first_rewrite);
         own.last_rewrite -= std::min(numbered, own.last_rewrite);
         for (OptimizedAssembly& result : optimize(*scanners_.emplace_back(std::make_unique<Scanner>(*universe)), own)) {
-            numbered += result.rewritten.size();
+            numbered += result.numbered;
             results_.push_back(std::move(result));
         }
     }

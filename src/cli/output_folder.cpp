@@ -150,6 +150,7 @@ void OutputFolder::replace(const Assembly& assembly, emit::WrittenAssembly writt
 void OutputFolder::write() const {
     for (const std::string& folder : subfolders_) make_folder(folder);
     std::vector<const std::pair<const std::string, File>*> files;
+    files.reserve(files_.size());
     for (const auto& entry : files_) files.push_back(&entry);
     parallel_for(files.size(), [&](size_t index) {
         const auto& [destination, file] = *files[index];

@@ -50,13 +50,13 @@ private:
 
     Token add_field(const FieldDef& def) {
         return builder_.add_row(
-            FieldRow{def.flags, builder_.add_string(def.name), signatures_.field(field_of(def)->type)});
+            FieldRow{def.flags, builder_.add_string(def.name), references_.declared_signature(def)});
     }
 
     void add_method(const MethodDef& def) {
-        const Token token = builder_.add_row(MethodDefRow{0, def.impl_flags, def.flags, builder_.add_string(def.name),
-                                                          signatures_.method(signature_of(def.self)),
-                                                          builder_.row_count(Table::Param) + 1});
+        const Token token =
+            builder_.add_row(MethodDefRow{0, def.impl_flags, def.flags, builder_.add_string(def.name),
+                                          references_.declared_signature(def), builder_.row_count(Table::Param) + 1});
         if (def.generic_count != 0) add_generic_parameters(token, generic_parameters(def));
     }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/container/small_vector.hpp>
+#include <ranges>
 
 namespace unheap::emit {
 namespace {
@@ -81,7 +82,7 @@ BlockLayout lay_out_blocks(const Body& body) {
             pending.push_back({Close, id});
             pending.insert(pending.end(), contents[id].rbegin(), contents[id].rend());
         } else if (kind == Guard) {
-            for (auto at = handlers[id].rbegin(); at != handlers[id].rend(); ++at) pending.push_back({Open, *at});
+            for (const uint32_t handler : std::views::reverse(handlers[id])) pending.push_back({Open, handler});
             pending.push_back({Open, id});
         } else {
             layout.regions[id].end = place;

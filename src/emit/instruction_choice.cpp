@@ -78,10 +78,10 @@ void write_prefixes(Assembler& out, const Body& body, Value value) {
 Referent member_handle(const Body& body, const Instruction& it) {
     const bool is_field = it.op == Op::FieldToken;
     const MethodDef* source = body.frames[it.frame].method;
-    if (source != nullptr && source->has_body() && &source->assembly() == &body.method->def->assembly()) {
+    const Assembly& assembly = body.method->def->assembly();
+    if (source != nullptr && source->has_body() && &source->assembly() == &assembly && assembly.is_input()) {
         const Bytes code = il_body_of(*source).code;
         if (it.offset < code.size() && Opcode{code.read<uint8_t>(it.offset)} == Opcode::Ldtoken) {
-            const Assembly& assembly = source->assembly();
             const auto token = code.read<Token>(it.offset + 1);
             if (is_field ? assembly.field(token) == it.field : assembly.method(token) == it.method) return token;
         }

@@ -39,14 +39,13 @@ void References::learn(const Assembly& source, Token token) {
     if (&source == &assembly_) members_.try_emplace(key, token);
 }
 
-BlobIndex References::signature_of_member(const FieldDef& def, const Type* /*owner*/) {
+BlobIndex References::declared_signature(const FieldDef& def) {
     const Assembly& source = *def.owner->assembly;
     if (def.missing || !def.token) return signatures_.field(field_of(def)->type);
     return signatures_.copy(source, source.metadata().row<FieldRow>(def.token.row()).signature);
 }
 
-BlobIndex References::signature_of_member(const MethodDef& def, const Type* owner) {
-    if (owner->is_array()) return signatures_.method(signature_of(*instantiate(def, owner)));
+BlobIndex References::declared_signature(const MethodDef& def) {
     if (def.missing || !def.token) return signatures_.method(signature_of(def.self));
     return signatures_.copy(def.assembly(), def.assembly().metadata().row<MethodDefRow>(def.token.row()).signature);
 }
@@ -59,12 +58,15 @@ Token References::member_token(const Def& def, const Type* owner) {
     if (const auto known = members_.find(key); known != members_.end()) return known->second;
 
     BlobIndex signature{};
-    if (const auto spelled = spellings_.find(&def); spelled != spellings_.end() && def.missing && !owner->is_array()) {
+    if (owner->is_array()) {
+        if constexpr (std::is_same_v<Def, MethodDef>)
+            signature = signatures_.method(signature_of(*instantiate(def, owner)));
+    } else if (const auto spelled = spellings_.find(&def); spelled != spellings_.end() && def.missing) {
         const auto [source, member_ref] = spelled->second;
         signature =
             signatures_.copy(*source, source->metadata().template row<MemberRefRow>(member_ref.row()).signature);
     } else {
-        signature = signature_of_member(def, owner);
+        signature = declared_signature(def);
     }
     const Token parent = signatures_.type_token(owner);
     return members_[key] = builder_.intern_row(MemberRefRow{parent, builder_.add_string(def.name), signature});

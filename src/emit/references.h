@@ -33,6 +33,10 @@ public:
 
     Token token_of(const Referent& referent);
 
+    // As the definition has it, modifiers included.
+    BlobIndex declared_signature(const FieldDef& def);
+    BlobIndex declared_signature(const MethodDef& def);
+
 private:
     // A FieldDef or MethodDef, and its owner with generic arguments.
     using MemberKey = std::pair<const void*, const Type*>;
@@ -44,8 +48,6 @@ private:
     void learn(const Assembly& source, Token token);
     template <typename Def>
     Token member_token(const Def& def, const Type* owner);
-    BlobIndex signature_of_member(const FieldDef& def, const Type* owner);
-    BlobIndex signature_of_member(const MethodDef& def, const Type* owner);
     Token method_token(const Method& method);
 
     const Assembly& assembly_;

@@ -127,6 +127,7 @@ void collect(const Workshop& shop, std::vector<Attempt>& attempts, size_t& ordin
     for (Attempt& attempt : attempts) {
         if (!attempt.fault.empty()) result.faults.push_back({attempt.method, std::move(attempt.fault)});
         if (!attempt.rewrite) continue;
+        if (attempt.changed()) ++result.numbered;
         if (attempt.changed() && (++ordinal < shop.options.first_rewrite || ordinal > shop.options.last_rewrite)) {
             withdraw(*attempt.rewrite, "it is outside the range of rewrites that was asked for");
         }
@@ -160,7 +161,9 @@ std::vector<OptimizedAssembly> Optimizer::optimize_inputs() const {
     std::vector<OptimizedAssembly> results;
     std::vector<MethodRange> ranges;
     for (const Assembly* input : shop.universe.inputs()) {
-        results.push_back({.assembly = input, .left_alone = why_left_alone(*input)});
+        std::string_view reason = why_left_alone(*input);
+        if (reason.empty() && shop.options.why_not_writable) reason = shop.options.why_not_writable(*input);
+        results.push_back({.assembly = input, .left_alone = reason});
         const uint32_t end = results.back().left_alone.empty() ? input->metadata().row_count(Table::MethodDef) + 1 : 1;
         for (uint32_t row = 1; row < end; row += methods_per_task) {
             ranges.push_back({results.size() - 1, row, std::min(row + methods_per_task, end)});

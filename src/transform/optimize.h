@@ -18,6 +18,8 @@ struct OptimizeOptions {
     size_t first_rewrite = 1, last_rewrite = SIZE_MAX;
     // From a profile: the bytes allocated in a method. Costly methods get more of the budget for growth, and first.
     std::function<uint64_t(const MethodDef&)> measured_bytes;
+    // The writer's say: a reason to leave an assembly alone, or nothing.
+    std::function<std::string_view(const Assembly&)> why_not_writable;
     // Called now and then, from any thread, with the number of methods newly done.
     std::function<void(size_t)> progress;
 };
@@ -48,6 +50,7 @@ struct OptimizedAssembly {
     std::vector<Outcome> outcomes;
     std::vector<Fault> faults;
     std::vector<const MethodDef*> rewritten;  // In order.
+    size_t numbered = 0;                      // Those, and the ones outside the range of rewrites.
     std::string_view left_alone;              // Why no method was tried, or empty.
 };
 

@@ -2,7 +2,8 @@
 #include "ir/edit.h"
 #include "ir/import.h"
 #include "support/arena.h"
-#include "types/universe_tables.h"
+#include "types/definitions.h"
+#include "types/universe.h"
 #include "types/workspace.h"
 
 namespace unheap::test {

@@ -33,7 +33,11 @@ TEST(RoundTrip, KeepsBehaviourOfHandWrittenIl) {
     expect_same_behaviour(Host::Optimized, original, written);
     expect_same_behaviour(Host::Mono, original, written);
     EXPECT_EQ(probe(Host::FirstTier, written).at("Unusual::MappedField").results, "7: 42");
-    EXPECT_EQ(probe(Host::FirstTier, written).at("Unusual::OpenHandle").results, "7: True");
+}
+
+// F# uses tail calls, and `ldtoken` of generic definitions.
+TEST(RoundTrip, OfFSharpIsAcceptedByTheJit) {
+    EXPECT_EQ(jit_refusals(Host::FirstTier, round_trip(sdk_folder() + "/FSharp/FSharp.Core.dll")), "");
 }
 
 TEST(RoundTrip, CopiesWhatIsUntouched) {

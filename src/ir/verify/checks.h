@@ -20,15 +20,15 @@ struct Verification {
 };
 
 // That lists, ids and counts are sound. The other checks rely on it.
-void check_structure(Verification& verification);
-void check_dominance(Verification& verification, const FlowGraph& graph);
+void check_structure(Verification& check);
+void check_dominance(Verification& check, const FlowGraph& graph);
 
 // These look at one instruction.
-void check_regions(Verification& verification, Value value);
-void check_operands(Verification& verification, Value value);
-void check_names(Verification& verification, Value value);
+void check_regions(Verification& check, Value value);
+void check_operands(Verification& check, Value value);
+void check_names(Verification& check, Value value);
 
 // That the type's variables exist in this method.
-void check_generic_variables(Verification& verification, Value at, const Type* type);
+void check_generic_variables(Verification& check, Value at, const Type* type);
 
 }  // namespace unheap::ir
