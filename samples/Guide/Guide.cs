@@ -51,6 +51,6 @@ public class WithInlineArray { public Corners Corners; }
 
 public static class Spans
 {
-    public static int WithSubstring(string line) => int.Parse(line.Substring(2));
-    public static int WithSpan(string line) => int.Parse(line.AsSpan(2));
+    public static char WithSubstring(string line) => line.Substring(2)[0];
+    public static char WithSpan(string line) => line.AsSpan(2)[0];
 }

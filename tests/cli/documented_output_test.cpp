@@ -1,0 +1,79 @@
+// Runs the `console` examples of the docs on samples/Guide. A line of `...` stands for any number of lines.
+#include <iomanip>
+#include <sstream>
+
+#include "harness/harness.h"
+
+namespace unheap::test {
+namespace {
+
+struct DocumentedExample {
+    Words arguments;
+    std::string output;
+};
+
+Words split_like_a_shell(const std::string& command) {
+    std::istringstream text(command);
+    Words words;
+    for (std::string word; text >> std::quoted(word, '\'');) words.push_back(word);
+    return words;
+}
+
+std::vector<DocumentedExample> examples_in(const std::string& page) {
+    constexpr std::string_view prompt = "$ unheap ";
+    std::istringstream text(read_file(project_path(page)));
+    std::vector<DocumentedExample> examples;
+    bool inside = false;
+    for (std::string line; std::getline(text, line);) {
+        if (line.starts_with("```")) {
+            inside = line == "```console";
+        } else if (inside && line.starts_with(prompt)) {
+            examples.push_back({split_like_a_shell(line.substr(prompt.size()))});
+        } else if (inside) {
+            examples.back().output += line + '\n';
+        }
+    }
+    return examples;
+}
+
+bool shows(const std::string& output, const std::string& documented) {
+    constexpr std::string_view gap = "\n...\n";
+    const std::string whole = "START\n" + output + "END", wanted = "START\n" + documented + "END";
+    size_t position = 0;
+    for (size_t start = 0;;) {
+        const size_t end = wanted.find(gap, start);
+        const std::string part = wanted.substr(start, end == std::string::npos ? end : end + 1 - start);
+        position = whole.find(part, position);
+        if (position == std::string::npos || end == std::string::npos) return position != std::string::npos;
+        position += part.size() - 1;
+        start = end + gap.size() - 1;
+    }
+}
+
+void expect_examples_hold(const std::string& page, size_t at_least) {
+    const std::string source = project_path("samples/Guide/Guide.cs");
+    const std::string folder =
+        folder_of(copy_with_folder(compile(source, {.flags = {"-pathmap:" + folder_of(source) + "=."}})));
+    write_file(folder + "/Guide.cs", read_file(source));
+    const std::vector<DocumentedExample> examples = examples_in(page);
+    EXPECT_GE(examples.size(), at_least);
+    for (const DocumentedExample& example : examples) {
+        const std::string output = run_unheap(example.arguments, {}, folder).output;
+        EXPECT_TRUE(shows(output, example.output)) << page << " has:\n"
+                                                   << example.output << "but unheap prints:\n"
+                                                   << output;
+    }
+}
+
+TEST(DocumentedOutput, OnlyAGapMayLeaveLinesOut) {
+    EXPECT_TRUE(shows("a\nb\nc\n", "...\nb\n...\n"));
+    EXPECT_TRUE(shows("a\nb\n", "a\n...\nb\n"));
+    EXPECT_FALSE(shows("a\nb\nc\n", "a\nc\n"));
+    EXPECT_FALSE(shows("a\n24\n", "...\n4\n"));
+}
+
+TEST(DocumentedOutput, MemoryModel) { expect_examples_hold("docs/memory-model.md", 8); }
+TEST(DocumentedOutput, Layout) { expect_examples_hold("docs/layout.md", 2); }
+
+}  // namespace
+}  // namespace unheap::test
