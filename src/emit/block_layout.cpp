@@ -29,7 +29,9 @@ std::vector<BlockId> blocks_in_source_order(const Body& body) {
     for (const BlockId block : body.block_ids()) {
         if (body[block].first == Value::None) continue;
         blocks.push_back(block);
-        paths[index_of(block)] = source_path(body, body.terminator(block));
+        const Instruction& last = body.terminator(block);
+        // A filter must end with its `endfilter`.
+        paths[index_of(block)] = last.op == Op::EndFilter ? SourcePath{UINT32_MAX} : source_path(body, last);
     }
     std::ranges::stable_sort(blocks, [&](BlockId a, BlockId b) { return paths[index_of(a)] < paths[index_of(b)]; });
     return blocks;

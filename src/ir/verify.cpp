@@ -26,6 +26,7 @@ std::vector<Problem> verify(const Body& body, Author author) {
             check_regions(verification, value);
             check_operands(verification, value);
             check_names(verification, value);
+            if (author == Author::Rewriter) check_constraints(verification, value);
         }
     }
     return std::move(verification.problems);

@@ -20,7 +20,7 @@ enum class Author : uint8_t {
     // Read from a file. An object may be passed as any class, as `Unsafe.As` and its like do on purpose.
     Compiler,
     // Ours, and held to more: a byref or an object must also be of the type that its user expects, unless it came
-    // through a pointer.
+    // through a pointer, and generic arguments must meet their constraints.
     Rewriter,
 };
 

@@ -116,6 +116,16 @@ TEST_F(EditedBody, CannotNameAnotherMethodsGenericParameter) {
     EXPECT_TRUE(contains(first_problem(body), "generic parameter"));
 }
 
+TEST_F(EditedBody, MustMeetGenericConstraints) {
+    Body body = body_of("Generic");
+    const Value load = last_of(body, Op::LoadVariable), exit = last_of(body, Op::Return);
+    const Type* nullable =
+        instantiate(*body.universe().find_core_type({"System", "Nullable`1"}), {&body[load].type, 1});
+    insert(body, body[exit].block, exit,
+           {.op = Op::SizeOf, .type = body.universe().primitive(ElementType::U4), .operand_type = nullable}, {});
+    EXPECT_TRUE(contains(first_problem(body), "does not meet the constraints"));
+}
+
 TEST_F(EditedBody, CannotPassAnUnrelatedClass) {
     Body body = body_of("Fresh");
     const Value call = last_of(body, Op::CallVirtual);

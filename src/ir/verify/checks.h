@@ -27,6 +27,7 @@ void check_dominance(Verification& check, const FlowGraph& graph);
 void check_regions(Verification& check, Value value);
 void check_operands(Verification& check, Value value);
 void check_names(Verification& check, Value value);
+void check_constraints(Verification& check, Value value);
 
 // That the type's variables exist in this method.
 void check_generic_variables(Verification& check, Value at, const Type* type);

@@ -108,6 +108,10 @@ void check_region_tree(Verification& check, const std::vector<bool>& reached) {
             !body.is_within(body[region.entry].region, id)) {
             check.report(Value::None, "handler {} is not beside its try, or does not hold its entry", index_of(id));
         }
+        const bool receives_exception = region.kind != RegionKind::Finally && region.kind != RegionKind::Fault;
+        if (receives_exception && body[region.entry].region != id) {
+            check.report(Value::None, "handler {} starts in a try, with its exception on the stack", index_of(id));
+        }
     }
     for (const BlockId block : body.block_ids()) {
         if (!reached[index_of(block)]) continue;
