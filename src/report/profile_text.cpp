@@ -16,7 +16,7 @@ double percent_of(uint64_t part, uint64_t whole) {
 }
 
 std::string bytes_with_margin(const Allocated& allocated) {
-    const std::string bytes = describe_bytes(allocated.bytes);
+    std::string bytes = describe_bytes(allocated.bytes);
     if (allocated.variance == 0) return bytes;
     return fmt::format("{} ±{:.0f}%", bytes, std::max(percent_of(allocated.margin(), allocated.bytes), 1.0));
 }

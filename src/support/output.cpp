@@ -72,7 +72,9 @@ void Output::copy_permissions(const std::string& source) {
 
 bool Output::replaces(const std::string& path) const {
     std::error_code absent;
-    return !destination_.empty() && std::filesystem::equivalent(destination_, path, absent);
+    if (destination_.empty() || path.empty()) return false;
+    return std::filesystem::equivalent(destination_, path, absent) ||
+           std::filesystem::weakly_canonical(std::filesystem::absolute(path, absent), absent) == destination_;
 }
 
 void Output::fail_to_write(int cause) const {

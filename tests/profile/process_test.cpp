@@ -80,6 +80,10 @@ TEST(ProfiledProcess, IsNotStartedWhereTheReportCannotBeWritten) {
     const ProcessResult run = run_unheap({"profile", "--save", "/dev/null/saved", "--", "echo", "started"});
     EXPECT_EQ(run.status, 2);
     EXPECT_EQ(run.output, "");
+
+    const std::string both = scratch_folder() + "/both";
+    EXPECT_TRUE(
+        contains(run_unheap({"profile", "--save", both, "-o", both, "--", "true"}).errors, "would overwrite it"));
 }
 
 TEST(ProfilerLibrary, NeedsOnlyTheCLibrary) {

@@ -26,14 +26,14 @@ public:
     bool is_instance_of(Trace::TypeId actual, const Type* written) const;
 
     bool is_value_type(Trace::TypeId id) const { return type(id) != nullptr && type(id)->is_value_type(); }
-    std::string metadata_name(Trace::TypeId type) const;
-    std::string csharp_name(Trace::TypeId type) const;
+    std::string metadata_name(Trace::TypeId id) const;
+    std::string csharp_name(Trace::TypeId id) const;
     // For a method without a definition.
     ProfilePlace place(Trace::MethodId id) const;
 
 private:
     const Type* type(Trace::TypeId id) const { return types_[ir::index_of(id)]; }
-    const Type* make_type(const Trace::Type& type) const;
+    const Type* make_type(const Trace::Type& traced) const;
 
     const Trace& trace_;
     // One, unless the process loaded different assemblies of the same name.
