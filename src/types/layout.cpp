@@ -228,8 +228,11 @@ std::optional<uint64_t> heap_size(const Type* type) {
     if (type->def == nullptr || type->def->is_abstract() || type->primitive == ElementType::String) return {};
     const Layout& layout = layout_of(type);
     if (!layout.known()) return type->is_delegate() ? std::optional(delegate_size(*type->universe)) : std::nullopt;
-    if (type->stack == StackKind::Struct && is_byref_like(type)) return {};
-    return object_size(layout.size, type->universe->runtime());
+    const Runtime runtime = type->universe->runtime();
+    // Compilers keep ArgIterator on the stack, but to Mono it is an ordinary struct.
+    const bool boxes_anyway = runtime == Runtime::Mono && type->is("System", "ArgIterator");
+    if (type->stack == StackKind::Struct && is_byref_like(type) && !boxes_anyway) return {};
+    return object_size(layout.size, runtime);
 }
 
 std::optional<uint64_t> array_size(const Type* array, uint64_t count) {

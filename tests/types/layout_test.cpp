@@ -84,6 +84,15 @@ TEST(Layout, ReadyToRunLibraryMatches) {
     EXPECT_GT(expect_layouts_of_runtime(framework_folder() + "/System.Data.Common.dll", Target::Net).loaded, 200);
 }
 
+TEST(Layout, OnlyMonoCanBoxAnArgIterator) {
+    const auto box_on = [](Target target) {
+        const Words command{"layout", compile("layout/Shapes.cs", {.target = target}), "--type", "ArgIterator"};
+        return unheap_json(command)["types"][0]["heap_size"].text();
+    };
+    EXPECT_EQ(box_on(Target::Mono), "40");
+    EXPECT_EQ(box_on(Target::Net), "null");
+}
+
 TEST(Layout, TypesThatNoCompilerEmitsAreRefusedWithTheirReasons) {
     const std::string assembly = assemble("layout/Refused.il");
     const Json types = unheap_json({"layout", assembly, "--runtime", "net10"})["types"];
