@@ -17,6 +17,7 @@
 #include "rules/scan_rules.h"
 #include "support/error.h"
 #include "support/parallel.h"
+#include "transform/optimize.h"
 
 namespace unheap {
 namespace {
@@ -54,10 +55,12 @@ void scan_universe(const Scanner& scanner, const ScanSettings& settings, const C
                    Progress& progress, ScanReport& report) {
     const SiteFilter& filter = settings.filter;
     ScanRules rules(scanner);
+    const transform::Optimizer optimizer(scanner);
     ScanHooks hooks;
     if (filter.restricts_methods()) hooks.wanted = [&](const MethodDef& method) { return filter.passes(method); };
     hooks.progress = [&](size_t methods) { progress.advance(methods); };
     hooks.visit = [&](ScannedMethod& method) {
+        optimizer.mark_removable(method);
         rules.visit(method);
         if (filter.restricts_sites())
             std::erase_if(method.sites, [&](const Site& site) { return !filter.passes(site); });

@@ -3,7 +3,7 @@
 namespace unheap::points_to {
 namespace {
 
-constexpr uint32_t max_nodes_in_cell = 24;
+constexpr uint32_t max_nodes_in_cell = 16;
 constexpr uint8_t max_parts_of_node = 96;
 constexpr uint8_t max_symbolic_depth = 7;
 constexpr uint8_t max_address_depth = 6;
