@@ -95,11 +95,13 @@ public:
             case Model::CastsValue: cast_value(); break;
             case Model::Loads: graph_.load(call_.result, first_, contents); break;
             case Model::Exchanges: exchange(); break;
+            case Model::Fills: fill(); break;
             case Model::CopiesToSecond: copy_between_arrays(); break;
             case Model::CopiesToFirst: copy_between_addresses(); break;
             case Model::ClonesArray: return_fresh(nullptr, graph_.load(first_, contents)); break;
             case Model::MakesSpan: return make_span();
             case Model::Scans: scan(); break;
+            case Model::Compares: return compare();
             case Model::Text: return handle_text();
             case Model::Interpolates: return interpolate();
             case Model::Keeps: keep(); break;
@@ -167,6 +169,18 @@ private:
     void exchange() {
         graph_.store(first_, contents, second_, then(Reason::StoredThroughReference));
         graph_.load(call_.result, first_, contents);
+    }
+
+    void fill() {
+        offset();
+        graph_.store(first_, contents, second_, then(Reason::StoredInElement));
+    }
+
+    bool compare() {
+        if (std::ranges::any_of(arguments_, [](const TypedArgument& each) { return each.type->is_delegate(); }))
+            return false;
+        scan();
+        return true;
     }
 
     void copy_between_arrays() {

@@ -28,6 +28,11 @@ bool may_implement(const Type* type, std::string_view name_space, std::string_vi
            });
 }
 
+bool may_be_inert(const Type* type) {
+    return type->is_interface() || type->incomplete || is_string(type) || type->is("System", "Array") ||
+           type->is("System.Globalization", "CultureInfo");
+}
+
 Reason why_unresolved(const Call& call) {
     if (call.kind == CallKind::Invoke) return Reason::UnknownDelegate;
     return call.method == nullptr ? Reason::UnknownFormatter : Reason::UnknownOverride;
@@ -67,6 +72,7 @@ void Solver::dispatch(CallId id, FactId receiver) {
         case NodeKind::Inert:
             if (call.kind == CallKind::Format || call.kind == CallKind::Provider) break;
             if (call.method->owner->primitive == ElementType::Object) return graph_.add(call.result, Node::Inert);
+            if (!may_be_inert(call.method->owner)) break;
             [[fallthrough]];
         case NodeKind::Heap:
         case NodeKind::Opaque: give_up(id, unseen, 1); break;
@@ -75,6 +81,7 @@ void Solver::dispatch(CallId id, FactId receiver) {
             defer(id, receiver);
             break;
         case NodeKind::Object:
+        case NodeKind::Outside:
         case NodeKind::Box: {
             const Cell alone = graph_.add_cell();
             graph_.add(alone, node, receiver);
@@ -111,10 +118,12 @@ void Solver::dispatch_on_object(CallId id, Node object, Cell receiver) {
     if (call.kind == CallKind::Format) return format(id, object, receiver);
     const Type* exact = nullable_argument(data.type) != nullptr ? nullable_argument(data.type) : data.type;
     if (is_instance_of(exact, call.method->owner) == Answer::No) {
-        // A cast on the way fails for this object, unless it was an unsafe one, or the object decides for itself.
+        // A cast on the way fails for this object, unless the object decides for itself, or the cast was an unsafe
+        // one. The framework makes those only after testing the type.
         const bool decides = call.method->owner->is_interface() &&
                              may_implement(exact, "System.Runtime.InteropServices", "IDynamicInterfaceCastable");
-        if ((data.marks & mark::exposed) != 0 || decides) unresolved();
+        const bool is_trusted = is_framework(*graph_[call.origin].step.method->owner);
+        if (((data.marks & mark::exposed) != 0 && !is_trusted) || decides) unresolved();
         return;
     }
     const Method* target = resolve_virtual(exact, call.method);

@@ -41,6 +41,7 @@ Node Graph::add_node(NodeKind kind, const Type* type) {
     const auto node = static_cast<Node>(nodes_.size());
     nodes_.push_back({.kind = kind, .root = node, .type = type});
     if (kind == NodeKind::Symbolic) nodes_.back().marks = mark::shared;
+    if (kind == NodeKind::Outside) nodes_.back().marks = mark::escapes;
     return node;
 }
 

@@ -73,6 +73,9 @@ struct NodeData {
     const Type* type = nullptr;
     const Method* target = nullptr;  // Of a delegate.
     Cause escapes, unknown, exposed;
+
+    // Even where it escapes, it says more than Heap would.
+    bool tells_its_code() const { return target != nullptr || kind == NodeKind::Outside; }
 };
 
 // A node got into a cell that the solver watches on behalf of a call.

@@ -19,11 +19,13 @@ enum class Model : uint8_t {
     CastsValue,      // The same for the bits of a struct.
     Loads,           // Returns what its first argument holds.
     Exchanges,       // Stores its second argument there, and returns what was there.
+    Fills,           // Stores its second argument in each element of its first.
     CopiesToSecond,  // Elements, from its first argument.
     CopiesToFirst,   // Elements, from its second argument.
     ClonesArray,
     MakesSpan,     // Over an inline array.
     Scans,         // Treats the memory behind its arguments as raw bytes, and may call methods of what it finds.
+    Compares,      // The same for the elements of arrays, unless a delegate does the comparing.
     Text,          // A method of String or StringBuilder: it copies text, and formats objects.
     Interpolates,  // Appends a value to an interpolated string.
     Keeps,         // Its arguments outlive it.

@@ -212,8 +212,7 @@ ArgumentStates Solver::states_of(const Call& call) const {
         for (FactId at = graph_.first_fact(argument(call, position)); at != FactId::None; at = graph_[at].next) {
             const Node node = graph_[at].node;
             const uint8_t marks = graph_.marks_of(node);
-            // Even a delegate that escapes tells which code it runs.
-            if (is_followed(node) || graph_[node].target != nullptr) {
+            if (is_followed(node) || graph_[node].tells_its_code()) {
                 states.raise(position, ArgumentState::Tracked);
             } else if ((marks & mark::escapes) != 0) {
                 states.raise(position, ArgumentState::Heap);

@@ -88,7 +88,7 @@ private:
         if ((root.marks & (mark::pending | mark::escapes | mark::unknown)) == mark::pending &&
             solver_.demand(CallId::None))
             waiting_ = true;
-        if (data.target != nullptr) return own_slot(node);
+        if (data.tells_its_code()) return own_slot(node);
         if ((root.marks & mark::escapes) != 0) return slot::heap;
         return (root.marks & mark::unknown) != 0 && !root.asked ? slot::opaque : own_slot(node);
     }

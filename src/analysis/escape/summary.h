@@ -76,6 +76,7 @@ enum class NodeKind : uint8_t {
 
     Object,       // All that one instruction allocates.
     Box,          //
+    Outside,      // Any object of one sealed class that outlives the call anyway.
     Storage,      // A variable whose address is taken.
     StructValue,  // Part of a struct's value. It never changes: writing a field adds another one to the variable.
     Symbolic,     // Whatever the caller passes, or has put in a field; or what a deferred call returns.

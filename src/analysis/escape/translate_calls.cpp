@@ -57,6 +57,8 @@ Cell Translator::add_call(Call call, size_t first_parameter, CellList& arguments
         }
         arguments.push_back(cell);
     }
+    if (!std::ranges::all_of(arguments, [](Cell cell) { return is_constant(cell); }))
+        keep_sealed_types(parameters, arguments);
     const bool returns = result != nullptr && carries_references(result);
     Subject* subject = current_subject();
     if (subject == nullptr && std::ranges::all_of(arguments, [](Cell cell) { return is_constant(cell); })) {
@@ -73,6 +75,20 @@ Cell Translator::add_call(Call call, size_t first_parameter, CellList& arguments
         solver_.keep_going_when_all_escape();
     }
     return call.result;
+}
+
+// A sealed class that is passed as its base or interface still tells which overrides the callee runs.
+void Translator::keep_sealed_types(TypeList parameters, CellList& arguments) {
+    const auto operands = body_.arguments(at_);
+    for (size_t back = 1; back <= std::min({parameters.size(), operands.size(), arguments.size()}); ++back) {
+        Cell& cell = arguments[arguments.size() - back];
+        const Type* declared = parameters[parameters.size() - back];
+        const Type* actual = body_[operands[operands.size() - back]].type;
+        if (cell != Cell::Heap || actual == declared || declared->primitive == ElementType::Object) continue;
+        if (actual->def != nullptr && actual->def->category == Category::Class && actual->def->is_sealed()) {
+            cell = graph_.cell_of(graph_.add_node(NodeKind::Outside, actual));
+        }
+    }
 }
 
 Cell Translator::access_array(const Method& accessor) {

@@ -65,6 +65,7 @@ private:
     Cell construct(const Method& constructor);
     // Appends the operands from `first_parameter` on to `arguments`. `result` is null where there is none.
     Cell add_call(Call call, size_t first_parameter, CellList& arguments, const Type* result);
+    void keep_sealed_types(TypeList parameters, CellList& arguments);
     Cell access_array(const Method& accessor);
     bool arrays_agree() const;
     // Concatenation returns one of its operands only when all the others are empty.
