@@ -20,6 +20,9 @@ enum class Frequency : uint8_t {
     Throw,      // Every path from here throws.
 };
 
+// When a call allocates in its callee. No site has Never.
+enum class Occasion : uint8_t { Never, Always, Sometimes, Growth, KeyBox, Enumerator };
+
 // The truth about the program, whatever the runtime.
 enum class Escape : uint8_t {
     Local,    // Nothing can reach it once the method's call is over.
@@ -59,6 +62,7 @@ struct Site {
     SourcePosition position;
 
     SiteKind kind = SiteKind::Object;
+    Occasion occasion = Occasion::Always;  // For kind Call.
     Frequency frequency = Frequency::Sometimes;
     Escape escape = Escape::Unknown;
     Fate fate = Fate::Heap;

@@ -1,63 +1,17 @@
 #include "rules/no_alloc.h"
 
 #include <algorithm>
-#include <set>
 
 #include "analysis/cost/cost.h"
 #include "analysis/generated_code.h"
 #include "rules/costs/checks.h"
-#include "rules/policy/contracts.h"
+#include "rules/policy/breaches.h"
+#include "rules/policy/plain_lookups.h"
 #include "support/error.h"
 #include "types/csharp_names.h"
 
 namespace unheap {
 namespace {
-
-constexpr size_t max_breaches_per_contract = 64;
-// Past this many methods, a callee that has a contract of its own speaks for all below it.
-constexpr size_t max_methods_before_shortcut = 256;
-
-// An instruction of the user's own code that allocates, calls what is unknown, or calls a library that does either.
-struct Breach {
-    std::vector<CostStep> steps;  // From the contract's method down to the allocation.
-    size_t last_own = 0;          // The step that is that instruction.
-};
-
-std::vector<Breach> breaches_below(const Cost& root, Contracts& contracts) {
-    struct Reached {
-        const Cost* cost;
-        size_t caller;
-        const CostItem* call;
-    };
-    std::vector<Reached> reached{{&root, 0, nullptr}};
-    std::set<const Cost*> seen{&root};
-    std::vector<Breach> breaches;
-    for (size_t next = 0; next < reached.size() && breaches.size() < max_breaches_per_contract; ++next) {
-        const Cost& cost = *reached[next].cost;
-        for (const CostItem& item : cost.items) {
-            if (item.bytes.is_zero()) continue;
-            const MethodDef* callee = item.callee != nullptr ? item.callee->method->def : nullptr;
-            const bool is_own = callee != nullptr && !callee->assembly().is_framework();
-            const bool shortcut =
-                is_own && next > max_methods_before_shortcut && !contracts.contracts_of(*callee).empty();
-            if (is_own && !shortcut) {
-                if (seen.insert(item.callee).second) reached.push_back({item.callee, next, &item});
-                continue;
-            }
-            Breach& breach = breaches.emplace_back();
-            breach.steps.push_back({cost.method, &item});
-            for (size_t at = next; at != 0; at = reached[at].caller) {
-                breach.steps.push_back({reached[reached[at].caller].cost->method, reached[at].call});
-            }
-            std::ranges::reverse(breach.steps);
-            breach.last_own = breach.steps.size() - 1;
-            if (callee == nullptr || shortcut) continue;
-            const std::vector<CostStep> rest = chain_to_allocation(*item.callee);
-            breach.steps.insert(breach.steps.end(), rest.begin(), rest.end());
-        }
-    }
-    return breaches;
-}
 
 std::string allocated_name(const CostStep& step, const MethodDef& context) {
     const Type* type = step.item->type;
@@ -98,10 +52,14 @@ Finding finding_for(const MethodDef& method, const Contract& contract, const Cos
         fault = last.method->def == &method ? describe_step(last, method)
                                             : fmt::format("in {}, {}", culprit, last.item->reason);
         fix = "That may allocate: give the callee a contract, or declare it free";
+        if (own.item->callee != nullptr && is_plain_lookup(*own.item->callee->method->def)) {
+            fix = "Make the collection in a readonly field without a comparer, or declare the lookup free";
+        }
     } else if (last.item->kind == CostKind::Call) {
         fault += ", whose own contract is broken";
     }
-    if (&own != &last) fault += fmt::format(", by way of {}", user_name(*own.item->callee->method->def));
+    if (&own != &last && own.item->callee->method != last.method)
+        fault += fmt::format(", by way of {}", user_name(*own.item->callee->method->def));
     if (contract.budget != 0) {
         const std::string total = cost.bytes.max ? fmt::format("can take {}", *cost.bytes.max)
                                                  : fmt::format("has no bound, as {}", cost.why_unbounded);
@@ -126,29 +84,66 @@ Finding finding_for(const MethodDef& method, const Contract& contract, const Cos
     return finding;
 }
 
+class ContractChecker {
+public:
+    ContractChecker(Universe& universe, Contracts& contracts, Tier tier)
+        : universe_(universe), contracts_(contracts), tier_(tier) {}
+
+    // True where the contract is broken.
+    bool check(const MethodDef& method, const Contract& contract, std::vector<Finding>& findings) {
+        CostModel& model = model_for(contract.strict, false);
+        const Cost* cost = &model.cost_of(method.self);
+        if (is_within(*cost, contract)) return false;
+        bool excused = false;
+        const std::vector<Breach> breaches = find_breaches(*cost, contracts_, [&](const CostStep& step) {
+            const bool free = is_free_lookup(step, model, stores_);
+            excused |= free;
+            return free;
+        });
+        // A breach with a bound has no lookup of unknown cost in it, so then all the lookups are among the excused.
+        if (excused && breaches.size() < max_breaches_per_contract && std::ranges::all_of(breaches, has_bound)) {
+            cost = &model_for(contract.strict, true).cost_of(method.self);
+            if (is_within(*cost, contract)) return false;
+        }
+        for (const Breach& breach : breaches) findings.push_back(finding_for(method, contract, *cost, breach));
+        if (breaches.empty()) {
+            findings.push_back({Rule::NoAlloc, place_of(method),
+                                fmt::format("{}, but {}.", describe_promise(method, contract), cost->why_unbounded),
+                                std::string(cost->why_unbounded)});
+        }
+        return true;
+    }
+
+private:
+    static bool is_within(const Cost& cost, const Contract& contract) {
+        return cost.bytes.max && *cost.bytes.max <= contract.budget;
+    }
+    static bool has_bound(const Breach& breach) { return breach.steps[breach.last_own].item->bytes.max.has_value(); }
+
+    CostModel& model_for(bool strict, bool free_lookups) {
+        const auto is_free = [this, strict, free_lookups](const MethodDef& callee) {
+            return contracts_.counts_as_free(callee, strict) || (free_lookups && is_plain_lookup(callee));
+        };
+        const CostOptions options{.tier = tier_, .strict = strict, .assume_free = is_free};
+        return models_.try_emplace({strict, free_lookups}, universe_, options).first->second;
+    }
+
+    Universe& universe_;
+    Contracts& contracts_;
+    Tier tier_;
+    FieldStores stores_;
+    std::map<std::pair<bool, bool>, CostModel> models_;
+};
+
 }  // namespace
 
 size_t check_contracts(Universe& universe, const Configuration& configuration, Tier tier,
                        std::vector<Finding>& findings) {
     Contracts contracts(universe, configuration);
-    std::array<std::optional<CostModel>, 2> models;
+    ContractChecker checker(universe, contracts, tier);
     for (const MethodDef* method : contracts.bound_methods()) {
-        for (const Contract& contract : std::vector(contracts.contracts_of(*method))) {
-            std::optional<CostModel>& model = models[contract.strict ? 1 : 0];
-            const auto is_free = [&contracts, strict = contract.strict](const MethodDef& callee) {
-                return contracts.counts_as_free(callee, strict);
-            };
-            if (!model)
-                model.emplace(universe, CostOptions{.tier = tier, .strict = contract.strict, .assume_free = is_free});
-            const Cost& cost = model->cost_of(method->self);
-            if (cost.bytes.max && *cost.bytes.max <= contract.budget) continue;
-            const std::vector<Breach> breaches = breaches_below(cost, contracts);
-            for (const Breach& breach : breaches) findings.push_back(finding_for(*method, contract, cost, breach));
-            if (!breaches.empty()) break;
-            findings.push_back({Rule::NoAlloc, place_of(*method),
-                                fmt::format("{}, but {}.", describe_promise(*method, contract), cost.why_unbounded),
-                                std::string(cost.why_unbounded)});
-            break;
+        for (const Contract& contract : contracts.contracts_of(*method)) {
+            if (checker.check(*method, contract, findings)) break;
         }
     }
     return contracts.bound_methods().size();

@@ -34,8 +34,8 @@ TEST(Check, FindsExactlyTheBrokenContracts) {
     Names expected = {"Contracts.Implementation::BrokenRun", "Contracts.Base::BrokenInherited",
                       "Contracts.Base::BrokenBelow",         "Contracts.Derived::BrokenBelow",
                       "Contracts.WholeType::BrokenMember",   "Contracts.Methods::get_BrokenProperty"};
-    for (const char* name : {"Deep", "Generic", "Library", "Growth", "Unoptimized", "Unknown", "Delegate", "Caught",
-                             "StrictLazy", "StrictThrow", "StrictVirtual", "Budget", "Unbounded"}) {
+    for (const char* name : {"Deep", "Generic", "Library", "Comparer", "Growth", "Unoptimized", "Unknown", "Delegate",
+                             "Caught", "StrictLazy", "StrictThrow", "StrictVirtual", "Budget", "Unbounded"}) {
         expected.insert(std::string("Contracts.Methods::Broken") + name);
     }
     EXPECT_EQ(methods_with(unheap_json({"check", assembly}), "no-alloc"), expected);
@@ -61,6 +61,23 @@ TEST(Check, GivesTheChainDownToTheAllocation) {
     EXPECT_EQ(finding["chain"][1]["step"].text(), "calls Methods.Inner");
     EXPECT_EQ(finding["chain"][2]["step"].text(), "allocates a box of int (24 bytes)");
     EXPECT_EQ(finding["chain"][2]["line"].integer(), line_of("rules/Contracts.cs", "// the box"));
+}
+
+TEST(Check, ALongChainKeepsItsEnds) {
+    std::string source =
+        "class NoAllocAttribute : System.Attribute { } static class Chain { static object kept;\n"
+        "[NoAlloc] static void Top() => M0(); static void M3000() => kept = 1;\n";
+    for (int link = 0; link < 3000; ++link) {
+        source += "static void M" + std::to_string(link) + "() => M" + std::to_string(link + 1) + "();\n";
+    }
+    const Json report = unheap_json({"check", compile_text("Chain", source + "}"), "--hot", "Chain.Top"});
+    ASSERT_EQ(report["findings"].size(), 2U);
+    for (const Json& finding : report["findings"]) {
+        const Json& chain = finding["chain"];
+        ASSERT_LT(chain.size(), 60U);
+        EXPECT_EQ(chain[0]["method"].text(), "Chain::Top");
+        EXPECT_EQ(chain[chain.size() - 1]["method"].text(), "Chain::M3000");
+    }
 }
 
 TEST(Check, AttributesSilenceOneRule) {

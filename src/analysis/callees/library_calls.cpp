@@ -30,8 +30,6 @@ struct BodyEvent {
 
 using BodyEvents = std::span<const BodyEvent>;
 
-enum class Occasion : uint8_t { Never, Always, Sometimes, Growth, KeyBox, Enumerator };
-
 struct CalleeAllocation {
     Occasion occasion = Occasion::Never;
     const Type* type = nullptr;
@@ -295,6 +293,7 @@ void LibraryCalls::find_sites(const ir::Body& body, Tier tier, std::vector<Site>
              .value = value,
              .offset = call.offset,
              .kind = SiteKind::Call,
+             .occasion = allocation.occasion,
              .type = allocation.type,
              .bytes = allocation.bytes,
              .fate_reason = profile_helps ? "only PGO would remove it, where one type of collection prevails" : "",

@@ -5,9 +5,17 @@
 #include <mutex>
 #include <vector>
 
-#include "types/members.h"
+#include "ir/body.h"
 
 namespace unheap {
+
+// It stores to the field, or takes its address.
+inline bool may_write_field(const ir::Instruction& instruction, const FieldDef& field) {
+    using enum ir::Op;
+    const ir::Op op = instruction.op;
+    return (op == StoreField || op == FieldAddress || op == StoreStatic || op == StaticAddress) &&
+           instruction.field->def == &field;
+}
 
 // Reads a type's IL when it is first asked about one of its fields. Threads may share it.
 class FieldStores {

@@ -117,8 +117,7 @@ private:
         const BodyIndex index(body);
         for (const Value at : body.values()) {
             const Op op = body[at].op;
-            if (op < Op::StoreField || op > Op::StaticAddress || op == Op::LoadStatic) continue;
-            if (body[at].field->def != field.def) continue;
+            if (!may_write_field(body[at], *field.def)) continue;
             const bool stores = (op == Op::StoreField || op == Op::StoreStatic) && body[at].field->owner == field.owner;
             if (!stores || !always_fails(index, body.arguments(at).back())) return false;
         }

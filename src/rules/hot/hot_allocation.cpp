@@ -2,8 +2,10 @@
 #include <algorithm>
 
 #include "analysis/ranking.h"
+#include "rules/common/annotations.h"
 #include "rules/hot/hot_paths.h"
 #include "support/error.h"
+#include "types/hierarchy.h"
 
 namespace unheap {
 namespace {
@@ -20,6 +22,21 @@ std::string_view advice_for_site(const Site& site) {
         case SiteKind::Call: break;
     }
     return "Keep the result, or use a form that fills your own storage";
+}
+
+// A collection that is reused soon stops growing, and pools and getters mostly hand out what they have. But a method
+// that can make its result, as ToArray, Split and Where do, makes it for all but empty inputs.
+bool usually_allocates(const ir::Instruction& call, const Site& site) {
+    if (site.occasion != Occasion::Sometimes)
+        return site.occasion == Occasion::Always || site.occasion == Occasion::Enumerator;
+    const Type* result = call.type;
+    const MethodDef& callee = *call.method->def;
+    if (result == nullptr || !result->is_reference() || result->primitive == ElementType::Object) return false;
+    if (is_getter(callee) || callee.owner->name.find("Pool") != std::string_view::npos || callee.name == "GetOrAdd")
+        return false;
+    return result->is_array() || result->primitive == ElementType::String ||
+           (callee.owner->name == "Enumerable" && result->is_interface()) ||
+           (site.type != nullptr && is_instance_of(site.type, result) == Answer::Yes);
 }
 
 bool tests_field(const BodyIndex& index, ir::Value branch, const FieldDef& field) {
@@ -55,9 +72,9 @@ bool regrows_kept_array(const BodyIndex& index, ir::Value array) {
 
 void check_hot_site(const HotCheck& check, const Site& site) {
     if (!is_recurring(site)) return;
-    // A collection that is reused soon stops growing, and a type variable may stand for a class.
-    const bool uncertain = site.kind == SiteKind::Call || (site.type != nullptr && site.type->is_variable());
-    if (uncertain && !site.detail.empty()) return;
+    if (site.kind == SiteKind::Call && !usually_allocates(check.body()[site.value], site)) return;
+    // A type variable may stand for a class.
+    if (site.kind == SiteKind::Box && site.type->is_variable() && !site.detail.empty()) return;
     // A type of a missing assembly, such as Vector3, may be a struct.
     if (site.type != nullptr && site.type->def != nullptr && site.type->def->category == Category::Unknown) return;
 

@@ -1,0 +1,110 @@
+#include "rules/policy/breaches.h"
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
+
+namespace unheap {
+namespace {
+
+// Keeps the work linear where every method of a long chain has a contract.
+constexpr size_t max_methods_below_contract = 24;
+
+class BreachSearch {
+public:
+    BreachSearch(Contracts& contracts, const std::function<bool(const CostStep&)>& is_excused)
+        : contracts_(contracts), is_excused_(is_excused) {}
+
+    std::vector<Breach> run(const Cost& root) {
+        reach(root, 0, nullptr, no_contract);
+        for (size_t next = 0; next < reached_.size() && breaches_.size() < max_breaches_per_contract; ++next) {
+            for (const CostItem& item : reached_[next].cost->items) {
+                if (!item.bytes.is_zero()) follow(next, item);
+            }
+        }
+        return std::move(breaches_);
+    }
+
+private:
+    static constexpr size_t no_contract = SIZE_MAX;
+
+    struct Reached {
+        const Cost* cost;
+        size_t caller;
+        const CostItem* call;
+        // The first method on the way here that has a contract of its own. Its findings list its breaches, so here it
+        // needs only one.
+        size_t contract;
+        size_t methods_below = 0;
+        bool explained = false;
+    };
+
+    void reach(const Cost& cost, size_t caller, const CostItem* call, size_t contract) {
+        if (seen_.insert(&cost).second) reached_.push_back({&cost, caller, call, contract});
+    }
+
+    bool promises_nothing_allocated(const MethodDef& method) {
+        return std::ranges::any_of(contracts_.contracts_of(method),
+                                   [](const Contract& own) { return own.budget == 0; });
+    }
+
+    // The calls from the root to a method.
+    std::vector<CostStep> steps_to(size_t method) const {
+        std::vector<CostStep> steps;
+        for (size_t at = method; at != 0; at = reached_[at].caller) {
+            steps.push_back({reached_[reached_[at].caller].cost->method, reached_[at].call});
+        }
+        std::ranges::reverse(steps);
+        return steps;
+    }
+
+    void follow(size_t method, const CostItem& item) {
+        const size_t contract = reached_[method].contract;
+        if (contract != no_contract && reached_[contract].explained) return;
+        if (item.callee == nullptr || item.callee->method->def->assembly().is_framework()) {
+            if (!is_excused_({reached_[method].cost->method, &item})) add_breach(method, item);
+        } else if (contract == no_contract) {
+            reach(*item.callee, method, &item,
+                  promises_nothing_allocated(*item.callee->method->def) ? reached_.size() : no_contract);
+        } else if (++reached_[contract].methods_below <= max_methods_below_contract || !is_certain(contract)) {
+            reach(*item.callee, method, &item, contract);
+        } else {
+            reached_[contract].explained = true;
+            const std::vector<CostStep> steps = steps_to(contract);
+            breaches_.push_back({steps, steps.size() - 1});
+        }
+    }
+
+    // It allocates for certain, and not merely in a lookup that may yet be excused.
+    bool is_certain(size_t method) const {
+        const ByteBounds& bytes = reached_[method].cost->bytes;
+        return bytes.min > 0 || bytes.max;
+    }
+
+    void add_breach(size_t method, const CostItem& item) {
+        Breach breach{steps_to(method)};
+        breach.last_own = breach.steps.size();
+        breach.steps.push_back({reached_[method].cost->method, &item});
+        if (item.callee != nullptr)
+            std::ranges::copy(chain_to_allocation(*item.callee), std::back_inserter(breach.steps));
+        if (const size_t contract = reached_[method].contract; contract != no_contract) {
+            reached_[contract].explained = true;
+            breach.last_own = steps_to(contract).size() - 1;
+        }
+        breaches_.push_back(std::move(breach));
+    }
+
+    Contracts& contracts_;
+    const std::function<bool(const CostStep&)>& is_excused_;
+    std::vector<Reached> reached_;
+    boost::unordered_flat_set<const Cost*> seen_;
+    std::vector<Breach> breaches_;
+};
+
+}  // namespace
+
+std::vector<Breach> find_breaches(const Cost& root, Contracts& contracts,
+                                  const std::function<bool(const CostStep&)>& is_excused) {
+    return BreachSearch(contracts, is_excused).run(root);
+}
+
+}  // namespace unheap

@@ -1,0 +1,22 @@
+// The places at which a call allocates, as far down as the user's own code goes.
+#pragma once
+
+#include "analysis/cost/cost.h"
+#include "rules/policy/contracts.h"
+
+namespace unheap {
+
+constexpr size_t max_breaches_per_contract = 64;
+
+// An instruction that allocates, calls what is unknown, or calls a library or another contract's method that does.
+struct Breach {
+    // From the contract's method down to the allocation. Where that is very far, they end at the other contract.
+    std::vector<CostStep> steps;
+    size_t last_own = 0;  // The step that is that instruction.
+};
+
+// The nearest first. Leaves out the steps that `is_excused` accepts.
+std::vector<Breach> find_breaches(const Cost& root, Contracts& contracts,
+                                  const std::function<bool(const CostStep&)>& is_excused);
+
+}  // namespace unheap
