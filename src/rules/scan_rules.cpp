@@ -64,7 +64,8 @@ void check_sites_of(const MethodCheck& check) {
     for (const Site& site : check.method.sites) {
         if (site.kind == SiteKind::Box && site.type != nullptr) {
             check_mutated_box(check, site);
-            if (builds_exception(check.method.def)) continue;
+            // A record's PrintMembers is the compiler's, and no edit of the user's changes it.
+            if (builds_exception(check.method.def) || check.method.def.name == "PrintMembers") continue;
             check_hidden_box(check, site);
             check_string_box(check, site);
         } else if (site.kind == SiteKind::Closure) {

@@ -50,6 +50,7 @@ bool is_copying_call(const ir::Body& body, Value call) {
     const Method& method = *body[call].method;
     if (!is_system_method(method) || body[call].argument_count == 0) return false;
     const ir::Instruction& original = body[body.argument(call, 0)];
+    if (original.op == Op::NewArray) return false;
     if (body[call].op == Op::NewObject) {
         const Type* parameter = signature_of(method).parameters[0];
         return is_collection_type(method.owner) && !is_view(method) && parameter->is_interface() &&
@@ -156,12 +157,12 @@ void check_copying_getter(const MethodCheck& check) {
         return frequency != Frequency::Once && frequency != Frequency::Throw;
     });
     if (copy == Value::None) return;
-    check.report(
-        Rule::CopyingGetter, copy,
-        fmt::format("{} builds a new {} on every read, at a cost that grows with its length. Return a read-only "
-                    "view, keep the copy in a field, or make it a method.",
-                    user_name(getter), check.type_name(signature.result)),
-        "copy");
+    const bool always = check.method.frequency_of(copy) == Frequency::Always;
+    check.report(Rule::CopyingGetter, copy,
+                 fmt::format("{} {} a collection on every read, at a cost that grows with its length. Return a read-only "
+                             "view, keep the copy in a field, or make it a method.",
+                             user_name(getter), always ? "copies" : "can copy"),
+                 "copy");
 }
 
 }  // namespace unheap

@@ -93,7 +93,8 @@ size_t TomlValue::choice(std::span<const std::string_view> words) const {
 }
 
 TomlValue read_toml_file(const std::string& path) {
-    const std::string text = read_text_file(path);
+    std::string text = read_text_file(path);
+    if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
     refuse_endless_keys(text, path);
     TomlValue document;
     try {
