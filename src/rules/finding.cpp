@@ -26,6 +26,12 @@ void locate_findings(std::vector<Finding>& findings) {
         locate(finding.place);
         for (ChainStep& step : finding.chain) locate(step.place);
     }
+    const auto repeats = std::ranges::unique(findings, [](const Finding& first, const Finding& second) {
+        const SourcePosition& at = first.place.position;
+        return at && at.line == second.place.position.line && at.column == second.place.position.column &&
+               first.place.method == second.place.method && first.message == second.message;
+    });
+    findings.erase(repeats.begin(), repeats.end());
 }
 
 void sort_findings(std::vector<Finding>& findings) {

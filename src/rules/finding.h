@@ -46,7 +46,8 @@ struct Finding {
 // A longer chain is cut short in the middle.
 constexpr size_t max_chain_steps = 48;
 
-// Looks up the position of every place. A type or a field has no lines of its own, and takes the first of its type's
+// Looks up the position of every place in sorted findings, and drops those that then read the same as the one before.
+// A type or a field has no lines of its own, and takes the first of its type's
 // methods.
 void locate_findings(std::vector<Finding>& findings);
 

@@ -130,7 +130,8 @@ TEST(Configuration, ReadsTheSameHoweverItWasSaved) {
         little_endian += {letter, '\0'};
         big_endian += {'\0', letter};
     }
-    for (const std::string& saved : {plain, "\xEF\xBB\xBF" + plain, little_endian, big_endian, std::string("[rules]\rUH0003 = 'error'\r")}) {
+    for (const std::string& saved :
+         {plain, "\xEF\xBB\xBF" + plain, little_endian, big_endian, std::string("[rules]\rUH0003 = 'error'\r")}) {
         EXPECT_EQ(run_unheap({"check", configured_assembly(saved)}).status, 1);
     }
 }

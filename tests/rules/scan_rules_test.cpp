@@ -90,6 +90,11 @@ TEST(ScanRules, MessagesGiveTheCostAndTheFix) {
               "Reads.Shared. Mark Meter.Scaled.get readonly.");
 }
 
+TEST(ScanRules, EqualFindingsInOneStatementAreListedOnce) {
+    EXPECT_EQ(finding_in(unheap_json({"scan", compile("rules/Costs.cs")}), "Costs.Strings::Twice")["bytes"].integer(),
+              24);
+}
+
 TEST(ScanRules, AdviceOnStringsFitsTheTarget) {
     constexpr std::string_view source = R"(public static class Text {
         public static string Formatted(int n) => string.Format("{0}", n);

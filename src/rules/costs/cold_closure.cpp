@@ -23,7 +23,8 @@ Values uses_as_object(const BodyIndex& index, Value closure) {
     const auto only_touches_field = [&](Value user) {
         const Op op = body[user].op;
         if (op != Op::LoadField && op != Op::StoreField && op != Op::FieldAddress) return false;
-        return body[user].field->def->owner == body[closure].type->def;
+        const FieldDef& field = *body[user].field->def;
+        return field.owner == body[closure].type->def && !is_delegate_cache(field);
     };
     needs.erase(std::remove_if(needs.begin(), needs.end(), only_touches_field), needs.end());
     return needs;
@@ -49,6 +50,19 @@ bool can_go_unused(const MethodCheck& check, Value closure, const Values& needs)
     return false;
 }
 
+// Whether `block` lies in a loop that `outside` does not.
+bool repeats_without(const ir::Body& body, BlockId block, BlockId outside) {
+    std::vector<BlockId> reached{block};
+    for (size_t next = 0; next < reached.size() && next < max_blocks_searched; ++next) {
+        for (const BlockId successor : body.successors(reached[next])) {
+            if (successor == block) return true;
+            if (successor != outside && std::ranges::find(reached, successor) == reached.end())
+                reached.push_back(successor);
+        }
+    }
+    return false;
+}
+
 // A lambda in a later loop or in a `finally` is needed as a rule, though a path to the return avoids it.
 bool is_usually_reached(const MethodCheck& check, const Site& closure, Value need) {
     const ir::Body& body = check.body();
@@ -56,7 +70,7 @@ bool is_usually_reached(const MethodCheck& check, const Site& closure, Value nee
          region = body[region].parent) {
         if (body[region].kind == ir::RegionKind::Finally) return true;
     }
-    return closure.frequency != Frequency::Loop && check.index.in_cycle(body[need].block);
+    return repeats_without(body, body[need].block, body[closure.value].block);
 }
 
 }  // namespace

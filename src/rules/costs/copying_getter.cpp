@@ -70,7 +70,8 @@ bool fills_by_copying(const BodyIndex& index, Value user) {
     if (adds) {
         const ir::Instruction& element = index.body[index.source(index.body.arguments(user).back())];
         const bool unchanged = element.op == Op::LoadElement || element.op == Op::Load ||
-                               (element.is_call() && is_getter(*element.method->def));
+                               (element.is_call() && (element.method->def->name == "get_Current" ||
+                                                      element.method->def->name == "get_Item"));
         return unchanged && index.in_cycle(instruction.block);
     }
     if (!instruction.is_call()) return false;
@@ -158,11 +159,12 @@ void check_copying_getter(const MethodCheck& check) {
     });
     if (copy == Value::None) return;
     const bool always = check.method.frequency_of(copy) == Frequency::Always;
-    check.report(Rule::CopyingGetter, copy,
-                 fmt::format("{} {} a collection on every read, at a cost that grows with its length. Return a read-only "
-                             "view, keep the copy in a field, or make it a method.",
-                             user_name(getter), always ? "copies" : "can copy"),
-                 "copy");
+    check.report(
+        Rule::CopyingGetter, copy,
+        fmt::format("{} {} a collection on every read, at a cost that grows with its length. Return a read-only "
+                    "view, keep the copy in a field, or make it a method.",
+                    user_name(getter), always ? "copies" : "can copy"),
+        "copy");
 }
 
 }  // namespace unheap

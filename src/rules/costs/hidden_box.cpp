@@ -47,6 +47,7 @@ std::optional<std::string> hidden_purpose(const MethodCheck& check, const Site& 
     const Type* receiver = body.constraint(user) != nullptr ? body.constraint(user) : method.owner;
     if (!on_receiver && method.def->name == "Equals" && !method.def->is_static() && receiver == box.type) {
         if (receiver->is_variable()) return "for Equals(object). Constrain it to IEquatable<T>";
+        if (receiver->primitive != ElementType::End) return "for Equals(object). Compare with ==";
         const Method* target = resolve_virtual(receiver, &method);
         if (target != nullptr && target->owner == receiver) return "for Equals(object). Implement IEquatable<T>";
     }
