@@ -39,10 +39,10 @@ def many_methods(count: int) -> Iterator[str]:
 
 
 def one_long_method(instructions: int) -> Iterator[str]:
-    """Objects that share a variable, a list and a handler, between branches. A step takes 24 instructions."""
+    """Objects that share a variable, a list and a handler, between branches. A step takes 23 instructions."""
     yield "public static class Long { static int Read(Cell cell) => cell.Value;"
     yield "public static int Run(int n) { Cell last = null; var cells = new List<Cell>(); try {"
-    for number in range(instructions // 24):
+    for number in range(instructions // 23):
         yield f"if (n > {number}) {{ last = new Cell {{ Next = last }}; cells.Add(last); }}"
         yield "n += Read(new Cell { Value = n });"
     yield "} finally { World.Kept = last; } return n; } }"
