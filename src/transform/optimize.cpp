@@ -152,6 +152,7 @@ Optimizer::Optimizer(const Scanner& scanner, OptimizeOptions options)
     for (const std::string& name : workshop_->options.skipped) {
         if (std::ranges::count(all_passes(), name, &Pass::name) == 0) fail("there is no pass named '{}'", name);
     }
+    for (const Assembly* input : scanner.universe().inputs()) rewritable_.push_back(why_left_alone(*input).empty());
 }
 
 Optimizer::~Optimizer() = default;
@@ -189,7 +190,8 @@ std::vector<OptimizedAssembly> Optimizer::optimize_inputs() const {
 
 std::vector<uint32_t> Optimizer::removable_offsets(const ir::Body& body) const {
     const MethodDef& method = *body.method->def;
-    if (!may_change(*workshop_, method) || !why_left_alone(method.assembly()).empty()) return {};
+    const Assembly& assembly = method.assembly();
+    if (!assembly.is_input() || !rewritable_[assembly.index()] || !may_change(*workshop_, method)) return {};
     const Attempt attempt = attempt_rewrite(*workshop_, body);
     if (!attempt.changed()) return {};
     std::vector<uint32_t> offsets;

@@ -78,6 +78,7 @@ public:
 
 private:
     std::unique_ptr<Workshop> workshop_;
+    std::vector<bool> rewritable_;  // By input.
 };
 
 }  // namespace unheap::transform

@@ -22,6 +22,10 @@ void Translator::translate(std::span<const Cell> arguments, Cell result, std::sp
             define(value, translate_instruction(body_[value]));
         }
     }
+    // A variable that is only read in the blocks that write it has no cell.
+    for (const auto& [variable, value] : stores_) {
+        if (const Cell cell = variables_[index_of(variable)]; cell != Cell::None) graph_.copy(cell, value);
+    }
     for (const Cache& cache : caches_) {
         if (!cache.is_filled) graph_.add(cache.cell, Node::Heap);
     }
@@ -32,7 +36,9 @@ void Translator::bind_arguments(std::span<const Cell> arguments) {
     const auto make_mutable = [&](uint32_t index) {
         if (variables_[index] != arguments[index]) return;
         variables_[index] = Cell::None;
-        store_variable(static_cast<ir::VariableId>(index), arguments[index]);
+        const Cell cell = cell_of(static_cast<ir::VariableId>(index));
+        body_.variables[index].address_taken ? graph_.store(cell, contents, arguments[index], OriginId::None)
+                                             : graph_.copy(cell, arguments[index]);
     };
     for (uint32_t index = 0; index < arguments.size(); ++index) {
         if (body_.variables[index].address_taken) make_mutable(index);
@@ -52,9 +58,17 @@ Cell Translator::cell_of(ir::VariableId id) {
     return cell = variable.address_taken ? graph_.cell_of(graph_.add_node(NodeKind::Storage)) : graph_.add_cell();
 }
 
+Cell Translator::load_variable(ir::VariableId id) {
+    if (body_[id].type->stack < StackKind::Reference) return Cell::Empty;
+    if (body_[id].address_taken) return graph_.load(cell_of(id), contents);
+    const Assignment& last = assignments_[index_of(id)];
+    return last.block == body_[at_].block ? last.value : cell_of(id);
+}
+
 void Translator::store_variable(ir::VariableId id, Cell value) {
-    const Cell cell = cell_of(id);
-    body_[id].address_taken ? graph_.store(cell, contents, value, OriginId::None) : graph_.copy(cell, value);
+    if (body_[id].address_taken) return graph_.store(cell_of(id), contents, value, OriginId::None);
+    assignments_[index_of(id)] = {body_[at_].block, value};
+    if (value != Cell::Empty) stores_.emplace_back(id, value);
 }
 
 void Translator::define(Value value, Cell cell) {
@@ -135,16 +149,9 @@ Cell Translator::translate_instruction(const ir::Instruction& instruction) {
         case Op::FieldToken:
         case Op::ArgumentList:
         case Op::TypedReferenceValue: return Cell::Opaque;
-        case Op::LoadVariable: {
-            const ir::Variable& variable = body_[instruction.variable];
-            if (variable.type->stack < StackKind::Reference) return Cell::Empty;
-            const Cell cell = cell_of(instruction.variable);
-            return variable.address_taken ? graph_.load(cell, contents) : cell;
-        }
+        case Op::LoadVariable: return load_variable(instruction.variable);
         case Op::StoreVariable:
-            if (const Cell value = operand_as(0, body_[instruction.variable].type); value != Cell::Empty) {
-                store_variable(instruction.variable, value);
-            }
+            store_variable(instruction.variable, operand_as(0, body_[instruction.variable].type));
             break;
         case Op::VariableAddress: return cell_of(instruction.variable);
         case Op::Unary: lose_to_pointer(0); break;

@@ -12,6 +12,7 @@ public:
     Translator(const ir::Body& body, Solver& solver) : body_(body), solver_(solver), graph_(solver.graph()) {
         values_.assign(body.instructions.size(), Cell::None);
         variables_.assign(body.variables.size(), Cell::None);
+        assignments_.resize(body.variables.size());
     }
 
     // Without a cell for it, the result escapes.
@@ -24,11 +25,17 @@ private:
         Cell cell;
         bool is_filled = false;
     };
+    // What a variable was last given, in the block at hand.
+    struct Assignment {
+        ir::BlockId block = ir::BlockId::None;
+        Cell value = Cell::Empty;
+    };
     using CellList = boost::container::small_vector<Cell, 8>;
 
     void bind_arguments(std::span<const Cell> arguments);
     // The variable's own cell or, where its address is taken, the cell of that address.
     Cell cell_of(ir::VariableId id);
+    Cell load_variable(ir::VariableId id);
     void store_variable(ir::VariableId id, Cell value);
     void define(ir::Value value, Cell cell);
     // A native integer in the place of a reference may point anywhere.
@@ -81,6 +88,8 @@ private:
     std::optional<bool> pointers_stay_inside_;
     boost::container::small_vector<Cell, 512> values_;
     boost::container::small_vector<Cell, 64> variables_;
+    boost::container::small_vector<Assignment, 64> assignments_;
+    boost::container::small_vector<std::pair<ir::VariableId, Cell>, 64> stores_;
     boost::container::small_vector<Subject*, 256> subjects_;  // By instruction.
     boost::container::small_vector<Cache, 4> caches_;
 };
