@@ -5,6 +5,7 @@ Generates each shape of assembly in two sizes, ten times apart, and prints a Mar
 """
 
 import os
+import resource
 import shutil
 import statistics
 import subprocess
@@ -82,14 +83,17 @@ def build(dotnet: Path, shape: Callable[[int], Iterator[str]], size: int) -> Pat
     return assembly
 
 
+def cpu_seconds_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def scan_once(assembly: Path) -> tuple[float, float]:
     """CPU seconds and peak megabytes."""
-    command = [str(ROOT / "build/release/unheap"), "scan", str(assembly), "--format", "json"]
-    report = subprocess.run(
-        ["time", "--format", "%U %S %M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=True
-    )
-    user, system, kilobytes = map(float, report.stderr.splitlines()[-1].split())
-    return user + system, kilobytes / 1024
+    command = ["time", "--format", "%M", str(ROOT / "build/release/unheap"), "scan", str(assembly), "--format", "json"]
+    before = cpu_seconds_of_children()
+    report = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=True)
+    return cpu_seconds_of_children() - before, int(report.stderr.splitlines()[-1]) / 1024
 
 
 def main() -> None:
@@ -103,7 +107,7 @@ def main() -> None:
         for size in (largest // 10, largest):
             assembly = build(Path(dotnet).resolve(), shape, size)
             seconds, megabytes = map(statistics.median, zip(*(scan_once(assembly) for _ in range(RUNS))))
-            print(f"| {size:,} {unit} | {seconds:.2f} | {megabytes:.0f} |", flush=True)
+            print(f"| {size:,} {unit} | {seconds:.3f} | {megabytes:.0f} |", flush=True)
 
 
 if __name__ == "__main__":
