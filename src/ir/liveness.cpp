@@ -40,8 +40,12 @@ bool Liveness::walk_back(std::span<const Value> readers, Defines defines, const 
     return live_in[0];
 }
 
-bool Liveness::walk(VariableId variable, const Visit& visit) const {
-    const auto stores = [&](Value at) { return body_[at].op == Op::StoreVariable && body_[at].variable == variable; };
+bool Liveness::walk(VariableId variable, const Visit& visit, const std::function<bool(Value)>& overwrites) const {
+    const auto stores = [&](Value at) {
+        const Op op = body_[at].op;
+        if ((op != Op::StoreVariable && op != Op::VariableAddress) || body_[at].variable != variable) return false;
+        return op == Op::StoreVariable || (overwrites && overwrites(at));
+    };
     return walk_back(uses_.of(variable), stores, visit);
 }
 

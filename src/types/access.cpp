@@ -120,6 +120,8 @@ bool can_access_member(const TypeDef& from, const Def& def, const Type* owner, c
 
 }  // namespace
 
+bool has_friends(const Assembly& assembly) { return !friends_of(assembly).entries.empty(); }
+
 bool sees_internals(const Assembly& from, const Assembly& owner) {
     if (&from == &owner || owner.is_support_library()) return true;
     const FriendAssemblies::Entry own = friends_of(from).own;

@@ -8,6 +8,9 @@ namespace unheap {
 // The same assembly, or one that `owner` names in an InternalsVisibleTo attribute.
 bool sees_internals(const Assembly& from, const Assembly& owner);
 
+// Whether it names any assembly in such an attribute.
+bool has_friends(const Assembly& assembly);
+
 // Whether code in a method of `from` may use it, with all the generic arguments and element types that it names. A
 // nested type may do whatever its enclosing types may. Missing definitions pass.
 bool can_access(const TypeDef& from, const Type* type);

@@ -68,6 +68,8 @@ constexpr PortableType portable_types[] = {
      "Append(Char) Append(Char,Int32) Append(Boolean) Append(SByte) Append(Byte) Append(Int16) Append(UInt16) "
      "Append(Int32) Append(UInt32) Append(Int64) Append(UInt64) Append(Single) Append(Double) Append(Decimal) "
      "Append(Object) AppendLine() AppendLine(String)"},
+    {0, "System.StringComparer", "get_Ordinal get_OrdinalIgnoreCase get_InvariantCulture get_InvariantCultureIgnoreCase"},
+    {0, "System.IO.StringWriter", ".ctor"},
     {0, "System.Collections.IEnumerable", "GetEnumerator"},
     {0, "System.Collections.IEnumerator", "MoveNext get_Current"},
     {0, "System.Collections.Generic.IEnumerable`1", "GetEnumerator"},
@@ -82,17 +84,23 @@ constexpr PortableType portable_types[] = {
     {0, "System.Collections.Generic.List`1",
      ".ctor Add AddRange Clear get_Capacity get_Count get_Item set_Item GetEnumerator RemoveRange ToArray"},
     {0, "System.Collections.Generic.List`1+Enumerator", every_enumerator},
-    {0, "System.Collections.Generic.Dictionary`2", ".ctor() Clear get_Count get_Keys get_Values GetEnumerator TryGetValue"},
+    {0, "System.Collections.Generic.Dictionary`2",
+     ".ctor() .ctor(Int32,Collections.Generic.IEqualityComparer`1<!0>) Add "
+     ".ctor(Collections.Generic.IDictionary`2<!0,!1>,Collections.Generic.IEqualityComparer`1<!0>) "
+     "Clear get_Count get_Keys get_Values GetEnumerator TryGetValue"},
     {0, "System.Collections.Generic.Dictionary`2+Enumerator", every_enumerator},
     {0, "System.Collections.Generic.Dictionary`2+KeyCollection", "get_Count GetEnumerator"},
     {0, "System.Collections.Generic.Dictionary`2+KeyCollection+Enumerator", every_enumerator},
     {0, "System.Collections.Generic.Dictionary`2+ValueCollection", "get_Count GetEnumerator"},
     {0, "System.Collections.Generic.Dictionary`2+ValueCollection+Enumerator", every_enumerator},
-    {0, "System.Collections.Generic.HashSet`1", ".ctor() Add Clear Contains get_Count GetEnumerator"},
+    {0, "System.Collections.Generic.HashSet`1",
+     ".ctor() .ctor(Collections.Generic.IEqualityComparer`1<!0>) "
+     ".ctor(Collections.Generic.IEnumerable`1<!0>,Collections.Generic.IEqualityComparer`1<!0>) "
+     "Add Clear Contains get_Count GetEnumerator"},
     {0, "System.Collections.Generic.HashSet`1+Enumerator", every_enumerator},
-    {0, "System.Collections.Generic.Queue`1", ".ctor() Clear get_Count GetEnumerator"},
+    {0, "System.Collections.Generic.Queue`1", ".ctor Enqueue Clear get_Count GetEnumerator"},
     {0, "System.Collections.Generic.Queue`1+Enumerator", every_enumerator},
-    {0, "System.Collections.Generic.Stack`1", ".ctor() Clear get_Count GetEnumerator"},
+    {0, "System.Collections.Generic.Stack`1", ".ctor Push Clear get_Count GetEnumerator"},
     {0, "System.Collections.Generic.Stack`1+Enumerator", every_enumerator},
     {0, "System.Runtime.CompilerServices.RuntimeHelpers",
      "InitializeArray RunClassConstructor EnsureSufficientExecutionStack"},
@@ -100,6 +108,11 @@ constexpr PortableType portable_types[] = {
     {3, "System.Span`1", every_span}, {3, "System.ReadOnlySpan`1", every_span},
     {3, "System.MemoryExtensions", "AsSpan(String) AsSpan(String,Int32) AsSpan(String,Int32,Int32) AsSpan(!!0[])"},
     {3, "System.Runtime.InteropServices.MemoryMarshal", "CreateSpan CreateReadOnlySpan GetReference"},
+    {3, "System.Collections.Generic.Dictionary`2", "EnsureCapacity"},
+    {3, "System.Collections.Generic.HashSet`1", ".ctor EnsureCapacity"},
+    {6, "System.Collections.Generic.Queue`1", "EnsureCapacity"},
+    {6, "System.Collections.Generic.Stack`1", "EnsureCapacity"},
+    {6, "System.Collections.Generic.PriorityQueue`2", ".ctor Clear EnsureCapacity"},
     {5, "System.Runtime.InteropServices.CollectionsMarshal", "AsSpan"},
     {6, "System.Runtime.CompilerServices.DefaultInterpolatedStringHandler",
      ".ctor AppendLiteral AppendFormatted ToStringAndClear"},

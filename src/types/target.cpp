@@ -71,9 +71,11 @@ bool already_names(std::span<const TargetFacts::NamedRow> rows, std::string_view
 }
 
 bool lists_member(const Assembly& from, const TypeDef& owner, std::string_view member) {
-    const PortableType* type = find_portable_type(from, owner);
-    return type != nullptr &&
-           (' ' + std::string(type->members) + ' ').find(' ' + std::string(member) + ' ') != member.npos;
+    const std::string name = full_name(owner), word = ' ' + std::string(member) + ' ';
+    return std::ranges::any_of(portable_api(), [&](const PortableType& type) {
+        return type.name == name && type.since <= target_facts(from).version &&
+               (' ' + std::string(type.members) + ' ').find(word) != word.npos;
+    });
 }
 
 // "Append(String,Int32,Int32)"

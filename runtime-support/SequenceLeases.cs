@@ -1,0 +1,249 @@
+// A lease is a variable that holds one spare while a method uses it.
+//
+// Each `New` stands for the constructor with the same parameters, and leaves invalid arguments to that constructor.
+// `End` gives the spare back, and does nothing the second time. A lease that is never ended loses its spare, no more.
+// `Forget` gives up a spare that is still in use. Where a collection does not tell its capacity, `Measure` is called
+// before each removal, or else `MeasureCapacity` before the end.
+using System;
+using System.Collections.Generic;
+using System.IO;
+using System.Linq;
+using System.Runtime.CompilerServices;
+using System.Text;
+using static System.Runtime.CompilerServices.MethodImplOptions;
+
+namespace Unheap.Generated;
+
+static class LeasedSources
+{
+    // Beyond this, a constructor's block copy beats adding one by one.
+    const int MaxCopiedSingly = 32;
+
+    /// <summary>Whether a constructor would enumerate it, or nobody can tell how it is read.</summary>
+    public static bool IsReadSingly<T>(IEnumerable<T> source, out IList<T> indexed)
+    {
+        indexed = null;
+        if (source is not ICollection<T>) return source != null;
+        if (source is T[] || source.GetType() == typeof(List<T>)) indexed = (IList<T>)source;
+        return indexed != null && indexed.Count <= MaxCopiedSingly;
+    }
+}
+
+unsafe struct ListLease<T>
+{
+    List<T> item;
+
+    [MethodImpl(AggressiveInlining)]
+    public List<T> New() => item = Shelf<List<T>, object>.Take() ?? new List<T>();
+
+    [MethodImpl(AggressiveInlining)]
+    public List<T> New(int capacity)
+    {
+        if ((uint)capacity > SpareLimits.BytesEach / sizeof(T)) return new List<T>(capacity);
+        List<T> spare = Shelf<List<T>, object>.Take();
+        return item = spare != null && spare.Capacity >= capacity ? spare : new List<T>(capacity);
+    }
+
+    [MethodImpl(AggressiveInlining)]
+    public List<T> New(IEnumerable<T> source)
+    {
+        List<T> spare = source == null ? null : Shelf<List<T>, object>.Take();
+        if (spare == null) return item = new List<T>(source);
+        spare.AddRange(source);
+        return item = spare;
+    }
+
+    // A query makes its list in its own way.
+    [MethodImpl(AggressiveInlining)]
+    public List<T> ToList(IEnumerable<T> source) => source is ICollection<T> ? New(source) : source.ToList();
+
+    public void Forget(object used) => item = item == used ? null : item;
+
+    [MethodImpl(AggressiveInlining)]
+    public void End()
+    {
+        List<T> list = item;
+        item = null;
+        if (list == null || list.Capacity > SpareLimits.BytesEach / sizeof(T)) return;
+        list.Clear();
+        Shelf<List<T>, object>.Put(list, list.Capacity * sizeof(T));
+    }
+}
+
+unsafe struct StackLease<T>
+{
+    Stack<T> item;
+    int size;
+
+    [MethodImpl(AggressiveInlining)]
+    public Stack<T> New()
+    {
+        size = 0;
+        return item = Shelf<Stack<T>, object>.Take() ?? new Stack<T>();
+    }
+
+    public Stack<T> New(int capacity)
+    {
+        if ((uint)capacity > SpareLimits.BytesEach / sizeof(T)) return new Stack<T>(capacity);
+        size = capacity;
+        return item = Shelf<Stack<T>, object>.Take() ?? new Stack<T>(capacity);
+    }
+
+    public Stack<T> New(IEnumerable<T> source)
+    {
+        if (!LeasedSources.IsReadSingly(source, out IList<T> indexed)) return new Stack<T>(source);
+        Stack<T> stack = New();
+        if (indexed == null) foreach (T element in source) stack.Push(element);
+        else for (int at = 0, count = indexed.Count; at < count; at++) stack.Push(indexed[at]);
+        return stack;
+    }
+
+    public void Forget(object used) => item = item == used ? null : item;
+    public void Measure() => size = item == null ? 0 : Math.Max(size, item.Count);
+    public void MeasureCapacity() => size = item == null ? 0 : item.EnsureCapacity(0);
+
+    [MethodImpl(AggressiveInlining)]
+    public void End()
+    {
+        Measure();
+        Stack<T> stack = item;
+        item = null;
+        if (stack == null || size > SpareLimits.BytesEach / sizeof(T)) return;
+        stack.Clear();
+        Shelf<Stack<T>, object>.Put(stack, size * sizeof(T));
+    }
+}
+
+unsafe struct QueueLease<T>
+{
+    Queue<T> item;
+    int size;
+
+    [MethodImpl(AggressiveInlining)]
+    public Queue<T> New()
+    {
+        size = 0;
+        return item = Shelf<Queue<T>, object>.Take() ?? new Queue<T>();
+    }
+
+    public Queue<T> New(int capacity)
+    {
+        if ((uint)capacity > SpareLimits.BytesEach / sizeof(T)) return new Queue<T>(capacity);
+        size = capacity;
+        return item = Shelf<Queue<T>, object>.Take() ?? new Queue<T>(capacity);
+    }
+
+    public Queue<T> New(IEnumerable<T> source)
+    {
+        if (!LeasedSources.IsReadSingly(source, out IList<T> indexed)) return new Queue<T>(source);
+        Queue<T> queue = New();
+        if (indexed == null) foreach (T element in source) queue.Enqueue(element);
+        else for (int at = 0, count = indexed.Count; at < count; at++) queue.Enqueue(indexed[at]);
+        return queue;
+    }
+
+    public void Forget(object used) => item = item == used ? null : item;
+    public void Measure() => size = item == null ? 0 : Math.Max(size, item.Count);
+    public void MeasureCapacity() => size = item == null ? 0 : item.EnsureCapacity(0);
+
+    [MethodImpl(AggressiveInlining)]
+    public void End()
+    {
+        Measure();
+        Queue<T> queue = item;
+        item = null;
+        if (queue == null || size > SpareLimits.BytesEach / sizeof(T)) return;
+        queue.Clear();
+        Shelf<Queue<T>, object>.Put(queue, size * sizeof(T));
+    }
+}
+
+unsafe struct PriorityQueueLease<TElement, TPriority>
+{
+    PriorityQueue<TElement, TPriority> item;
+
+    [MethodImpl(AggressiveInlining)]
+    public PriorityQueue<TElement, TPriority> New() =>
+        item = Shelf<PriorityQueue<TElement, TPriority>, object>.Take() ?? new PriorityQueue<TElement, TPriority>();
+
+    public PriorityQueue<TElement, TPriority> New(int capacity) =>
+        (uint)capacity > SpareLimits.BytesEach ? new PriorityQueue<TElement, TPriority>(capacity) : New();
+
+    public void Forget(object used) => item = item == used ? null : item;
+
+    [MethodImpl(AggressiveInlining)]
+    public void End()
+    {
+        PriorityQueue<TElement, TPriority> queue = item;
+        item = null;
+        if (queue == null) return;
+        long bytes = (long)queue.EnsureCapacity(0) * (sizeof(TElement) + sizeof(TPriority));
+        if (bytes > SpareLimits.BytesEach) return;
+        queue.Clear();
+        Shelf<PriorityQueue<TElement, TPriority>, object>.Put(queue, (int)bytes);
+    }
+}
+
+struct BuilderLease
+{
+    const int MaxCapacity = SpareLimits.BytesEach / sizeof(char);
+
+    StringBuilder item;
+
+    [MethodImpl(AggressiveInlining)]
+    public StringBuilder New() => item = Shelf<StringBuilder, object>.Take() ?? new StringBuilder();
+
+    [MethodImpl(AggressiveInlining)]
+    public StringBuilder New(int capacity)
+    {
+        if ((uint)capacity > MaxCapacity) return new StringBuilder(capacity);
+        return item = Shelf<StringBuilder, object>.Take() ?? new StringBuilder(capacity);
+    }
+
+    public StringBuilder New(string text) => item = Shelf<StringBuilder, object>.Take()?.Append(text) ?? new StringBuilder(text);
+
+    public StringBuilder New(string text, int capacity) =>
+        capacity < 0 ? new StringBuilder(text, capacity) : New(capacity).Append(text);
+
+    // A writer cannot be opened again, but its builder can serve another.
+    public StringWriter NewWriter() => new(New());
+    public StringWriter NewWriter(IFormatProvider provider) => new(New(), provider);
+
+    public void Forget(object used) => item = item == used ? null : item;
+
+    [MethodImpl(AggressiveInlining)]
+    public void End()
+    {
+        StringBuilder builder = item;
+        item = null;
+        if (builder == null || builder.Capacity > MaxCapacity) return;
+        builder.Length = 0;
+        Shelf<StringBuilder, object>.Put(builder, builder.Capacity * sizeof(char));
+    }
+}
+
+/// <summary>
+/// For a builder that gets insertions. These split it into chunks, which clearing merges into a new array: only for a
+/// small builder does that cost less than a new one.
+/// </summary>
+struct EditedBuilderLease
+{
+    const int MaxCapacity = 32;
+
+    StringBuilder item;
+
+    public StringBuilder New() => item = Shelf<StringBuilder, StringBuilder>.Take() ?? new StringBuilder();
+    public StringBuilder New(int capacity) => (uint)capacity > MaxCapacity ? new StringBuilder(capacity) : New();
+    public StringBuilder New(string text) => text?.Length > MaxCapacity / 2 ? new StringBuilder(text) : New().Append(text);
+
+    public void Forget(object used) => item = item == used ? null : item;
+
+    public void End()
+    {
+        StringBuilder builder = item;
+        item = null;
+        if (builder == null || builder.Capacity > MaxCapacity) return;
+        builder.Length = 0;
+        Shelf<StringBuilder, StringBuilder>.Put(builder, MaxCapacity * sizeof(char));
+    }
+}

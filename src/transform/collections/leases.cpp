@@ -1,0 +1,158 @@
+#include "transform/collections/leases.h"
+
+#include <algorithm>
+
+#include "ir/builder.h"
+#include "ir/edit.h"
+#include "transform/collections/hashing.h"
+#include "types/access.h"
+#include "types/hierarchy.h"
+
+namespace unheap::transform::collections {
+namespace {
+
+using namespace ir;
+
+const Method* find_maker(const Type* lease, const Instruction& site, const Type* made) {
+    const std::string_view name = site.op == Op::Call ? "ToList" : site.type == made ? "New" : "NewWriter";
+    const Method* maker = site.op == Op::Call
+                              ? find_method(lease, name)
+                              : find_method(lease, name, signature_of(site.method->def->self).parameters);
+    return maker != nullptr ? instantiate(*maker->def, lease) : nullptr;
+}
+
+bool is_stock_comparer(const Instruction& source) {
+    return source.op == Op::Null || (source.op == Op::Call && source.method->owner->is("System", "StringComparer"));
+}
+
+// The lease itself turns down any comparer but the stock ones, unless it is told to trust it.
+std::string_view check_hashing(Callees& callees, const OriginStep& site, const Usage& usage, LeasePlan& plan) {
+    const Body& body = *site.body;
+    const bool is_reordered = (usage.effects & effect::removes) != 0;
+    if (is_reordered && (usage.effects & effect::copies_slots) != 0) return "a copy of it could show its capacity";
+
+    Value comparer = Value::None;
+    bool copies_table = false;
+    const TypeList parameters = signature_of(*body[site.at].method).parameters;
+    for (size_t position = 0; position < parameters.size(); ++position) {
+        if (parameters[position]->def->name == "IEqualityComparer`1") comparer = body.argument(site.at, position);
+        copies_table |= parameters[position]->def->name == "IDictionary`2";
+    }
+    const bool hashes_alike = !is_reordered && !copies_table &&
+                              ((usage.effects & effect::looks_up) == 0 || is_filled_at_once(body, *site.uses, site.at));
+    if (comparer != Value::None && !is_stock_comparer(body[comparer])) {
+        plan.trusts_comparer = hashes_alike && is_permanent(callees, body, comparer);
+        if (plan.trusts_comparer) return {};
+        if (body[comparer].op == Op::NewObject || plan.made->arguments[0]->primitive != ElementType::String) {
+            return "a spare would keep its comparer, or call it at other times";
+        }
+    }
+    const bool is_unseen = hashes_alike || hashes_quietly(callees, plan.made->arguments[0]);
+    return is_unseen ? "" : "a spare would call its keys' GetHashCode or Equals at other times";
+}
+
+Value call_lease(Builder& builder, VariableId lease, std::string_view name, Value argument = Value::None) {
+    const Type* type = builder.body()[lease].type;
+    const Value self = builder.address(lease);
+    if (argument == Value::None) return builder.call(SupportLibrary::method(type, name), {self});
+    const Type* own = builder.body()[argument].type;
+    const bool is_generic = find_method(type, name)->def->generic_count != 0;
+    return builder.call(SupportLibrary::method(type, name, is_generic ? TypeList(&own, 1) : TypeList()),
+                        {self, argument});
+}
+
+VariableId add_empty_lease(Body& body, const Type* type) {
+    const VariableId lease = add_variable(body, type);
+    Builder entry(body, body[BlockId::Entry].first);
+    entry.store(lease, entry.zero(type));
+    return lease;
+}
+
+void write_hand_over(Body& body, VariableId lease, const Snapshot& references) {
+    Builder builder(body, references.at);
+    call_lease(builder, lease, "HandOver");
+    for (const VariableId variable : references.variables) {
+        builder.store(variable, call_lease(builder, lease, "Substitute", builder.load(variable)));
+    }
+    for (const uint32_t position : references.arguments) {
+        const Value kept = call_lease(builder, lease, "Substitute", body.argument(references.at, position));
+        body.arguments(references.at)[position] = kept;
+    }
+}
+
+}  // namespace
+
+std::string_view choose_lease(Rewrite& rewrite, const OriginStep& site, const Usage& usage, bool is_loan,
+                              LeasePlan& plan) {
+    Workshop& shop = rewrite.shop;
+    auto& callees = shop.state<Callees>();
+    plan.made = collection_made_by((*site.body)[site.at]);
+    const Family& family = *family_of(plan.made);
+    const bool splits = (usage.effects & effect::splits) != 0;
+    plan.type = shop.support.type(is_loan  ? family.loan
+                                  : splits ? "EditedBuilderLease"
+                                           : family.lease,
+                                  plan.made->arguments);
+    plan.maker = find_maker(plan.type, (*site.body)[site.at], plan.made);
+    if (plan.maker == nullptr) return "no spare stands for this constructor";
+    if (!can_access(*rewrite.body.method->def->owner, plan.made)) return "its element type is hidden from the caller";
+    if ((usage.effects & effect::formats) != 0 && callees.inputs_format_into_spans()) {
+        return "a TryFormat method could see its capacity";
+    }
+    if (family.is_hashed) {
+        if (const std::string_view reason = check_hashing(callees, site, usage, plan); !reason.empty()) return reason;
+    }
+
+    const auto is_usable = [&](std::string_view name) {
+        return shop.support.is_usable(rewrite.target, *find_method(plan.type, name)->def);
+    };
+    if (!shop.support.is_usable(rewrite.target, *plan.maker->def) || !is_usable("End") ||
+        (is_loan && !is_usable("HandOver"))) {
+        return "the target framework is too old";
+    }
+    if (!family.hides_capacity || is_loan) return {};
+    plan.measures_capacity = usage.removes_out_of_sight;
+    if (!plan.measures_capacity) plan.measured_before = usage.removals;
+    return plan.measures_capacity && !is_usable("MeasureCapacity")
+               ? "the target framework does not tell how large it grew"
+               : "";
+}
+
+VariableId hold_lease(Body& body, const LeasePlan& plan) {
+    std::vector<VariableId> leases{add_empty_lease(body, plan.type)};
+    if (!plan.carried.empty()) leases.push_back(add_empty_lease(body, plan.type));
+    const auto end = [&](Builder& builder, VariableId lease) {
+        if (plan.measures_capacity) call_lease(builder, lease, "MeasureCapacity");
+        call_lease(builder, lease, "End");
+    };
+
+    for (const Value removal : plan.measured_before) {
+        Builder builder(body, removal);
+        for (const VariableId lease : leases) call_lease(builder, lease, "Measure");
+    }
+    for (const Value dead : plan.ends) {
+        Builder builder(body, dead);
+        for (const VariableId lease : leases) end(builder, lease);
+    }
+    for (const Snapshot& references : plan.hand_overs) write_hand_over(body, leases[0], references);
+
+    Builder builder(body, plan.start);
+    if (!plan.carried.empty()) {
+        for (const VariableId variable : plan.carried) call_lease(builder, leases[1], "Forget", builder.load(variable));
+        end(builder, leases[1]);
+        builder.store(leases[1], builder.load(leases[0]));
+        builder.store(leases[0], builder.zero(plan.type));
+    }
+    if (plan.trusts_comparer) call_lease(builder, leases[0], "TrustComparer");
+    return leases[0];
+}
+
+void take_spare(Body& body, Value site, const LeasePlan& plan, Value lease) {
+    std::vector<Value> arguments{lease};
+    std::ranges::copy(body.arguments(site), std::back_inserter(arguments));
+    set_arguments(body, site, arguments);
+    body[site].op = Op::Call;
+    body[site].method = plan.maker;
+}
+
+}  // namespace unheap::transform::collections

@@ -1,0 +1,77 @@
+#include "transform/collections/lifetime.h"
+
+#include <algorithm>
+
+namespace unheap::transform::collections {
+
+using namespace ir;
+
+Lifetimes::Lifetimes(const Body& body, const Uses& uses)
+    : body_(body), uses_(uses), graph_(body, Edges::Exceptional), liveness_(body, graph_, uses) {}
+
+void Lifetimes::walk(VariableId variable, const Liveness::Visit& visit) const {
+    // An interpolation handler is made in place, and a struct closure is cleared.
+    const auto starts_afresh = [&](Value address) {
+        if (uses_.of(address).size() != 1) return false;
+        const Value user = uses_.of(address)[0];
+        const Type* type = body_[variable].type;
+        if (body_[user].op == Op::InitObject) return body_[address].next == user && body_[user].operand_type == type;
+        return body_[user].op == Op::Call && body_[user].method->def->is_constructor() &&
+               body_[user].method->owner == type && type->def->name == "AppendInterpolatedStringHandler";
+    };
+    liveness_.walk(variable, visit, starts_afresh);
+}
+
+Lifetime Lifetimes::of(const Usage& usage, Value start, std::span<const Value> hand_overs) const {
+    std::vector<bool> is_live(body_.instructions.size()), is_seen(body_.blocks.size());
+    const auto mark = [&](Value at) { is_live[index_of(at)] = true; };
+    for (const auto& value : usage.values) liveness_.walk(value.id, mark);
+    for (const auto& variable : usage.variables) walk(variable.id, mark);
+
+    Lifetime lifetime;
+    for (std::vector<Value> pending{body_[start].next}; !pending.empty();) {
+        Value at = pending.back();
+        pending.pop_back();
+        const auto stops = [&] {
+            return !is_live[index_of(at)] || at == start || std::ranges::count(hand_overs, at) != 0;
+        };
+        while (!stops() && body_[at].next != Value::None) at = body_[at].next;
+        const BlockId block = body_[at].block;
+        if (!is_live[index_of(at)]) {
+            if (body_.terminator(block).op != Op::Throw && std::ranges::count(lifetime.ends, at) == 0)
+                lifetime.ends.push_back(at);
+        } else if (stops()) {
+            lifetime.overlaps |= at == start;
+        } else {
+            for (const BlockId next : body_.successors(block)) {
+                if (!is_seen[index_of(next)]) pending.push_back(body_[next].first);
+                is_seen[index_of(next)] = true;
+            }
+        }
+    }
+    return lifetime;
+}
+
+std::optional<Snapshot> Lifetimes::snapshot(const Usage& usage, Value at) const {
+    Snapshot found{at};
+    for (const auto& [variable, is_plain] : usage.variables) {
+        bool is_live = false;
+        walk(variable, [&](Value before) { is_live |= before == at; });
+        if (is_live && !is_plain) return std::nullopt;
+        if (is_live) found.variables.push_back(variable);
+    }
+    for (const auto& [value, is_plain] : usage.values) {
+        bool is_live = false, stays_live = false;
+        liveness_.walk(value, [&](Value before) {
+            is_live |= before == at;
+            stays_live |= before == body_[at].next;
+        });
+        if (is_live && (!is_plain || stays_live)) return std::nullopt;
+        for (uint32_t position = 0; is_live && position < body_[at].argument_count; ++position) {
+            if (body_.argument(at, position) == value) found.arguments.push_back(position);
+        }
+    }
+    return found;
+}
+
+}  // namespace unheap::transform::collections

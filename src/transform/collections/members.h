@@ -1,0 +1,54 @@
+// What the framework's members do with a collection, as documented. A member that is not listed may keep the
+// collection, or show its capacity.
+#pragma once
+
+#include <optional>
+
+#include "ir/body.h"
+
+namespace unheap::transform::collections {
+
+struct Family {
+    std::string_view name;
+    std::string_view lease, loan;  // Structs in the support library; the second may be empty.
+    bool is_hashed = false;
+    bool hides_capacity = false;
+};
+
+// Null for a type that is not reused.
+const Family* family_of(const Type* type);
+// The collection that an instruction makes, or null: a constructor, `ToList`, or a StringWriter with its builder.
+const Type* collection_made_by(const ir::Instruction& instruction);
+// Whether a variable of this type could be meant to hold one.
+bool is_collection_or_interface(const Type* type);
+
+// How a reference leads to the collection.
+enum class Role : uint8_t {
+    Itself,
+    View,      // An enumerator, a query, the keys, an interpolation handler: the framework's own, and it only reads.
+    Writer,    // A StringWriter around the builder.
+    Callback,  // A delegate whose target reaches the collection.
+};
+
+using Effects = uint8_t;
+namespace effect {
+constexpr Effects inserts = 0x1;        // One element, which a hash table hashes.
+constexpr Effects inserts_many = 0x2;   // And grows by another rule.
+constexpr Effects looks_up = 0x4;       // Hashes a key, unless the table has never had storage.
+constexpr Effects removes = 0x8;        //
+constexpr Effects splits = 0x10;        // A builder, into more chunks.
+constexpr Effects formats = 0x20;       // Offers the rest of a builder's storage to a TryFormat that may be the user's.
+constexpr Effects copies_slots = 0x40;  // May take over a set's free slots, if its capacity suits.
+}  // namespace effect
+
+struct MemberUse {
+    Effects effects = 0;
+    std::optional<Role> result;  // For a constructor, the role of the new object.
+};
+
+// Nothing where the use is not allowed. `method` is the framework's, and may be an interface's.
+std::optional<MemberUse> use_as_receiver(const Method& method, Role role);
+// `parameter` does not count the receiver.
+std::optional<MemberUse> use_as_argument(const Method& method, size_t parameter, Role role, const Type* collection);
+
+}  // namespace unheap::transform::collections

@@ -1,0 +1,30 @@
+// Reuses collections and string builders that do not outlive the call.
+//
+//     var hits = new List<Body>();         ListLease<Body> lease = default;
+//     Overlap(walls, hits);          =>    var hits = lease.New();
+//     return Impulse(hits);                Overlap(walls, hits);
+//                                          long impulse = Impulse(hits);
+//                                          lease.End();
+//                                          return impulse;
+//
+// `New` takes an empty spare off the thread's shelf, and `End` clears it and puts it back. While it is in use nothing
+// else can get it, and an exception merely loses it.
+//
+// It must be proved that every use, in callees too, is a member that neither keeps the collection nor shows its
+// capacity (members.h), and that nothing leads to it where the lease ends. Any other use is a refusal.
+#pragma once
+
+#include "transform/workshop.h"
+
+namespace unheap::transform {
+
+bool makes_collections(Workshop& shop, const ir::Body& body);
+void reuse_collections(Rewrite& rewrite);
+
+// The same for two kinds that do leave a method. One that a callee returns is made by a clone of the callee, from the
+// caller's lease. One that only some paths keep is lent, and replaced on those paths by one that nothing tells from
+// new.
+bool makes_or_receives_collections(Workshop& shop, const ir::Body& body);
+void reuse_handed_collections(Rewrite& rewrite);
+
+}  // namespace unheap::transform
