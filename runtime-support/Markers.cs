@@ -6,12 +6,12 @@ namespace Unheap.Generated;
 /// <summary>
 /// A static method that behaves exactly as a framework method does, named as "System.Array::Copy", and that is called
 /// in its place where an argument or the result then stays off the heap. Its parameters are the framework method's, with
-/// the receiver first, and its generic arguments follow from theirs.
+/// the receiver first and named <c>self</c>, and its generic arguments follow from theirs.
 /// </summary>
 /// <remarks>
 /// A model with a <see cref="Handle"/> or <see cref="ArrayHandle{T}"/> parameter is called as it is, and must keep
 /// neither. Any other is cloned for its arguments like the user's own code, and is used only if all the objects of this
-/// library's classes that it makes stay on the stack.
+/// library's classes that it makes stay on the stack. What is marked NoInlining is never cloned.
 /// </remarks>
 [AttributeUsage(AttributeTargets.Method, AllowMultiple = true)]
 sealed class ReplacesAttribute(string method) : Attribute

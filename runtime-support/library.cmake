@@ -3,7 +3,8 @@ file(GLOB support_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cs)
 file(GLOB reference_folders ${dotnet_root}/packs/Microsoft.NETCore.App.Ref/*/ref/net*)
 list(SORT reference_folders COMPARE NATURAL)
 list(GET reference_folders -1 reference_folder)
-set(support_references Runtime Runtime.InteropServices Collections Collections.Concurrent Linq Memory Threading)
+set(support_references Runtime Runtime.InteropServices Runtime.Serialization.Formatters
+  Collections Collections.Concurrent Linq Memory Threading)
 list(TRANSFORM support_references REPLACE ".+" "-reference:${reference_folder}/System.\\0.dll")
 
 set(support_image ${CMAKE_CURRENT_BINARY_DIR}/Unheap.Support.dll)

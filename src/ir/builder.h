@@ -26,6 +26,7 @@ public:
 
     Body& body() const { return body_; }
     BlockId block() const { return block_; }
+    bool is_at_anchor() const { return before_ != Value::None; }
     const Type* primitive(ElementType code) const;
 
     // Any instruction; its position and links are filled in.

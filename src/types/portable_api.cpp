@@ -35,12 +35,14 @@ constexpr PortableType portable_types[] = {
      "Concat(String,String) Concat(String,String,String) Concat(String,String,String,String) Concat(String[]) "
      ".ctor(Char[],Int32,Int32) .ctor(Char*,Int32,Int32) .ctor(Char,Int32) IndexOf(Char) IndexOf(Char,Int32) "
      "CompareOrdinal CopyTo(Int32,Char[],Int32,Int32)"},
-    {0, "System.Array", "Clear(Array,Int32,Int32) Copy get_Length GetLength IndexOf Resize"},
+    {0, "System.Array", "Clear(Array,Int32,Int32) Copy CopyTo get_Length GetLength IndexOf Resize Reverse(Array) Sort"},
     {0, "System.Buffer", "BlockCopy"},
-    {0, "System.BitConverter", "IsLittleEndian DoubleToInt64Bits Int64BitsToDouble"},
+    {0, "System.BitConverter", "IsLittleEndian DoubleToInt64Bits Int64BitsToDouble ToInt16(Byte[],Int32) ToUInt16(Byte[],Int32) "
+     "ToInt32(Byte[],Int32) ToUInt32(Byte[],Int32) ToInt64(Byte[],Int32) ToUInt64(Byte[],Int32) "
+     "ToSingle(Byte[],Int32) ToDouble(Byte[],Int32)"},
     {0, "System.Math", "Max(Int32,Int32) Min(Int32,Int32)"},
-    {0, "System.GC", "KeepAlive"},
-    {0, "System.Type", "GetTypeFromHandle op_Equality op_Inequality get_IsValueType"},
+    {0, "System.GC", "KeepAlive SuppressFinalize"},
+    {0, "System.Type", "GetTypeFromHandle op_Equality op_Inequality get_IsPrimitive get_IsValueType"},
     {0, "System.RuntimeTypeHandle", ""}, {0, "System.RuntimeFieldHandle", ""}, {0, "System.RuntimeMethodHandle", ""},
     {0, "System.Nullable`1", ".ctor get_HasValue get_Value GetValueOrDefault"},
     {0, "System.Delegate", ""}, {0, "System.MulticastDelegate", ""},
@@ -104,6 +106,9 @@ constexpr PortableType portable_types[] = {
     {0, "System.Collections.Generic.Stack`1+Enumerator", every_enumerator},
     {0, "System.Runtime.CompilerServices.RuntimeHelpers",
      "InitializeArray RunClassConstructor EnsureSufficientExecutionStack"},
+
+    {0, "System.Runtime.Serialization.FormatterServices", "GetUninitializedObject"},
+    {0, "System.IConvertible", "ToBoolean ToByte ToInt32 ToUInt32 ToInt64 ToUInt64 ToSingle ToDouble ToDecimal"},
 
     {3, "System.Span`1", every_span}, {3, "System.ReadOnlySpan`1", every_span},
     {3, "System.MemoryExtensions", "AsSpan(String) AsSpan(String,Int32) AsSpan(String,Int32,Int32) AsSpan(!!0[])"},

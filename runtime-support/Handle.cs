@@ -1,0 +1,74 @@
+using System;
+using System.Runtime.CompilerServices;
+using static System.Runtime.CompilerServices.MethodImplOptions;
+
+namespace Unheap.Generated;
+
+/// <summary>A reference to an object that may be on the heap, or on the stack as one of several types.</summary>
+struct Handle
+{
+    public object Heap;
+    public nint Address;
+
+    /// <summary>Which type lies at the address; 0 for null and for an object on the heap.</summary>
+    public int Tag;
+
+    /// <summary>Of an array on the stack; for a rectangular one, ten bits for each dimension.</summary>
+    public int Length;
+
+    [MethodImpl(AggressiveInlining)]
+    public static Handle OfHeap(object heap) => new() { Heap = heap };
+
+    [MethodImpl(AggressiveInlining)]
+    public static Handle OfStack(nint address, int tag, int length) => new() { Address = address, Tag = tag, Length = length };
+
+    [MethodImpl(AggressiveInlining)]
+    public static Handle OfStackOrNull(nint address, int tag, int length) => OfStack(address, address == 0 ? 0 : tag, length);
+
+    [MethodImpl(AggressiveInlining)]
+    public static bool Exists(Handle handle) => handle.Tag != 0 || handle.Heap != null;
+
+    [MethodImpl(AggressiveInlining)]
+    public static bool Same(Handle first, Handle second) => first.Address == second.Address && first.Heap == second.Heap;
+}
+
+/// <summary>The checks that the runtime makes for objects on the heap.</summary>
+static class Checks
+{
+    public static void ThrowNull() => throw null;
+
+    static void ThrowIndex() => throw new IndexOutOfRangeException();
+
+    [MethodImpl(AggressiveInlining)]
+    public static void NotNull(object heap)
+    {
+        if (heap == null) ThrowNull();
+    }
+
+    [MethodImpl(AggressiveInlining)]
+    public static void NotZero(nint address)
+    {
+        if (address == 0) ThrowNull();
+    }
+
+    [MethodImpl(AggressiveInlining)]
+    public static nint Index(int index, int length)
+    {
+        if ((uint)index >= (uint)length) ThrowIndex();
+        return (nint)(uint)index;
+    }
+
+    [MethodImpl(AggressiveInlining)]
+    public static nint WideIndex(nint index, int length)
+    {
+        if ((nuint)index >= (uint)length) ThrowIndex();
+        return index;
+    }
+
+    // A cast that must fail is given one of these, so that the runtime words the exception.
+    public static object Sample(RuntimeTypeHandle type) => RuntimeHelpers.GetUninitializedObject(Type.GetTypeFromHandle(type));
+
+#pragma warning disable SYSLIB0050
+    public static object PortableSample(RuntimeTypeHandle type) =>
+        System.Runtime.Serialization.FormatterServices.GetUninitializedObject(Type.GetTypeFromHandle(type));
+}

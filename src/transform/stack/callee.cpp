@@ -1,0 +1,193 @@
+#include "transform/stack/callee.h"
+
+#include <algorithm>
+
+#include "analysis/generated_code.h"
+#include "ir/builder.h"
+#include "ir/edit.h"
+#include "ir/liveness.h"
+#include "support/arena.h"
+#include "support/concurrent_map.h"
+#include "transform/clones.h"
+#include "transform/passes.h"
+#include "transform/stack/candidates.h"
+#include "transform/stack/simplify.h"
+
+namespace unheap::transform::stack {
+namespace {
+
+using namespace ir;
+
+struct CalleeCache {
+    using InvokeKey = std::tuple<const Assembly*, const Type*, const Method*, bool, bool>;
+
+    explicit CalleeCache(Workshop&) {}
+    ConcurrentMap<std::pair<const Assembly*, const Method*>, std::shared_ptr<const Callee>> methods;
+    ConcurrentMap<InvokeKey, std::shared_ptr<const Callee>> invokes;
+};
+
+// `cache ?? (cache = new D(target, function))`, where the target is null or the one instance of a class of lambdas.
+Value cached_lambda_load(const Body& body, const Uses& uses, Value creation) {
+    const auto users = uses.of(creation);
+    if (users.size() != 2 || body[users[0]].op != Op::StoreStatic || body[users[1]].op != Op::StoreVariable) return Value::None;
+    const Field* cache = body[users[0]].field;
+    const VariableId joined = body[users[1]].variable;
+    const auto accesses = uses.of(joined);
+    if (!is_delegate_cache(*cache->def) || body[joined].kind != VariableKind::Temporary || accesses.size() != 3) {
+        return Value::None;
+    }
+    const Instruction& target = body[body.argument(creation, 0)];
+    if (target.op != Op::Null && (target.op != Op::LoadStatic || target.field->def->name != "<>9")) return Value::None;
+    const auto stores_cached = [&](Value access) {
+        if (body[access].op != Op::StoreVariable) return false;
+        const Value stored = body.argument(access, 0);
+        const BlockId block = body[access].block;
+        return body[stored].op == Op::LoadStatic && body[stored].field == cache && uses.of(stored).size() == 2 &&
+               body.terminator(block).op == Op::Branch && body.terminator(block).opcode == Opcode::Brtrue &&
+               body.argument(body[block].last, 0) == stored && body.successors(block)[1] == body[creation].block;
+    };
+    const auto load = std::ranges::find(accesses, Op::LoadVariable, [&](Value access) { return body[access].op; });
+    return std::ranges::any_of(accesses, stores_cached) && load != accesses.end() ? *load : Value::None;
+}
+
+void assign_roles(Workshop& shop, const Assembly& target, Callee& callee, const Uses& uses, bool is_root) {
+    const Body& body = callee.body;
+    const std::vector<Frequency> frequencies = block_frequencies(body, shop.scanner.throw_helpers());
+    for (const Frequency frequency : frequencies) callee.throws.push_back(frequency == Frequency::Throw);
+    for (const Value id : callee.order) {
+        const Instruction& instruction = body[id];
+        callee.has_tail_calls |= (instruction.prefixes & prefix::tail) != 0;
+        const Frequency frequency = frequencies[index_of(instruction.block)];
+        Role role = Role::None;
+        Value subject = id;
+        if (may_be_site(shop, target, body, id)) {
+            role = Role::Site;
+            if (instruction.op == Op::NewObject && instruction.type->is_delegate()) {
+                if (const Value load = cached_lambda_load(body, uses, id); load != Value::None) {
+                    role = Role::CachedLambda;
+                    subject = load;
+                }
+            }
+        } else if (instruction.is_call() && is_worth_specializing(shop, target, *instruction.method)) {
+            if (frequency == Frequency::Throw) continue;
+            callee.roles[index_of(id)] = Role::Promising;
+            callee.has_sites = true;
+        } else if (instruction.is_call() && may_return_new(shop, target, *instruction.method)) {
+            role = Role::Promising;
+        }
+        const bool is_rare = frequency == Frequency::Throw || (frequency == Frequency::Once && role != Role::CachedLambda);
+        if (role == Role::None || is_rare || surely_escapes(shop, target, body, uses, subject, is_root)) continue;
+        callee.roles[index_of(subject)] = role;
+        callee.has_sites |= role != Role::CachedLambda;
+    }
+}
+
+Callee analyse_callee(Workshop& shop, const Assembly& target, Body prepared, bool is_root) {
+    Callee callee{std::move(prepared)};
+    simplify(callee.body);
+    const Body& body = callee.body;
+    const FlowGraph graph(body, Edges::Exceptional);
+    const Uses uses(body);
+    callee.order.reserve(body.instructions.size());
+    for (const BlockId block : graph.reverse_postorder()) {
+        for (const Value id : body.code(block)) callee.order.push_back(id);
+    }
+    callee.roles.resize(body.instructions.size());
+    assign_roles(shop, target, callee, uses, is_root);
+    if (is_root && !callee.has_sites) return callee;
+
+    const Liveness liveness(body, graph, uses);
+    for (const VariableId id : body.variable_ids()) {
+        const bool may_matter = body[id].kind != VariableKind::Argument && body[id].type->is_reference();
+        callee.starts_null.push_back(may_matter && liveness.walk(id, nullptr));
+    }
+    callee.is_clonable = !depends_on_its_place(body);
+    return callee;
+}
+
+Callee make_invoke(Workshop& shop, const Assembly& target, const Binding& binding) {
+    const Method* invoke = find_method(binding.type, "Invoke");
+    std::vector<const Type*> parameters{binding.type};
+    std::ranges::copy(signature_of(*invoke).parameters, std::back_inserter(parameters));
+    const MethodDef& def = shop.added.add_method(shop.added.host(target, nullptr), "Invoke",
+                                                 {.result = signature_of(*invoke).result, .parameters = parameters}, {},
+                                                 impl_flag::aggressive_inlining);
+    Body body = empty_body(def.self, def);
+    Builder builder(body, BlockId::Entry, 0);
+    std::vector<Value> arguments;
+    for (const VariableId parameter : body.variable_ids()) arguments.push_back(builder.load(parameter));
+
+    const Method* function = binding.function != nullptr ? binding.function : invoke;
+    const Field* target_field = nullptr;
+    if (binding.has_target) {
+        Arena& arena = shop.universe.arena();
+        auto* field = arena.make<FieldDef>(binding.type->def, Token(), uint16_t{0}, false, "target");
+        const Type* type = function->def->is_static() ? signature_of(*function).parameters[0] : function->owner;
+        target_field = field->cached_self.offer(arena.make<Field>(field, binding.type, type));
+        arguments[0] = builder.load(target_field, arguments[0]);
+    } else if (function->def->is_static()) {
+        arguments.erase(arguments.begin());
+    } else if (binding.function != nullptr) {
+        // A lambda that captures nothing never looks at its receiver.
+        arguments[0] = builder.null();
+    }
+    const bool dispatches = binding.is_virtual || binding.function == nullptr;
+    const Value result = dispatches ? builder.call_virtual(function, arguments) : builder.call(function, arguments);
+    builder.return_value(result);
+    // No instruction lies in this frame. It tells where a clone may have to live to reach the function.
+    body.frames.push_back({function->def});
+
+    Callee callee = analyse_callee(shop, target, std::move(body), false);
+    callee.delegate_target = target_field;
+    return callee;
+}
+
+}  // namespace
+
+Callee prepare_root(Workshop& shop, const Assembly& target, Body body) {
+    return analyse_callee(shop, target, std::move(body), true);
+}
+
+const Callee& prepare_callee(Workshop& shop, const Assembly& target, const Method& method) {
+    return *shop.state<CalleeCache>().methods.get({&target, &method}, [&] {
+        return std::make_shared<const Callee>(analyse_callee(shop, target, prepare_for_cloning(shop, target, method), false));
+    });
+}
+
+const Callee& prepare_invoke(Workshop& shop, const Assembly& target, const Binding& binding) {
+    const CalleeCache::InvokeKey key{&target, binding.type, binding.function, binding.is_virtual, binding.has_target};
+    return *shop.state<CalleeCache>().invokes.get(
+        key, [&] { return std::make_shared<const Callee>(make_invoke(shop, target, binding)); });
+}
+
+Value creation_of_cached_lambda(const Body& body, Value load) {
+    for (const Value id : body.values()) {
+        const Instruction& store = body[id];
+        if (store.block == BlockId::None || store.op != Op::StoreVariable || store.variable != body[load].variable) continue;
+        if (body[body.argument(id, 0)].op == Op::NewObject) return body.argument(id, 0);
+    }
+    return Value::None;
+}
+
+Binding binding_of(const Body& body, Value site) {
+    const bool is_cached = body[site].op != Op::NewObject;
+    if (is_cached) site = creation_of_cached_lambda(body, site);
+    const Method* invoke = find_method(body[site].type, "Invoke");
+    if (invoke == nullptr || body[site].argument_count != 2) return {};
+    const Value target = body.argument(site, 0);
+    const Value address = body.argument(site, 1);
+    const bool is_virtual = body[address].op == Op::VirtualFunctionAddress && body.argument(address, 0) == target;
+    if (!is_virtual && (body[address].op != Op::FunctionAddress || body.constraint(address) != nullptr)) return {};
+
+    const Method* function = body[address].method;
+    const bool is_static = function->def->is_static();
+    if (function->def->missing || (!is_static && function->owner->is_value_type())) return {};
+    if ((function->def->flags & method_flag::require_security_object) != 0) return {};
+    const size_t taken = signature_of(*function).parameters.size() + (is_static ? 0 : 1);
+    const size_t given = signature_of(*invoke).parameters.size();
+    if (taken != given + 1 && (taken != given || !is_static)) return {};
+    if (is_cached && is_static && taken != given) return {};
+    return {body[site].type, function, is_virtual, taken == given + 1 && !is_cached};
+}
+
+}  // namespace unheap::transform::stack

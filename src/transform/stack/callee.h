@@ -1,0 +1,53 @@
+// A body that is ready for the analysis, with what can be said about it without knowing its caller.
+#pragma once
+
+#include "transform/workshop.h"
+
+namespace unheap::transform::stack {
+
+enum class Role : uint8_t {
+    None,
+    Site,          // Makes an object that may go on the stack.
+    CachedLambda,  // Gives a delegate from the compiler's cache, whose target is therefore known.
+    Promising,     // A call that is worth following even without such an object among its arguments.
+};
+
+struct Callee {
+    ir::Body body;
+    std::vector<ir::Value> order;   // What can run, each instruction after those that it uses.
+    std::vector<Role> roles;        // By value.
+    std::vector<bool> throws;       // By block: every path from there does.
+    std::vector<bool> starts_null;  // By variable: it may be read before it is written.
+    bool is_clonable = true;
+    bool has_sites = false;
+    bool has_tail_calls = false;
+    const Field* delegate_target = nullptr;  // In an Invoke: the field of its first parameter that holds the target.
+
+    Role role(ir::Value value) const { return roles[ir::index_of(value)]; }
+    bool is_on_throwing_path(ir::Value value) const { return throws[ir::index_of(body[value].block)]; }
+};
+
+// The body of the method that is being rewritten. What it returns is out of reach.
+Callee prepare_root(Workshop& shop, const Assembly& target, ir::Body body);
+// Shared by all the methods of `target`. The method must pass why_not_clonable.
+const Callee& prepare_callee(Workshop& shop, const Assembly& target, const Method& method);
+
+// What a delegate calls.
+struct Binding {
+    const Type* type = nullptr;
+    const Method* function = nullptr;
+    bool is_virtual = false;
+    bool has_target = false;
+
+    bool operator==(const Binding&) const = default;
+};
+
+// For a delegate's NewObject, or the value of a CachedLambda; its function is null where it is of a kind not handled.
+Binding binding_of(const ir::Body& body, ir::Value site);
+// The NewObject behind a CachedLambda.
+ir::Value creation_of_cached_lambda(const ir::Body& body, ir::Value load);
+
+// `static R Invoke(D self, A a) => function(self.target, a)`. Without a function, `=> self(a)`.
+const Callee& prepare_invoke(Workshop& shop, const Assembly& target, const Binding& binding);
+
+}  // namespace unheap::transform::stack

@@ -1,0 +1,24 @@
+// Quick tests that keep the analysis away from what cannot gain. They decide only what is tried, never what is safe.
+#pragma once
+
+#include "ir/uses.h"
+#include "transform/workshop.h"
+
+namespace unheap::transform::stack {
+
+// Whether the instruction allocates something of a kind that can go on the stack.
+bool may_be_site(Workshop& shop, const Assembly& target, const ir::Body& body, ir::Value instruction);
+
+// Whether the method, or its model, may return an object that it has made.
+bool may_return_new(Workshop& shop, const Assembly& target, const Method& method);
+// Whether it is an instance of a generic method that boxes what is here a value type.
+bool is_worth_specializing(Workshop& shop, const Assembly& target, const Method& method);
+
+// Whether the body itself shows that `value` must be on the heap.
+bool surely_escapes(Workshop& shop, const Assembly& target, const ir::Body& body, const ir::Uses& uses, ir::Value value,
+                    bool is_root);
+
+// Whether a few direct calls lead from the method back to itself.
+bool may_recurse(const MethodDef& method);
+
+}  // namespace unheap::transform::stack

@@ -1,0 +1,387 @@
+#include <algorithm>
+#include <utility>
+
+#include "transform/clones.h"
+#include "transform/stack/candidates.h"
+#include "transform/stack/flow.h"
+#include "transform/stack/models.h"
+#include "types/hierarchy.h"
+#include "types/layout.h"
+
+namespace unheap::transform::stack {
+namespace {
+
+using namespace ir;
+
+// What one method's rewrite may clone; more where a profile shows that the method allocates.
+constexpr size_t max_contexts = 96, max_cloned_instructions = 2500, profiled_factor = 4;
+// A chain of models may hold the same one this often before it counts as recursion.
+constexpr int max_model_repeats = 4;
+
+constexpr std::string_view unknown_callee = "it is passed to a virtual method or a delegate whose target is not known";
+
+bool is_immutable_box(const Shape& shape) {
+    return shape.kind == ShapeKind::Box && (shape.type->stack != StackKind::Struct || shape.type->is("System", "Decimal"));
+}
+
+// An enum converts to a number as its underlying type does.
+bool converts_to_number(const Method& method) {
+    const Type* result = signature_of(method).result;
+    return method.owner->is("System", "IConvertible") && method.def->name != "GetTypeCode" &&
+           (result->stack != StackKind::Struct || result->is("System", "Decimal")) && !result->is_reference() &&
+           result->primitive != ElementType::Char;
+}
+
+const Method* stand_in_method(const Shape& shape, const Method& method) {
+    if (method.owner != shape.type) return nullptr;
+    return find_method(shape.behavior, method.def->name, signature_of(method.def->self).parameters);
+}
+
+}  // namespace
+
+Mask FlowVisitor::CallView::passed() const {
+    Mask all = 0;
+    for (size_t position = 0; position < masks.size(); ++position) {
+        if (types[position]->is_reference()) all |= masks[position];
+    }
+    return objects_in(all);
+}
+
+FlowVisitor::CallView FlowVisitor::view_of(Value id) const {
+    CallView view{id};
+    for (const Value value : body_.arguments(id)) {
+        view.masks.push_back(mask(value));
+        view.types.push_back(body_[value].type);
+    }
+    return view;
+}
+
+Route& FlowVisitor::route_for(Value call, const Shape* shape, int lent_argument) {
+    auto found = std::ranges::find_if(context_.routes, [&](const Route& route) {
+        return route.call == call && route.shape == shape && route.lent_argument == lent_argument;
+    });
+    Route& route = found != context_.routes.end() ? *found : context_.routes.emplace_back(Route{call, shape, lent_argument});
+    route.round = plan_.round;
+    return route;
+}
+
+void FlowVisitor::call(Value id) {
+    const Instruction& it = body_[id];
+    if (it.op == Op::NewObject && it.type->is_reference() && is_generated(*it.method->def->owner) && context_.creator != nullptr) {
+        return plan_.abandon(context_, "it is passed to the framework");
+    }
+    Mask involved = 0;
+    for (const Value value : body_.arguments(id)) involved |= mask(value);
+    const bool has_receiver = it.op != Op::NewObject && signature_of(*it.method).has_this() && is_reference(body_.argument(id, 0));
+    const Mask receiver = has_receiver ? argument(id, 0) : heap_bit;
+    const bool reaches_heap_path = (receiver & heap_bit) != 0 || (it.op == Op::Call && (receiver & null_bit) != 0);
+    if (objects_in(involved) == 0 && context_.callee->role(id) != Role::Promising) {
+        if (it.type != nullptr && reaches_heap_path) give(id, anything_else);
+        return;
+    }
+    const bool reconstructs = it.op != Op::NewObject && has_receiver && it.method->def->is_constructor() && !initializes(body_.argument(id, 0));
+    if ((it.prefixes & prefix::tail) != 0 || reconstructs) {
+        escape_arguments(id, reconstructs ? "it is used in a way that is not understood" : "it is passed to a tail call");
+        if (it.type != nullptr) give(id, anything_else);
+        return;
+    }
+
+    CallView view = view_of(id);
+    pass_borrows(id, 0);
+    for (const Shape& shape : plan_.shapes) {
+        if ((receiver & shape.members) == 0) continue;
+        view.masks[0] = receiver & shape.members;
+        call_on_shape(view, shape);
+    }
+    if (!reaches_heap_path) return;
+    if (has_receiver) view.masks[0] = receiver & (it.op == Op::Call ? anything_else : heap_bit);
+    call_on_heap(view);
+}
+
+// No callee can keep a byref or a span, except in its result or in a ref struct that it is given by reference. Those of
+// `lent` become byrefs on their way in.
+void FlowVisitor::pass_borrows(Value id, Mask lent) {
+    const auto arguments = body_.arguments(id);
+    const auto borrowed_besides = [&](Value skipped) {
+        Mask borrowed = lent;
+        for (const Value value : arguments) borrowed |= value == skipped || is_reference(value) ? 0 : mask(value);
+        return objects_in(borrowed);
+    };
+    if (body_[id].type != nullptr && borrows(body_[id].type)) give(id, borrowed_besides(Value::None));
+    for (const Value value : arguments) {
+        const Type* type = body_[value].type;
+        if (type->element != nullptr && !type->is_array() && borrows(type->element)) store_through(value, borrowed_besides(value));
+    }
+}
+
+void FlowVisitor::construct(Value id, unsigned object) {
+    const Shape& shape = *plan_.objects[object].shape;
+    CallView view = view_of(id);
+    pass_borrows(id, 0);
+    view.masks.insert(view.masks.begin(), bit_of(object));
+    view.types.insert(view.types.begin(), shape.type);
+    const Method* constructor = shape.behavior == shape.type ? body_[id].method : stand_in_method(shape, *body_[id].method);
+    const std::string_view refusal =
+        constructor != nullptr ? enter(view, route_for(id, &shape), *constructor) : "it is made by the framework";
+    if (!refusal.empty()) plan_.escape(bit_of(object), refusal);
+}
+
+void FlowVisitor::call_on_shape(CallView call, const Shape& shape) {
+    const Instruction& it = body_[call.id];
+    const Method& method = *it.method;
+    Route& route = route_for(call.id, &shape);
+    if (method.owner->primitive == ElementType::Object && (method.def->is_constructor() || method.def->name == "GetType")) {
+        route.action = method.def->is_constructor() ? Action::Nothing : Action::GetType;
+        if (it.type != nullptr) give(call.id, heap_bit);
+        // Models have no type that the program could know.
+        if (route.action == Action::GetType && shape.type->def != nullptr && is_generated(*shape.type->def)) {
+            plan_.escape(call.masks[0], "its type is asked for");
+        }
+        return;
+    }
+    if (shape.kind == ShapeKind::Array && call_on_array(call, route)) return;
+    if (shape.kind == ShapeKind::Delegate && method.owner->is_delegate() && method.def->name == "Invoke") {
+        const std::string_view refusal = enter(call, route, prepare_invoke(plan_.rewrite.shop, plan_.rewrite.target, shape.binding));
+        if (!refusal.empty()) keep(call, route, refusal);
+        return;
+    }
+    const Method* target = it.op == Op::CallVirtual ? resolve_virtual(shape.type, &method) : &method;
+    if (target != nullptr && shape.behavior != shape.type && target->owner->primitive != ElementType::Object) {
+        target = stand_in_method(shape, *target);
+    }
+    if (target == nullptr) return keep(call, route, "it is passed to the framework");
+    if (shape.kind == ShapeKind::Box && !target->owner->is_interface()) return call_on_box(std::move(call), route, target);
+    call_method(call, route, target, true);
+}
+
+bool FlowVisitor::call_on_array(const CallView& call, Route& route) {
+    const Method& method = *body_[call.id].method;
+    const std::string_view name = method.def->name;
+    if (method.owner->is_array()) {
+        route.action = Action::Access;
+        const Op op = name == "Get" ? Op::LoadElement : name == "Set" ? Op::StoreElement : Op::ElementAddress;
+        if (method.owner->index != route.shape->type->index) return false;
+        access_element(call.id, op, method.owner->element, call.masks[0]);
+        return true;
+    }
+    if (!method.owner->is("System", "Array")) return false;
+    const int64_t rank = route.shape->is_rectangular() ? route.shape->type->index : 1;
+    const Instruction& last = body_[body_.arguments(call.id).back()];
+    const bool names_dimension = last.op == Op::Integer && last.integer >= 0 && last.integer < rank;
+    route.action = Action::Dimension;
+    return name == "get_Length" || ((name == "GetLength" || name == "GetUpperBound") && names_dimension);
+}
+
+void FlowVisitor::call_on_box(CallView call, Route& route, const Method* target) {
+    const Instruction& it = body_[call.id];
+    const Type* type = route.shape->type;
+    const Mask box = call.masks[0];
+    const bool is_own = target->owner == type;
+    const bool is_of_enum = type->is_enum() && target->owner->is("System", "Enum") && it.op == Op::CallVirtual;
+    call.types[0] = call.boxed_receiver = byref_to(type);
+    pass_borrows(call.id, box);
+    if (is_own ? call.passed() != 0 : is_of_enum) {
+        if (call_model(call, route, target) || (is_own && enter(call, route, *target).empty())) return;
+    }
+    // A constrained call of an inherited method boxes a copy. The JIT knows an enum's GetHashCode.
+    const bool may_copy = is_immutable_box(*route.shape) && context_.callee->is_on_throwing_path(call.id) && target->def->name == "ToString";
+    const bool is_number = is_of_enum && converts_to_number(*it.method);
+    const bool is_free = is_own || is_number || (is_of_enum && target->def->name == "GetHashCode");
+    if (it.op != Op::CallVirtual || (!is_free && !may_copy)) return plan_.escape(box, "an inherited method needs the box");
+    keep(call, route, "it is passed to the framework");
+    route.action = Action::OnValue;
+    route.constraint = is_number ? underlying_type(type) : type;
+}
+
+void FlowVisitor::call_on_heap(const CallView& call) {
+    const Instruction& it = body_[call.id];
+    Route& route = route_for(call.id, nullptr);
+    const Method* target = it.method;
+    bool is_direct = it.op != Op::CallVirtual || (is_final(*target) && !target->owner->is_delegate());
+    const Type* constraint = body_.constraint(call.id);
+    if (constraint != nullptr || (!is_direct && is_exact(call.types[0]) && !target->owner->is_delegate())) {
+        const Method* exact = resolve_virtual(constraint != nullptr ? constraint : call.types[0], target);
+        const bool takes_address = exact != nullptr && (exact->owner == constraint || exact->def->is_static());
+        is_direct = constraint != nullptr ? takes_address && is_exact(constraint) : exact != nullptr;
+        if (constraint != nullptr && constraint->is_enum() && exact != nullptr && call.passed() != 0) {
+            CallView on_enum = call;
+            on_enum.boxed_receiver = byref_to(constraint);
+            if (call_model(on_enum, route, exact)) return;
+        }
+        if (constraint != nullptr && !is_direct) return keep(call, route, unknown_callee);
+        if (is_direct) target = exact;
+    }
+    if (target->is(compiler_services, "RuntimeHelpers", "InitializeArray") && initialize_array(call, route)) return;
+    call_method(call, route, target, is_direct);
+}
+
+void FlowVisitor::call_method(const CallView& call, Route& route, const Method* method, bool is_direct) {
+    const Instruction& it = body_[call.id];
+    if (call.passed() == 0 && context_.callee->role(call.id) != Role::Promising) return keep(call, route, "");
+    if ((is_direct || it.method->owner->is_interface()) && call_model(call, route, method)) return;
+    if (method != it.method && route.shape == nullptr && it.method->owner->is_interface() && call_model(call, route, it.method)) return;
+    std::string_view refusal = unknown_callee;
+    if (it.op == Op::NewObject || (method->def->is_constructor() && route.shape == nullptr)) {
+        refusal = "it is passed to the constructor of a struct, or of an object on the heap";
+    } else if (is_direct) {
+        refusal = enter(call, route, *method);
+    }
+    if (!refusal.empty()) keep(call, route, refusal);
+}
+
+bool FlowVisitor::call_model(const CallView& call, Route& route, const Method* method) {
+    if (plan_.rewrite.shop.support.models_of(*method->def).empty()) return false;
+    const bool has_receiver = body_[call.id].op != Op::NewObject && signature_of(*method).has_this();
+    const ModelQuery query{method, has_receiver, call.boxed_receiver, {call.types.data(), call.types.size()}};
+    for (const Method* model : find_models(plan_.rewrite.shop, plan_.rewrite.target, query)) {
+        if (!takes_handles(*model)) {
+            // Only the first that fits is tried: a route holds one context.
+            return enter(call, route, *model).empty();
+        }
+        if (call.passed() == 0) continue;
+        pass_handles(call, *model);
+        pass_borrows(call.id, call.passed());
+        route.action = Action::Model;
+        route.method = model;
+        if (body_[call.id].type != nullptr) give(call.id, anything_else);
+        return true;
+    }
+    return false;
+}
+
+void FlowVisitor::pass_handles(const CallView& call, const Method& model) {
+    const TypeList parameters = signature_of(model).parameters;
+    for (size_t position = 0; position < parameters.size(); ++position) {
+        const Passing passing = passing_of(parameters[position]);
+        if (passing == Passing::AsHandle || !call.types[position]->is_reference()) continue;
+        for_each_object(call.masks[position], [&](unsigned number) {
+            Object& object = plan_.objects[number];
+            if (passing == Passing::AsItIs || object.shape->type != vector_of(parameters[position]->arguments[0])) {
+                return plan_.escape(bit_of(number), "it is passed to the framework");
+            }
+            plan_.escape(object.slots[0], "the array that holds it is passed to the framework");
+            plan_.merge(object.slots[0], anything_else);
+        });
+    }
+}
+
+bool FlowVisitor::initialize_array(const CallView& call, Route& route) {
+    const Mask array = call.masks[0];
+    if (!std::has_single_bit(array) || objects_in(array) == 0 || body_[body_.argument(call.id, 1)].op != Op::FieldToken) return false;
+    const Object& object = plan_.objects[static_cast<size_t>(std::countr_zero(array))];
+    if (object.shape->kind != ShapeKind::Array || object.length == unknown_length) return false;
+    const Type* element = object.shape->type->element;
+    const Field& data = *body_[body_.argument(call.id, 1)].field;
+    route.action = Action::Initialize;
+    return element->stack != StackKind::Struct && element->stack != StackKind::NativeInt && !element->is_reference() &&
+           (data.def->flags & field_flag::has_rva) != 0 &&
+           inline_size(data.type).value_or(0) >= object.capacity * inline_size(element).value_or(8);
+}
+
+void FlowVisitor::keep(const CallView& call, Route& route, std::string_view reason) {
+    const Instruction& it = body_[call.id];
+    const MethodDef& method = *it.method->def;
+    route.action = Action::Keep;
+    if (it.type != nullptr) give(call.id, anything_else);
+    const size_t first_parameter = call.masks.size() - signature_of(*it.method).parameters.size();
+    const bool copies_boxes = call.passed() != 0 && route.shape == nullptr && only_formats(method) &&
+                              (context_.callee->is_on_throwing_path(call.id) || method.assembly().is_support_library());
+    for (size_t position = 0; position < call.masks.size(); ++position) {
+        Mask lost = call.types[position]->is_reference() ? objects_in(call.masks[position]) : 0;
+        if (lost == 0) continue;
+        const bool is_parameter = position >= first_parameter;
+        if (is_parameter && route.shape == nullptr && only_invokes(method, position - first_parameter)) {
+            route.action = Action::Lend;
+            lend(call, position);
+            continue;
+        }
+        for (const Shape& shape : plan_.shapes) {
+            if (copies_boxes && is_parameter && is_immutable_box(shape)) lost &= ~shape.members;
+        }
+        plan_.escape(lost, reason);
+    }
+}
+
+void FlowVisitor::lend(const CallView& call, size_t position) {
+    const Signature& signature = signature_of(*body_[call.id].method);
+    const Type* type = signature.parameters[position - (call.masks.size() - signature.parameters.size())];
+    const Callee& invoke = prepare_invoke(plan_.rewrite.shop, plan_.rewrite.target, {type});
+    plan_.escape(call.masks[position] & plan_.cached_lambdas(), "it is made only once");
+    const Mask lent = call.masks[position] & plan_.on_stack();
+    if (lent == 0) return;
+
+    CallView callback{call.id};
+    for (const VariableId parameter : Ids<VariableId>(invoke.body.argument_count)) {
+        callback.masks.push_back(callback.masks.empty() ? lent : anything_else);
+        callback.types.push_back(invoke.body[parameter].type);
+    }
+    plan_.escape(enter(callback, route_for(call.id, nullptr, static_cast<int>(position)), invoke).empty() ? 0 : lent,
+                 "it is passed to the framework");
+}
+
+std::string_view FlowVisitor::enter(const CallView& call, Route& route, const Method& method) {
+    const Rewrite& rewrite = plan_.rewrite;
+    if (route.context != nullptr && route.context->body().method == &method) return enter(call, route, *route.context->callee);
+    if (method.def->assembly().is_support_library() && (method.def->impl_flags & impl_flag::no_inlining) != 0) {
+        return "it is passed to the framework";
+    }
+    const std::string_view refusal = why_not_clonable(rewrite.shop, rewrite.target, method, *rewrite.body.method);
+    return refusal.empty() ? enter(call, route, prepare_callee(rewrite.shop, rewrite.target, method)) : refusal;
+}
+
+std::string_view FlowVisitor::enter(const CallView& call, Route& route, const Callee& callee) {
+    if (!callee.is_clonable) return "it is passed to a method that looks at the call stack";
+    if (callee.body.argument_count != call.masks.size()) return "it is used in a way that is not understood";
+    if (route.context == nullptr || route.context->callee != &callee) route.context = context_for(call, route, callee);
+    if (route.context == nullptr) return "too much code would have to be cloned";
+    Context& next = *route.context;
+    if (next.is_abandoned) return "it is passed to a method that cannot be cloned";
+
+    for (size_t position = 0; position < call.masks.size(); ++position) {
+        if (!call.types[position]->is_reference()) continue;
+        const Variable& parameter = callee.body.variables[position];
+        if (parameter.address_taken || !parameter.type->is_reference()) {
+            plan_.escape(call.masks[position], "the address of its variable is taken");
+        }
+        plan_.merge(next.variables[position], call.masks[position]);
+    }
+    route.action = Action::Clone;
+    const bool has_own_result = !next.is_lent && (body_[call.id].op != Op::NewObject || route.shape == nullptr);
+    if (body_[call.id].type != nullptr && has_own_result) give(call.id, next.result);
+    if (std::exchange(next.round, plan_.round) != plan_.round) queue_.push_back(&next);
+    return "";
+}
+
+Context* FlowVisitor::context_for(const CallView& call, const Route& route, const Callee& callee) {
+    const MethodDef& method = *callee.body.method->def;
+    int repeats_left = is_generated(*method.owner) ? max_model_repeats : 1;
+    for (Context* ancestor = &context_; ancestor->creator != nullptr; ancestor = ancestor->creator) {
+        if (ancestor->callee == &callee && !ancestor->is_lent && route.lent_argument < 0 && --repeats_left == 0) return ancestor;
+    }
+    // Each call of a factory has its own objects, which may then be alive together.
+    const Type* result = signature_of(*callee.body.method).result;
+    const bool hands_out = callee.has_sites && (method.is_constructor() || result->is_reference());
+    const bool is_shared = !hands_out && route.lent_argument < 0;
+    std::vector<Mask> key;
+    for (size_t position = 0; position < call.masks.size(); ++position) {
+        key.push_back(call.types[position]->is_reference() ? objects_in(call.masks[position]) : 0);
+    }
+    size_t cloned = callee.order.size();
+    for (Context& known : plan_.contexts) {
+        if (is_shared && known.is_shared && known.callee == &callee && known.shared_for == key) return &known;
+        if (known.creator != nullptr && known.round + 1 >= plan_.round) cloned += known.callee->order.size();
+    }
+
+    const Rewrite& rewrite = plan_.rewrite;
+    const auto& measured_bytes = rewrite.shop.options.measured_bytes;
+    const size_t factor = measured_bytes && measured_bytes(*rewrite.body.method->def) != 0 ? profiled_factor : 1;
+    if (plan_.contexts.size() >= factor * max_contexts || cloned > factor * max_cloned_instructions) return nullptr;
+    Context& context = plan_.add_context(callee, &context_, call.id);
+    context.shared_for = std::move(key);
+    context.is_shared = is_shared;
+    context.is_lent = route.lent_argument >= 0;
+    context.is_specialized = is_worth_specializing(rewrite.shop, rewrite.target, *callee.body.method);
+    return &context;
+}
+
+}  // namespace unheap::transform::stack

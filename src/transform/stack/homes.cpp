@@ -1,0 +1,260 @@
+// Which frame holds each object, and whether its storage is free whenever it is needed again.
+#include <algorithm>
+#include <utility>
+
+#include "ir/liveness.h"
+#include "transform/stack/candidates.h"
+#include "transform/stack/plan.h"
+#include "transform/stack/twins.h"
+
+namespace unheap::transform::stack {
+namespace {
+
+using namespace ir;
+
+constexpr uint32_t max_frame_bytes = 1024 + 128, max_recursive_frame_bytes = 256;
+// With more references to an earlier object than this, taking turns among slots is not worth it.
+constexpr size_t max_holders = 3;
+
+template <typename Visit>
+void for_each_clone_call(const Plan& plan, const Context& context, Visit visit) {
+    for (const Route& route : context.routes) {
+        if (plan.is_taken(route) && route.action == Action::Clone) visit(route);
+    }
+}
+
+Mask own_objects(const Plan& plan, const Context& context) {
+    Mask own = 0;
+    for (const auto& [site, object] : context.objects) own |= bit_of(object);
+    return own & plan.on_stack();
+}
+
+void mark_needed_contexts(Plan& plan) {
+    for (Context& context : plan.contexts) {
+        const bool boxes = context.is_specialized && (own_objects(plan, context) & ~plan.cached_lambdas()) != 0;
+        context.is_needed = context.creator == nullptr || boxes || plan.passed_objects(context) != 0 || (context.result & plan.on_stack()) != 0;
+    }
+    for (bool changed = true; std::exchange(changed, false);) {
+        for (Context& context : plan.contexts) {
+            if (context.is_needed || !context.is_specialized) continue;
+            for_each_clone_call(plan, context, [&](const Route& route) {
+                context.is_needed |= route.context->is_specialized && route.context->is_needed;
+            });
+            changed |= context.is_needed;
+        }
+    }
+    // Only what the root reaches through needed contexts counts.
+    std::vector<Context*> reached{&plan.root()};
+    for (size_t next = 0; next < reached.size(); ++next) {
+        for_each_clone_call(plan, *reached[next], [&](const Route& route) {
+            if (route.context->is_needed && std::ranges::count(reached, route.context) == 0) reached.push_back(route.context);
+        });
+    }
+    for (Context& context : plan.contexts) {
+        context.is_needed = std::ranges::count(reached, &context) != 0;
+        if (!context.is_needed) plan.escape(own_objects(plan, context), "its caller keeps it on the heap");
+    }
+}
+
+// Knowing a cached lambda's target is worth a clone only where that keeps something else off the heap.
+void drop_idle_lambdas(Plan& plan) {
+    const Mask lambdas = plan.cached_lambdas() & plan.on_stack();
+    const Mask others = plan.on_stack() & ~lambdas;
+    Mask useful = plan.reachable_from(others);
+    for (const Context& context : plan.contexts) {
+        if (!context.is_needed || context.creator == nullptr) continue;
+        const bool is_generated_code = is_generated(*context.body().method->def->owner);
+        if (is_generated_code && ((plan.passed_objects(context) | context.result) & others) != 0) useful |= plan.passed_objects(context);
+        for (const Mask variable : context.variables) useful |= (variable & others) != 0 ? variable : 0;
+    }
+    for (const Mask variable : plan.root().variables) useful |= (variable & others) != 0 ? variable : 0;
+    plan.escape(lambdas & ~useful, "it is made only once");
+}
+
+// A new object outlives a call only through the result, or through a store into an object that was there before.
+Mask outliving(const Plan& plan, const Context& context) {
+    Mask exits = context.result;
+    if (context.body().method->def->is_constructor()) exits |= context.variables[0];
+    for_each_object(plan.reachable_from(plan.passed_objects(context)),
+                    [&](unsigned object) { exits |= plan.objects[object].stored_late; });
+    return plan.reachable_from(exits);
+}
+
+void find_births(Plan& plan) {
+    for (Context& context : plan.contexts) context.made = context.exported = 0;
+    for (bool changed = true; std::exchange(changed, false);) {
+        for (auto context = plan.contexts.rbegin(); context != plan.contexts.rend(); ++context) {
+            if (!context->is_needed) continue;
+            context->births.clear();
+            Mask made = 0;
+            const auto add = [&](Value instruction, Mask objects) {
+                if (objects == 0) return;
+                const auto known = std::ranges::find(context->births, instruction, &Birth::instruction);
+                (known != context->births.end() ? *known : context->births.emplace_back(Birth{instruction, 0})).objects |= objects;
+                made |= objects;
+            };
+            for (const auto& [site, object] : context->objects) add(site, bit_of(object) & plan.on_stack() & ~plan.cached_lambdas());
+            for_each_clone_call(plan, *context, [&](const Route& route) { add(route.call, route.context->exported); });
+            if (made == context->made) continue;
+            changed = true;
+            context->made = made;
+            context->exported = context->creator != nullptr ? made & outliving(plan, *context) : 0;
+        }
+    }
+    for (const Context& context : plan.contexts) {
+        if (context.is_lent) plan.escape(context.exported, "it outlives a callback that the framework makes");
+    }
+}
+
+// Plays the garbage collector over one body: which of its objects may still be reachable at each birth.
+class ReuseCheck {
+public:
+    ReuseCheck(Plan& plan, Context& context)
+        : plan_(plan), context_(context), body_(context.body()), graph_(body_, Edges::Exceptional), live_(context.births.size()) {}
+
+    void run() {
+        if (!any_birth_repeats()) return;
+        birth_at_.assign(body_.instructions.size(), -1);
+        for (size_t birth = 0; birth < context_.births.size(); ++birth) {
+            birth_at_[index_of(context_.births[birth].instruction)] = static_cast<int>(birth);
+        }
+        find_live_references();
+        alive_before_.resize(context_.births.size());
+        propagate();
+        for (size_t birth = 0; birth < context_.births.size(); ++birth) judge(birth);
+    }
+
+private:
+    struct LiveReference {
+        Holder holder;
+        Mask mask;
+        bool is_borrow;
+    };
+
+    bool any_birth_repeats() const {
+        const std::vector<bool> in_cycle = graph_.blocks_in_cycles();
+        Mask seen = 0;
+        return std::ranges::any_of(context_.births, [&](const Birth& birth) {
+            return in_cycle[index_of(body_[birth.instruction].block)] || (std::exchange(seen, seen | birth.objects) & birth.objects) != 0;
+        });
+    }
+
+    void find_live_references() {
+        const Uses uses(body_);
+        const Liveness liveness(body_, graph_, uses);
+        const auto follow = [&](auto subject, Holder holder, Mask mask, const Type* type) {
+            if ((mask & plan_.on_stack()) == 0 || type == nullptr) return;
+            liveness.walk(subject, [&](Value at) {
+                if (birth_at_[index_of(at)] < 0) return;
+                std::vector<LiveReference>& live = live_[static_cast<size_t>(birth_at_[index_of(at)])];
+                if (live.empty() || live.back().holder != holder) live.push_back({holder, mask, !type->is_reference()});
+            });
+        };
+        for (const VariableId id : body_.variable_ids()) follow(id, {.variable = id}, context_.variables[index_of(id)], body_[id].type);
+        for (const Value id : context_.callee->order) follow(id, {.value = id}, context_.values[index_of(id)], body_[id].type);
+    }
+
+    // What the callers can reach counts as reachable throughout.
+    Mask held_by_callers() const { return plan_.reachable_from(plan_.passed_objects(context_)); }
+
+    Mask survivors(size_t birth, Mask alive) const {
+        Mask roots = held_by_callers() & ~context_.homed();
+        for (const LiveReference& reference : live_[birth]) roots |= reference.mask;
+        return plan_.reachable_from(roots, alive | held_by_callers()) & alive;
+    }
+
+    void propagate() {
+        std::vector<Mask> on_entry(body_.blocks.size());
+        for (bool changed = true; std::exchange(changed, false);) {
+            for (const BlockId block : graph_.reverse_postorder()) {
+                Mask alive = on_entry[index_of(block)];
+                Mask ever = alive;
+                for (const Value id : body_.code(block)) {
+                    if (birth_at_[index_of(id)] < 0) continue;
+                    const auto birth = static_cast<size_t>(birth_at_[index_of(id)]);
+                    alive_before_[birth] = survivors(birth, alive);
+                    alive = alive_before_[birth] | context_.births[birth].objects;
+                    ever |= alive;
+                }
+                // The terminator's own targets come first; a handler can be entered from anywhere in the block.
+                const auto targets = graph_.successors(block);
+                for (size_t edge = 0; edge < targets.size(); ++edge) {
+                    const Mask passed = edge < body_[block].successor_count ? alive : ever;
+                    changed |= (passed & ~on_entry[index_of(targets[edge])]) != 0;
+                    on_entry[index_of(targets[edge])] |= passed;
+                }
+            }
+        }
+    }
+
+    // An earlier object that only a few variables refer to does no harm: the new one takes another slot.
+    void judge(size_t index) {
+        Birth& birth = context_.births[index];
+        const Mask alive = alive_before_[index];
+        const Mask clashing = alive & birth.objects;
+        if (clashing == 0) return;
+        Mask hidden = context_.exported;
+        for_each_object(alive | held_by_callers(), [&](unsigned object) {
+            for (const Mask slot : plan_.objects[object].slots) hidden |= slot;
+        });
+        for (const LiveReference& reference : live_[index]) {
+            if (reference.is_borrow) hidden |= reference.mask;
+            if ((reference.mask & clashing) != 0) birth.holders.push_back(reference.holder);
+        }
+        plan_.escape(birth.holders.size() > max_holders ? clashing : clashing & hidden,
+                     "the one made before it may still be in use");
+    }
+
+    Plan& plan_;
+    Context& context_;
+    const Body& body_;
+    FlowGraph graph_;
+    std::vector<int> birth_at_;
+    std::vector<std::vector<LiveReference>> live_;  // By birth.
+    std::vector<Mask> alive_before_;                // By birth.
+};
+
+bool calls_itself(const Plan& plan, const Context& context) {
+    std::vector<const Context*> reached{&context};
+    bool found = false;
+    for (size_t next = 0; next < reached.size() && !found; ++next) {
+        for_each_clone_call(plan, *reached[next], [&](const Route& route) {
+            found |= route.context == &context;
+            if (std::ranges::count(reached, route.context) == 0) reached.push_back(route.context);
+        });
+    }
+    return found;
+}
+
+// Drops the largest object of a frame that is too large.
+void limit_frame(Plan& plan, const Context& context) {
+    uint64_t total = 0, largest_size = 0;
+    unsigned largest = 0;
+    for_each_object(context.homed(), [&](unsigned object) {
+        const uint64_t size = storage_size(plan, plan.objects[object]) * slot_count(plan, context, object);
+        total += size;
+        if (size >= largest_size) largest = object;
+        largest_size = std::max(largest_size, size);
+    });
+    if (total <= max_recursive_frame_bytes) return;
+    if (total > max_frame_bytes) return plan.escape(bit_of(largest), "it is too large for the stack");
+    if (calls_itself(plan, context) || may_recurse(*context.body().method->def)) {
+        plan.escape(bit_of(largest), "it is too large for the stack of a recursive method");
+    }
+}
+
+}  // namespace
+
+void find_homes(Plan& plan) {
+    mark_needed_contexts(plan);
+    if (!plan.changed) drop_idle_lambdas(plan);
+    if (!plan.changed) find_births(plan);
+    for (Context& context : plan.contexts) {
+        if (plan.changed) return;
+        if (!context.is_needed || context.made == 0) continue;
+        ReuseCheck(plan, context).run();
+        if (!plan.changed) limit_frame(plan, context);
+    }
+}
+
+}  // namespace unheap::transform::stack

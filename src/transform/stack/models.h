@@ -1,0 +1,34 @@
+// What is known about framework methods, whose own code is never copied: their models in the support library, and the
+// few facts that need no code.
+#pragma once
+
+#include "transform/workshop.h"
+
+namespace unheap::transform::stack {
+
+// How a model takes one of its parameters.
+enum class Passing : uint8_t { AsItIs, AsHandle, AsArrayHandle };
+Passing passing_of(const Type* parameter);
+// It takes handles, and so is called without being cloned.
+bool takes_handles(const Method& model);
+
+struct ModelQuery {
+    const Method* method;
+    bool has_receiver;     // False for a constructor that makes its object.
+    const Type* receiver;  // Where it is known better than the method says: a byref to the value in a box.
+    TypeList arguments;    // Their static types, which say what an argument of type Array holds.
+};
+
+// The models of the method that fit the call and that the target can run, instantiated, in order.
+std::vector<const Method*> find_models(const Workshop& shop, const Assembly& target, const ModelQuery& query);
+
+// Whether the method only invokes the delegate that it takes as parameter `position`, before it returns and on its own
+// thread.
+bool only_invokes(const MethodDef& method, size_t position);
+// Whether it neither keeps its arguments nor looks at their identity, so that a copy of a box serves as well.
+bool only_formats(const MethodDef& method);
+
+// Whether passing an object to this framework method may leave it on the stack.
+bool has_special_handling(const Workshop& shop, const MethodDef& method);
+
+}  // namespace unheap::transform::stack

@@ -1,0 +1,160 @@
+#include "transform/stack/plan.h"
+
+#include <algorithm>
+
+#include "types/hierarchy.h"
+#include "types/layout.h"
+
+namespace unheap::transform::stack {
+namespace {
+
+using namespace ir;
+
+// An array whose length is known only at run time gets room for this much, and goes on the heap when it is longer.
+constexpr uint32_t guarded_array_bytes = 256, guarded_grid_bytes = 512, guarded_elements = 64;
+constexpr int64_t max_constant_length = (1 << dimension_bits) - 1;
+
+// Sets the length where all of it is constant, and the capacity in any case. A capacity of 0 is too little.
+void size_array(Object& array, const Body& body) {
+    int64_t packed = 0, count = 1;
+    int shift = 0;
+    for (const Value dimension : body.arguments(array.site)) {
+        if (body[dimension].op != Op::Integer) {
+            const uint32_t room = array.shape->is_rectangular() ? guarded_grid_bytes : guarded_array_bytes;
+            const uint32_t fitting = room / std::max(1U, inline_size(array.shape->type->element).value_or(16));
+            array.capacity = std::bit_floor(array.shape->is_rectangular() ? fitting : std::min(fitting, 2 * guarded_elements));
+            return;
+        }
+        const int64_t length = body[dimension].integer;
+        if (length < 0 || length > max_constant_length + (array.shape->is_rectangular() ? 0 : 1)) return;
+        packed |= length << shift;
+        count *= length;
+        shift += dimension_bits;
+    }
+    array.length = static_cast<int32_t>(packed);
+    array.capacity = static_cast<uint32_t>(std::max<int64_t>(count, 1));
+}
+
+}  // namespace
+
+Plan::Plan(Rewrite& subject, const Callee& root) : rewrite(subject), objects(first_object) {
+    objects.reserve(object_limit);
+    Context& context = add_context(root, nullptr, Value::None);
+    for (uint32_t argument = 0; argument < root.body.argument_count; ++argument) {
+        context.variables[argument] = anything_else;
+    }
+}
+
+Context& Plan::add_context(const Callee& callee, Context* creator, Value call) {
+    Context& context = contexts.emplace_back(Context{&callee, creator, call});
+    context.values.resize(callee.body.instructions.size());
+    for (const VariableId id : callee.body.variable_ids()) {
+        const Variable& variable = callee.body[id];
+        const bool is_hidden = variable.address_taken || variable.pinned || !variable.type->is_reference();
+        context.variables.push_back(is_hidden ? anything_else : callee.starts_null[index_of(id)] ? null_bit : 0);
+    }
+    changed = true;
+    return context;
+}
+
+Mask Plan::passed_objects(const Context& context) const {
+    Mask passed = 0;
+    for (uint32_t argument = 0; argument < context.body().argument_count; ++argument) passed |= context.variables[argument];
+    return passed & on_stack();
+}
+
+Mask Plan::reachable_from(Mask start, Mask through) const {
+    Mask reached = start & on_stack();
+    for (Mask done = 0; (reached & through & ~done) != 0;) {
+        const Mask frontier = reached & through & ~done;
+        done |= frontier;
+        for_each_object(frontier, [&](unsigned object) {
+            for (const Mask slot : objects[object].slots) reached |= slot & on_stack();
+        });
+    }
+    return reached;
+}
+
+void Plan::escape(Mask mask, std::string_view reason) {
+    if ((mask & on_stack()) == 0) return;
+    const Mask lost = reachable_from(mask);
+    for_each_object(lost, [&](unsigned object) {
+        objects[object].reason = (mask & bit_of(object)) != 0 ? reason : "it is stored in an object that stays on the heap";
+    });
+    escaped_ |= lost;
+    changed = true;
+}
+
+void Plan::abandon(Context& context, std::string_view reason) {
+    Mask seen = 0;
+    for (const Mask mask : context.values) seen |= mask;
+    escape(seen | context.made | passed_objects(context), reason);
+    changed |= !context.is_abandoned;
+    context.is_abandoned = true;
+}
+
+Shape& Plan::shape_for(const Context& context, Value site) {
+    const Instruction& it = context.body()[site];
+    Shape shape{ShapeKind::Object, it.type, it.type};
+    shape.is_cached = context.callee->role(site) == Role::CachedLambda;
+    if (it.op == Op::Box) {
+        const Type* nullable = nullable_argument(it.operand_type);
+        shape.kind = ShapeKind::Box;
+        shape.type = shape.behavior = nullable != nullptr ? nullable : it.operand_type;
+    } else if (it.type->is_array()) {
+        shape.kind = ShapeKind::Array;
+    } else if (it.type->is_delegate()) {
+        shape.kind = ShapeKind::Delegate;
+        shape.binding = binding_of(context.body(), site);
+    }
+    for (Shape& known : shapes) {
+        if (known.kind == shape.kind && known.type == shape.type && known.binding == shape.binding && known.is_cached == shape.is_cached) {
+            return known;
+        }
+    }
+
+    if (shape.binding.has_target) {
+        shape.fields.push_back(prepare_invoke(rewrite.shop, rewrite.target, shape.binding).delegate_target);
+    } else if (shape.kind == ShapeKind::Object) {
+        if (const TypeDef* stand_in = rewrite.shop.support.stand_in_for(*shape.type->def)) {
+            shape.behavior = instantiate(*stand_in, shape.type->arguments);
+        }
+        for (const Type* at = shape.behavior; at != nullptr; at = base_of(at)) {
+            for (const FieldDef& field : fields_of(*at->def)) {
+                if (!field.is_static()) shape.fields.push_back(instantiate(field, at));
+            }
+        }
+    }
+    shape.tag = static_cast<int>(shapes.size()) + 1;
+    return shapes.emplace_back(std::move(shape));
+}
+
+unsigned Plan::object_at(Context& context, Value site) {
+    for (const auto& [known_site, number] : context.objects) {
+        if (known_site == site) return number;
+    }
+    if (objects.size() == object_limit) return 0;
+    const auto number = static_cast<unsigned>(objects.size());
+    Shape& shape = shape_for(context, site);
+    Object& object = objects.emplace_back(Object{&shape, &context, site});
+    context.objects.emplace_back(site, number);
+    shape.members |= bit_of(number);
+    all_objects_ |= bit_of(number);
+    if (shape.is_cached) cached_ |= bit_of(number);
+    changed = true;
+
+    // A delegate has its target from the start.
+    object.slots.assign(shape.kind == ShapeKind::Array ? 1 : shape.fields.size(), shape.kind == ShapeKind::Delegate ? 0 : null_bit);
+    if (shape.kind == ShapeKind::Array) {
+        size_array(object, context.body());
+        if (object.capacity == 0) escape(bit_of(number), "it is too large for the stack");
+    }
+    const auto is_unfit = [](const Field* field) {
+        const bool is_pointer = field->type->kind == TypeKind::Pointer || field->type->kind == TypeKind::FunctionPointer;
+        return field->type->open && is_pointer;
+    };
+    if (std::ranges::any_of(shape.fields, is_unfit)) escape(bit_of(number), "it has a field that is a generic pointer");
+    return number;
+}
+
+}  // namespace unheap::transform::stack

@@ -1,0 +1,154 @@
+#include "transform/stack/twins.h"
+
+#include <algorithm>
+
+#include "support/concurrent_map.h"
+#include "types/access.h"
+#include "types/layout.h"
+#include "types/target.h"
+
+namespace unheap::transform::stack {
+namespace {
+
+constexpr uint32_t assumed_size_of_variable = 16;
+
+struct TwinCache {
+    explicit TwinCache(Workshop&) {}
+    // By the class and the types of the twin's fields.
+    ConcurrentMap<std::tuple<const Assembly*, const TypeDef*, std::vector<const Type*>>, const TypeDef*> twins;
+    ConcurrentMap<std::pair<const Assembly*, uint32_t>, const TypeDef*> buffers;
+};
+
+const Type* type_of_slot(const Plan& plan, const Shape& shape, size_t slot) {
+    const Type* original = shape.kind == ShapeKind::Array ? shape.type->element : shape.fields[slot]->type;
+    return type_of_form(plan, form_of_slot(plan, shape, slot), original);
+}
+
+// The runtime lets a type hold only the structs that it has access to, so a twin may have to be nested.
+std::optional<const TypeDef*> place_for_twin(const Rewrite& rewrite, const TypeDef& original, TypeList fields) {
+    std::vector<const TypeDef*> places;
+    const auto add_lineage = [&](const TypeDef* def) {
+        for (; def != nullptr; def = def->enclosing) {
+            if (def->assembly == &rewrite.target && def->token) places.push_back(def);
+        }
+    };
+    for (const Type* field : fields) add_lineage(field->def);
+    add_lineage(&original);
+    places.push_back(nullptr);
+    for (auto place = places.rbegin(); place != places.rend(); ++place) {
+        const TypeDef& host = rewrite.shop.added.host(rewrite.target, *place);
+        const auto may_hold = [&](const Type* field) { return !field->is_value_type() || can_access(host, field); };
+        if (std::ranges::all_of(fields, may_hold)) return *place;
+    }
+    return std::nullopt;
+}
+
+// Each field whose type is open gets a variable of its own, so a twin needs no constraints.
+const Type* twin_of(const Plan& plan, const Shape& shape) {
+    const Rewrite& rewrite = plan.rewrite;
+    Universe& universe = rewrite.shop.universe;
+    std::vector<const Type*> declared, arguments;
+    for (size_t slot = 0; slot < shape.fields.size(); ++slot) {
+        const Type* type = type_of_slot(plan, shape, slot);
+        declared.push_back(type->open ? universe.variable(TypeKind::TypeVariable, static_cast<uint32_t>(arguments.size())) : type);
+        if (type->open) arguments.push_back(type);
+    }
+    const TypeDef& original = *shape.type->def;
+    const TypeDef* twin = rewrite.shop.state<TwinCache>().twins.get({&rewrite.target, &original, declared}, [&]() -> const TypeDef* {
+        const auto place = place_for_twin(rewrite, original, declared);
+        if (!place) return nullptr;
+        StructPlan twin_plan{original.name, *place, static_cast<uint16_t>(arguments.size())};
+        std::deque<std::string> names;
+        for (size_t slot = 0; slot < declared.size(); ++slot) {
+            // A base class may have a field of the same name.
+            names.push_back(fmt::format("{}_{}", shape.fields[slot]->def->name, slot));
+            twin_plan.fields.push_back({names.back(), declared[slot]});
+        }
+        if (declared.empty()) twin_plan.fields.push_back({"identity", universe.primitive(ElementType::U1)});
+        return &rewrite.shop.added.add_struct(rewrite.target, twin_plan);
+    });
+    return twin != nullptr ? instantiate(*twin, arguments) : nullptr;
+}
+
+// Sizes above eight go up in steps, so that an assembly gets few buffer types.
+uint32_t buffer_capacity(uint32_t needed) {
+    const uint32_t step = std::max(1U, std::bit_floor(needed) / 4);
+    return (needed + step - 1) / step * step;
+}
+
+const Type* buffer_of(const Plan& plan, const Object& array) {
+    const Rewrite& rewrite = plan.rewrite;
+    Universe& universe = rewrite.shop.universe;
+    const uint32_t capacity = buffer_capacity(array.capacity);
+    const TypeDef* buffer = rewrite.shop.state<TwinCache>().buffers.get({&rewrite.target, capacity}, [&] {
+        const TypeDef* marker = universe.find_core_type({compiler_services, "InlineArrayAttribute"});
+        const bool is_inline_array = marker != nullptr && target_has(rewrite.target, marker->self);
+        const std::string name = fmt::format("Buffer{}", capacity);
+        StructPlan buffer_plan{name, nullptr, 1, {}, true, is_inline_array ? capacity : 0};
+        std::deque<std::string> names;
+        for (uint32_t element = 0; element < (is_inline_array ? 1 : capacity); ++element) {
+            buffer_plan.fields.push_back({names.emplace_back(fmt::format("e{}", element)), universe.variable(TypeKind::TypeVariable, 0)});
+        }
+        return &rewrite.shop.added.add_struct(rewrite.target, buffer_plan);
+    });
+    const Type* element = type_of_slot(plan, *array.shape, 0);
+    element = element->is_reference() ? universe.primitive(ElementType::Object) : underlying_type(element);
+    return instantiate(*buffer, {&element, 1});
+}
+
+}  // namespace
+
+Form form_of(const Plan& plan, Mask mask, const Type* type) {
+    mask = plan.resolved(mask);
+    if (type == nullptr || !type->is_reference()) return {};
+    if (objects_in(mask) == 0) return {Form::Heap, mask};
+    const Object& first = plan.objects[static_cast<size_t>(std::countr_zero(objects_in(mask)))];
+    const bool is_array = first.shape->kind == ShapeKind::Array;
+    bool is_uniform = (mask & heap_bit) == 0 && (objects_in(mask) & ~first.shape->members) == 0;
+    for_each_object(is_array ? mask : 0, [&](unsigned object) {
+        is_uniform &= plan.objects[object].length == first.length && first.length != unknown_length;
+    });
+    return is_uniform ? Form{Form::Pointer, mask, first.shape, is_array ? first.length : 0} : Form{Form::Handle, mask};
+}
+
+Form form_of_slot(const Plan& plan, const Shape& shape, size_t slot) {
+    Mask contents = 0;
+    for_each_object(shape.members & plan.on_stack(), [&](unsigned object) { contents |= plan.objects[object].slots[slot]; });
+    return form_of(plan, contents, shape.kind == ShapeKind::Array ? shape.type->element : shape.fields[slot]->type);
+}
+
+const Type* type_of_form(const Plan& plan, const Form& form, const Type* original) {
+    if (form.kind == Form::Heap) return original;
+    const Workshop& shop = plan.rewrite.shop;
+    return form.kind == Form::Pointer ? shop.universe.primitive(ElementType::I) : shop.support.type("Handle");
+}
+
+uint64_t storage_size(const Plan& plan, const Object& object) {
+    const Shape& shape = *object.shape;
+    if (shape.kind == ShapeKind::Box) return inline_size(shape.type).value_or(4 * assumed_size_of_variable);
+    uint64_t size = 0;
+    for (size_t slot = 0; slot < object.slots.size(); ++slot) {
+        size += inline_size(type_of_slot(plan, shape, slot)).value_or(assumed_size_of_variable);
+    }
+    return shape.kind == ShapeKind::Array ? size * buffer_capacity(object.capacity) : size;
+}
+
+size_t slot_count(const Plan& plan, const Context& context, unsigned object) {
+    size_t most = 0;
+    for (const Birth& birth : context.births) {
+        const auto may_hold = [&](const Holder& holder) {
+            const Mask mask = holder.value != ir::Value::None ? plan.mask_of(context, holder.value)
+                                                              : context.variables[ir::index_of(holder.variable)];
+            return (birth.objects & mask & bit_of(object)) != 0;
+        };
+        most = std::max(most, static_cast<size_t>(std::ranges::count_if(birth.holders, may_hold)));
+    }
+    return most + 1;
+}
+
+const Type* storage_type(const Plan& plan, const Object& object) {
+    if (object.shape->kind == ShapeKind::Box) return object.shape->type;
+    return object.shape->kind == ShapeKind::Array ? buffer_of(plan, object) : twin_of(plan, *object.shape);
+}
+
+}  // namespace unheap::transform::stack
