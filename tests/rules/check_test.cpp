@@ -34,8 +34,9 @@ TEST(Check, FindsExactlyTheBrokenContracts) {
     Names expected = {"Contracts.Implementation::BrokenRun", "Contracts.Base::BrokenInherited",
                       "Contracts.Base::BrokenBelow",         "Contracts.Derived::BrokenBelow",
                       "Contracts.WholeType::BrokenMember",   "Contracts.Methods::get_BrokenProperty"};
-    for (const char* name : {"Deep", "Generic", "Library", "Comparer", "Growth", "Unoptimized", "Unknown", "Delegate",
-                             "Caught", "StrictLazy", "StrictThrow", "StrictVirtual", "Budget", "Unbounded"}) {
+    for (const char* name :
+         {"Deep", "Generic", "Library", "Comparer", "Async", "Growth", "Unoptimized", "Unknown", "Delegate", "Caught",
+          "StrictLazy", "StrictThrow", "StrictVirtual", "Budget", "Unbounded"}) {
         expected.insert(std::string("Contracts.Methods::Broken") + name);
     }
     EXPECT_EQ(methods_with(unheap_json({"check", assembly}), "no-alloc"), expected);
@@ -61,6 +62,12 @@ TEST(Check, GivesTheChainDownToTheAllocation) {
     EXPECT_EQ(finding["chain"][1]["step"].text(), "calls Methods.Inner");
     EXPECT_EQ(finding["chain"][2]["step"].text(), "allocates a box of int (24 bytes)");
     EXPECT_EQ(finding["chain"][2]["line"].integer(), line_of("rules/Contracts.cs", "// the box"));
+}
+
+TEST(Check, LooksIntoAsyncMethods) {
+    const Json report = unheap_json({"check", compile("rules/Contracts.cs")});
+    EXPECT_TRUE(contains(report["findings"].only("method", "Contracts.Methods::BrokenAsync")["message"].text(),
+                         "a box of double"));
 }
 
 TEST(Check, ALongChainKeepsItsEnds) {

@@ -150,6 +150,10 @@ void check_type_test(const MethodCheck& check, Value test) {
     FailingTest trace(check.field_stores, target);
     if (!trace.always_fails(check.index, tested) || trace.held.empty()) return;
     if (trace.holder == nullptr && is_compiler_generated(*check.method.def.owner)) return;
+    // F# inlines functions, and with them tests that are possible elsewhere.
+    if (find_attribute(check.method.def.assembly().metadata(), {Table::Assembly, 1},
+                       {"Microsoft.FSharp.Core", "FSharpInterfaceDataVersionAttribute"}))
+        return;
 
     const std::string holder = trace.holder != nullptr ? user_name(*trace.holder) : "the value";
     const std::string name = check.type_name(target);

@@ -9,6 +9,12 @@ namespace {
 // Keeps the work linear where every method of a long chain has a contract.
 constexpr size_t max_methods_below_contract = 24;
 
+// The framework's Start only leads back to the user's async method.
+bool is_library_code(const MethodDef& method) {
+    return method.assembly().is_framework() &&
+           (method.name != "Start" || method.owner->name_space != compiler_services);
+}
+
 class BreachSearch {
 public:
     BreachSearch(Contracts& contracts, const std::function<bool(const CostStep&)>& is_excused)
@@ -60,7 +66,7 @@ private:
     void follow(size_t method, const CostItem& item) {
         const size_t contract = reached_[method].contract;
         if (contract != no_contract && reached_[contract].explained) return;
-        if (item.callee == nullptr || item.callee->method->def->assembly().is_framework()) {
+        if (item.callee == nullptr || is_library_code(*item.callee->method->def)) {
             if (!is_excused_({reached_[method].cost->method, &item})) add_breach(method, item);
         } else if (contract == no_contract) {
             reach(*item.callee, method, &item,
