@@ -8,6 +8,9 @@
 namespace unheap::emit {
 namespace {
 
+// Rewritten code anywhere in the assembly may use an added member.
+uint32_t within_assembly(uint16_t flags) { return (flags & ~7U) | static_cast<uint32_t>(Access::Assembly); }
+
 class TypeAdder {
 public:
     TypeAdder(MetadataBuilder& builder, References& references)
@@ -50,12 +53,12 @@ private:
 
     Token add_field(const FieldDef& def) {
         return builder_.add_row(
-            FieldRow{def.flags, builder_.add_string(def.name), references_.declared_signature(def)});
+            FieldRow{within_assembly(def.flags), builder_.add_string(def.name), references_.declared_signature(def)});
     }
 
     void add_method(const MethodDef& def) {
         const Token token =
-            builder_.add_row(MethodDefRow{0, def.impl_flags, def.flags, builder_.add_string(def.name),
+            builder_.add_row(MethodDefRow{0, def.impl_flags, within_assembly(def.flags), builder_.add_string(def.name),
                                           references_.declared_signature(def), builder_.row_count(Table::Param) + 1});
         if (def.generic_count != 0) add_generic_parameters(token, generic_parameters(def));
     }

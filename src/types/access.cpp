@@ -72,7 +72,7 @@ bool has_family_access(const TypeDef& from, const TypeDef& owner, const Type* re
 
 // Whether `from` may use something that `owner` declares with this access.
 bool passes_access(const TypeDef& from, const TypeDef& owner, Access access, const Type* receiver) {
-    if (access == Access::Public) return true;
+    if (access == Access::Public || owner.assembly->is_support_library()) return true;
     for (const TypeDef* def = &from; def != nullptr; def = def->enclosing) {
         if (def == &owner) return true;
     }

@@ -167,7 +167,12 @@ Value Lowering::lower_array(Value id, unsigned object) {
     const auto on_stack = [&] {
         return support("Handle", "OfStack", {as_pointer(cleared_storage()), out().integer(array.shape->tag), out().unary(Opcode::ConvI4, packed)});
     };
-    return choose(plan_.rewrite.shop.support.type("Handle"), Opcode::Brfalse, {is_too_long}, on_stack, [&] { return repeat_on_heap(id); });
+    // Mono's exception for a negative length depends on whether it was just computed or is read from a variable.
+    const auto on_heap = [&] {
+        const Value length = source_.argument(id, 0);
+        return repeat_on_heap(id, original(length).op == Op::Binary ? repeat_on_heap(length) : Value::None);
+    };
+    return choose(plan_.rewrite.shop.support.type("Handle"), Opcode::Brfalse, {is_too_long}, on_stack, on_heap);
 }
 
 Value Lowering::lower_delegate(Value id, unsigned object) {

@@ -56,6 +56,22 @@ bool simplify_instruction(Body& body, Value id) {
     return true;
 }
 
+// A parameter then only ever holds what was passed, and keeps its type when the method stores something else in it.
+void copy_assigned_parameters(Body& body) {
+    for (const Value id : body.values()) {
+        if (body[id].op != Op::StoreVariable || body[id].block == BlockId::None) continue;
+        const VariableId parameter = body[id].variable;
+        const Variable declared = body[parameter];
+        if (declared.kind != VariableKind::Argument || !declared.type->is_reference() || declared.address_taken) continue;
+        const VariableId copy = add_variable(body, declared.type);
+        for (Instruction& access : body.instructions) {
+            if ((access.op == Op::LoadVariable || access.op == Op::StoreVariable) && access.variable == parameter) access.variable = copy;
+        }
+        Builder builder(body, body[BlockId::Entry].first);
+        builder.store(copy, builder.load(parameter));
+    }
+}
+
 bool is_removable_if_unused(const Body& body, Value id) {
     const Instruction& it = body[id];
     switch (it.op) {
@@ -101,6 +117,7 @@ void simplify(Body& body) {
     bool changed = false;
     for (const Value id : body.values()) changed |= body[id].block != BlockId::None && simplify_instruction(body, id);
     if (changed) remove_unused_values(body);
+    copy_assigned_parameters(body);
 }
 
 void remove_dead_code(Body& body) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/generated_code.h"
 #include "transform/stack/candidates.h"
 #include "transform/stack/lowering.h"
 #include "types/layout.h"
@@ -81,6 +82,8 @@ void record_outcomes(const Plan& plan, Rewrite& report) {
             continue;
         }
         const Type* type = object.shape->type;
+        // An iterator's GetEnumerator makes a second one only when it is enumerated twice.
+        if (type->def != nullptr && object.context->body().method->owner == type && is_state_machine(*type->def)) continue;
         const bool is_model = type->def != nullptr && is_generated(*type->def);
         Outcome& outcome = report.removed(at, type);
         if (is_model) outcome.type = nullptr;
