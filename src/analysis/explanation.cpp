@@ -81,6 +81,7 @@ std::vector<std::string> nearest_method_names(std::string_view pattern, std::spa
         }
     }
     std::vector<std::string> names;
+    names.reserve(nearest.size());
     for (const auto& entry : nearest) names.push_back(entry.second);
     return names;
 }

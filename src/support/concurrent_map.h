@@ -19,7 +19,7 @@ public:
     }
 
     // Stores `value` unless the key has one already, and returns the one that stands.
-    Mapped offer(const Key& key, Mapped value) {
+    Mapped offer(const Key& key, Mapped value) {  // NOLINT(performance-unnecessary-value-param): it is moved
         Shard& shard = shard_of(key);
         const std::scoped_lock guard(shard.lock);
         return shard.entries.try_emplace(key, std::move(value)).first->second;

@@ -43,9 +43,8 @@ private:
 
 TEST(MsBuild, ShowsFindingsAndEnforcesContracts) {
     Solution solution;
-    const std::string broken = solution.run("build", 1,
-                                            {"-p:DefineConstants=BROKEN", "-p:ContinuousIntegrationBuild=true",
-                                             "-p:PathMap=" + solution.path("") + "=/_/"});
+    const std::string broken =
+        solution.run("build", 1, {"-p:DefineConstants=BROKEN", "-p:PathMap=" + solution.path("") + "=/_/"});
     EXPECT_TRUE(contains(broken, solution.place_of("// the broken contract")));
     EXPECT_TRUE(contains(broken, "error UH0100"));
     EXPECT_FALSE(file_exists(solution.path("App/bin/Release/net10.0/App.dll")));
