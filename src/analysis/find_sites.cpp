@@ -153,7 +153,8 @@ bool builds_string(const ir::Body& body, ir::Value call) {
 
 std::optional<Site> site_of_call(const ir::Body& body, ir::Value value) {
     const ir::Instruction& call = body[value];
-    if (const Type* receiver = call.op == Op::CallVirtual ? body.constraint(value) : nullptr) {
+    const bool has_receiver = call.op == Op::CallVirtual && signature_of(*call.method).has_this();
+    if (const Type* receiver = has_receiver ? body.constraint(value) : nullptr) {
         if (auto box = site_of_hidden_box(receiver, *call.method, *body.method->def)) return box;
     }
     if (call.type == nullptr) return is_suspension(*call.method) ? site_of_suspension(*call.method) : std::nullopt;

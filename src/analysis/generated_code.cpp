@@ -52,7 +52,7 @@ void for_each_method_operand(const MethodDef& method, Opcode opcode, Visit&& vis
             if (instruction.opcode == opcode) visit(*method.assembly().method(instruction.token())->def);
         }
     } catch (const InvalidIl&) {
-        // Whoever imports the body reports it.
+        return;  // Whoever imports the body reports it.
     }
 }
 

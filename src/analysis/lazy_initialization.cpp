@@ -94,6 +94,7 @@ private:
     bool collect_up_to_stores(BlockId start, const FieldDef& field) {
         if (throws(start)) return false;
         blocks_.assign(1, start);
+        // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
         for (size_t next = 0; next < blocks_.size(); ++next) {
             const BlockId block = blocks_[next];
             if (fills(block, field)) continue;

@@ -39,7 +39,7 @@ std::string_view SourceFiles::line(std::string_view path, uint32_t number) const
             found->second.text = read_text_file(found->first);
             found->second.lines = split_source_lines(found->second.text);
         } catch (const Error&) {
-            // Built on another machine, most likely. The report does without the text.
+            return {};  // Built on another machine, most likely. The report does without the text.
         }
     }
     const std::vector<std::string_view>& lines = found->second.lines;

@@ -13,6 +13,8 @@ namespace {
 // The size of a graph past which no more calls are looked into.
 constexpr size_t base_graph_budget = 6000, graph_budget_per_instruction = 40;
 constexpr uint8_t max_call_generation = 10;
+// Keeps the slots of a summary within 16 bits.
+constexpr uint16_t max_call_arguments = 255;
 constexpr unsigned max_reviews = 8;
 constexpr size_t max_nodes_searched_for_subject = 16;
 // A summary whose callees have taken this much work looks into no more of them. Without a limit, a few objects that
@@ -151,6 +153,7 @@ bool Solver::can_reach_subject(const Call& call) const {
     for (size_t position = 0; position < call.argument_count; ++position) {
         if (search(argument(call, position))) return true;
     }
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
     for (size_t next = 0; next < found.size(); ++next) {
         for (PartId part = graph_[found[next]].first_part; part != PartId::None; part = graph_[part].next) {
             if (search(graph_[part].cell)) return true;
@@ -247,7 +250,7 @@ void Solver::give_up(CallId id, Reason reason, size_t first_argument) {
 std::optional<SummaryKey> Solver::look_into(CallId id, const SummarySource& source) {
     const Call call = (*this)[id];
     call_at(id).started = call_at(id).settled = true;
-    if (graph_.size() > budget_ || call.generation > max_call_generation ||
+    if (graph_.size() > budget_ || call.generation > max_call_generation || call.argument_count > max_call_arguments ||
         (call.method != nullptr && has_huge_arguments(*call.method))) {
         give_up(id, Reason::TooComplex);
     } else if (call.kind == CallKind::Constrained) {
@@ -301,7 +304,7 @@ std::optional<SummaryKey> Solver::solve(const SummarySource& source) {
         if (stops_early_ && all_asked_escape()) return std::nullopt;
         std::vector<Arrival>& arrivals = graph_.arrivals();
         if (!arrivals.empty()) {
-            // Handling one may add others.
+            // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
             for (size_t next = 0; next < arrivals.size(); ++next) handle(Arrival(arrivals[next]));
             arrivals.clear();
             continue;
