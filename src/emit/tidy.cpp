@@ -107,6 +107,20 @@ void merge_chains(Body& body, std::span<const uint32_t> entrances) {
     }
 }
 
+// A load or store of a whole variable needs no address.
+void bypass_address(Body& body, Value access) {
+    Instruction& instruction = body[access];
+    if ((instruction.op != Op::Load && instruction.op != Op::Store) || instruction.prefixes != 0) return;
+    Value address = body.argument(access, 0);
+    if (body[address].op == Op::Unary && body[address].opcode == Opcode::ConvU) address = body.argument(address, 0);
+    if (body[address].op != Op::VariableAddress || body[body[address].variable].type != instruction.operand_type)
+        return;
+    instruction.op = instruction.op == Op::Load ? Op::LoadVariable : Op::StoreVariable;
+    instruction.variable = body[address].variable;
+    ++instruction.first_argument;
+    --instruction.argument_count;
+}
+
 // Whether storing the value and loading it again gives the same bits, and the same kind on the stack.
 bool survives_store(const Body& body, Value value, const Type* variable) {
     const Type* type = body[value].type;
@@ -240,7 +254,10 @@ void tidy(Body& body) {
     merge_chains(body, empty_unreachable_blocks(body));
     forward_temporaries(body);
     for (const BlockId block : body.block_ids()) {
-        for (const Value value : body.code(block)) zero_in_place(body, value);
+        for (const Value value : body.code(block)) {
+            bypass_address(body, value);
+            zero_in_place(body, value);
+        }
     }
     remove_unused_values(body);
 }

@@ -45,6 +45,7 @@ void describe_outcomes(std::span<const transform::Outcome> outcomes, std::span<O
 }
 
 std::string_view why_no_pass_applied(const Site& site) {
+    if (site.kind == SiteKind::Call) return "it happens in code that is not among the inputs";
     if (site.escape == Escape::Escapes) return "it can outlive the call";
     return site.escape == Escape::Unknown ? "it reaches code that cannot be seen" : "no pass handles this use of it";
 }
@@ -53,6 +54,8 @@ void add_untouched_sites(const Scanner& scanner, std::span<const OptimizedEntry>
     const Assembly& assembly = *part.result->assembly;
     const ScanHooks hooks{.wanted = [&](const MethodDef& method) { return &method.assembly() == &assembly; }};
     for (const Site& site : scanner.scan(hooks).sites) {
+        // A call that allocates only now and then, as when a list grows.
+        if (site.kind == SiteKind::Call && !site.detail.empty()) continue;
         const OptimizedEntry entry{site, {}, why_no_pass_applied(site)};
         if (is_recurring(site) && !std::ranges::binary_search(told, place_of_entry(entry), {}, place_of_entry)) {
             part.left.push_back(entry);

@@ -56,6 +56,15 @@ TEST(RoundTrip, KeepsTheLinesOfStackTraces) {
     }
 }
 
+TEST(Optimized, CodeKeepsTheLinesThatThrow) {
+    const std::string output = scratch_folder();
+    const Json report = unheap_json({"optimize", shapes(), "--output", output});
+    EXPECT_GT(report["removed"].where("method", "Shapes::RemovedTrace").size(), 0);
+    const auto probed = probe(Host::FirstTier, output + "/Shapes.dll", "RemovedTrace");
+    EXPECT_TRUE(contains(probed.at("Shapes::RemovedTrace").results, "7: lines" + traced_line("thrown last")));
+    EXPECT_TRUE(contains(probed.at("Shapes::RemovedTrace").results, "0: lines" + traced_line("of a removed object")));
+}
+
 TEST(RoundTrip, KeepsTheNamesOfLocals) {
     const Assembly& written = load(round_trip(shapes()));
     const MethodDef& method = method_named(written, "Shapes", "Unordered");
