@@ -120,12 +120,11 @@ TEST_F(OptimizeCommand, BisectsToTheRewriteThatFails) {
 TEST_F(OptimizeCommand, UnpacksAPackage) {
     const auto pack = [&](const std::string& entry) {
         const std::string package = scratch_folder() + "/App.1.0.nupkg";
-        output_of({"python3", "-c",
-                   "import sys, zipfile\n"
-                   "with zipfile.ZipFile(sys.argv[1], 'w') as package:\n"
-                   "    package.write(sys.argv[2], 'lib/net10.0/App.dll')\n"
-                   "    package.writestr(sys.argv[3], 'text')",
-                   package, app, entry});
+        const std::string script = R"(import sys, zipfile
+with zipfile.ZipFile(sys.argv[1], 'w') as package:
+    package.write(sys.argv[2], 'lib/net10.0/App.dll')
+    package.writestr(sys.argv[3], 'text'))";
+        output_of({"python3", "-c", script, package, app, entry});
         return package;
     };
     expect_refusal({"optimize", pack("../../outside.txt"), "--output", output}, "outside the package");
