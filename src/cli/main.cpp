@@ -5,12 +5,14 @@
 #include "cli/options.h"
 #include "report/text.h"
 #include "support/error.h"
+#include "support/huge_pages.h"
 #include "support/output.h"
 #include "support/process.h"
 
 int main(int count, char** words) {
     using namespace unheap;
     report_write_faults_as_errors();
+    prefer_huge_pages();
     try {
         std::vector<Command> commands = all_commands();
         const Command* command = parse_command_line(commands, count, words);

@@ -9,6 +9,8 @@
 #include <mutex>
 #include <optional>
 
+#include "support/huge_pages.h"
+
 namespace unheap {
 
 void parallel_for(size_t count, const std::function<void(size_t)>& work) {
@@ -17,6 +19,7 @@ void parallel_for(size_t count, const std::function<void(size_t)>& work) {
     std::atomic<size_t> failed_at = count;
     const auto attempt = [&](size_t index) {
         if (index > failed_at.load(std::memory_order_relaxed)) return;
+        prefer_huge_pages();
         try {
             work(index);
         } catch (...) {
