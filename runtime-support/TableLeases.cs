@@ -13,6 +13,9 @@ struct TableLease<T> where T : class
     const int NegligibleBytes = 4096, OversizeFactor = 8, MaxOversizedUses = 8;
     public const int BytesBesideEntry = 12;
 
+    // Answers look-ups in the place of a spare that is still empty, because a new table would not hash the key.
+    public static T WithoutStorage;
+
     public Spare<T> Spare;
     public int Size;
     // The comparer lives for ever, and it cannot matter that a spare consults it while empty.
@@ -30,6 +33,8 @@ struct TableLease<T> where T : class
         Shelf<T, object>.Take(ref Spare);
         return true;
     }
+
+    public readonly bool WasNeverFilled(T asked) => Size == 0 && asked == Spare.Item && asked != null;
 
     static bool IsStockComparer(object comparer) =>
         comparer == StringComparer.Ordinal || comparer == StringComparer.OrdinalIgnoreCase ||
@@ -77,6 +82,10 @@ unsafe struct SetLease<T>
         else foreach (T element in source) set.Add(element);
         return set;
     }
+
+    [MethodImpl(AggressiveInlining)]
+    public HashSet<T> ForLookUp(HashSet<T> asked) =>
+        table.WasNeverFilled(asked) && asked.Count == 0 ? TableLease<HashSet<T>>.WithoutStorage ??= new() : asked;
 
     public void TrustComparer() => table.TrustsComparer = true;
     public void Forget(object used) => table.Spare.Item = table.Spare.Item == used ? null : table.Spare.Item;
@@ -127,6 +136,10 @@ unsafe struct DictionaryLease<TKey, TValue>
         foreach (var pair in (Dictionary<TKey, TValue>)source) copy.Add(pair.Key, pair.Value);
         return copy;
     }
+
+    [MethodImpl(AggressiveInlining)]
+    public Dictionary<TKey, TValue> ForLookUp(Dictionary<TKey, TValue> asked) =>
+        table.WasNeverFilled(asked) && asked.Count == 0 ? TableLease<Dictionary<TKey, TValue>>.WithoutStorage ??= new() : asked;
 
     public void TrustComparer() => table.TrustsComparer = true;
     public void Forget(object used) => table.Spare.Item = table.Spare.Item == used ? null : table.Spare.Item;

@@ -1,9 +1,32 @@
 #include "transform/differential.h"
+#include "transform/optimize.h"
 
 namespace unheap::test {
 namespace {
 
-TEST(Collections, AreLeftWhereReuseCouldShow) { expect_same_behaviour("transform/CollectionTraps.cs"); }
+// Leaves out the other passes, so that each figure is this one's.
+Words only_collection_passes() {
+    Words arguments;
+    for (const transform::PassDescription& pass : transform::pass_descriptions()) {
+        if (!pass.name.ends_with("collections")) arguments.insert(arguments.end(), {"--skip", std::string(pass.name)});
+    }
+    return arguments;
+}
+
+TEST(Collections, AreReused) { expect_same_behaviour("transform/Collections.cs", {.arguments = only_collection_passes()}); }
+
+TEST(Collections, AreLeftWhereReuseCouldShow) {
+    expect_same_behaviour("transform/CollectionTraps.cs", {.arguments = only_collection_passes()});
+}
+
+TEST(Collections, CrossIntoOtherInputsOnly) {
+    const CompileOptions client{.references = {compile("transform/CollectionLibrary.cs")}};
+    expect_same_behaviour_on(Target::Net, "transform/CollectionClient.cs", {client, only_collection_passes()});
+
+    const Json alone = unheap_json({"optimize", compile("transform/CollectionClient.cs", client), "--dry-run", "--why-not"});
+    EXPECT_EQ(alone["removed"].size(), 0U);
+    EXPECT_EQ(alone["left"].only("method", "Client::Passed")["reason"].text(), "it reaches code that cannot be seen");
+}
 
 }  // namespace
 }  // namespace unheap::test

@@ -12,9 +12,11 @@ using namespace ir;
 
 constexpr unsigned max_quiet_depth = 6;
 
-class QuietHashing {
+class QuietKeys {
 public:
-    explicit QuietHashing(Callees& callees) : callees_(callees) {}
+    enum class Of : uint8_t { Hashing, Comparing };
+
+    QuietKeys(Callees& callees, Of subject) : callees_(callees), is_comparing_(subject == Of::Comparing) {}
 
     bool holds_for(const Type* key, unsigned depth) {
         if (key->is_enum() || key->is_array()) return true;
@@ -34,12 +36,22 @@ public:
 
 private:
     bool holds_for_exact(const Type* exact, unsigned depth) {
-        const Method* hash =
-            resolve_virtual(exact, find_method(exact->universe->primitive(ElementType::Object), "GetHashCode"));
-        if (hash == nullptr || hash->owner->primitive == ElementType::Object) return hash != nullptr;
-        if (!hash->owner->is("System", "ValueType")) return is_quiet(*hash, depth);
+        if (is_comparing_ && !own_equals_are_quiet(exact, depth)) return false;
+        const Method* chosen =
+            resolve_virtual(exact, find_method(exact->universe->primitive(ElementType::Object), is_comparing_ ? "Equals" : "GetHashCode"));
+        if (chosen == nullptr || chosen->owner->primitive == ElementType::Object) return chosen != nullptr;
+        if (!chosen->owner->is("System", "ValueType")) return is_quiet(*chosen, depth);
         return std::ranges::all_of(fields_of(*exact->def), [&](const FieldDef& field) {
             return field.is_static() || holds_for(instantiate(field, exact)->type, depth + 1);
+        });
+    }
+
+    // The default comparer prefers IEquatable<T>, which may be implemented under any name.
+    bool own_equals_are_quiet(const Type* exact, unsigned depth) {
+        return std::ranges::all_of(all_interfaces(exact), [&](const Type* implemented) {
+            if (!implemented->is("System", "IEquatable`1")) return true;
+            const Method* equals = resolve_virtual(exact, find_method(implemented, "Equals"));
+            return equals != nullptr && is_quiet(*equals, depth);
         });
     }
 
@@ -53,9 +65,9 @@ private:
         return true;
     }
 
-    static bool cannot_be_null(const Body& body, Value receiver) {
+    bool cannot_be_null(const Body& body, Value receiver) const {
         const Instruction& source = body[receiver];
-        if (!source.type->is_reference()) return true;
+        if (is_comparing_ || !source.type->is_reference()) return true;
         if (source.op == Op::Call) return source.method->def->name == "get_Default";
         return source.op == Op::LoadVariable && index_of(source.variable) == 0 && !body.method->def->is_static();
     }
@@ -70,10 +82,14 @@ private:
             case Op::LoadVariable:
             case Op::StoreVariable:
             case Op::VariableAddress:
+            case Op::IsInstance:
+            case Op::Load:
             case Op::Compare:
             case Op::Jump:
             case Op::Branch:
             case Op::Return: return true;
+            case Op::UnboxAny:
+            case Op::CastClass: return is_comparing_;
             case Op::Unary:
             case Op::Binary: return !may_throw(instruction.opcode);
             case Op::LoadField:
@@ -104,17 +120,21 @@ private:
         if (method.owner->is("System.Collections.Generic", "EqualityComparer`1"))
             return holds(method.owner->arguments[0]);
         const Type* receiver = body.constraint(call) != nullptr ? body.constraint(call) : method.owner;
-        return method.is("System", "Type", "GetTypeFromHandle") ||
-               (method.def->name == "GetHashCode" && receiver->is_value_type() && holds(receiver));
+        const std::string_view name = method.def->name;
+        const bool hashes_or_compares = name == "GetHashCode" || name == "Equals" || name == "op_Equality" || name == "op_Inequality";
+        return name == "GetTypeFromHandle" || name == "GetType" || (hashes_or_compares && holds(receiver));
     }
 
     Callees& callees_;
+    bool is_comparing_;
     std::vector<const Type*> assumed_;
 };
 
 }  // namespace
 
-bool hashes_quietly(Callees& callees, const Type* key) { return QuietHashing(callees).holds_for(key, 0); }
+bool hashes_quietly(Callees& callees, const Type* key) { return QuietKeys(callees, QuietKeys::Of::Hashing).holds_for(key, 0); }
+
+bool compares_quietly(Callees& callees, const Type* key) { return QuietKeys(callees, QuietKeys::Of::Comparing).holds_for(key, 0); }
 
 bool is_filled_at_once(const Body& body, const Uses& uses, Value table) {
     // In the same block, through variables whose address nobody has.

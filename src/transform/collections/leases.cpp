@@ -26,29 +26,37 @@ bool is_stock_comparer(const Instruction& source) {
 }
 
 // The lease itself turns down any comparer but the stock ones, unless it is told to trust it.
-std::string_view check_hashing(Callees& callees, const OriginStep& site, const Usage& usage, LeasePlan& plan) {
+std::string_view check_hashing(Callees& callees, const OriginStep& site, const Usage& usage, bool is_loan, LeasePlan& plan) {
     const Body& body = *site.body;
-    const bool is_reordered = (usage.effects & effect::removes) != 0;
-    if (is_reordered && (usage.effects & effect::copies_slots) != 0) return "a copy of it could show its capacity";
+    const bool frees_slots = (usage.effects & effect::frees_slots) != 0;
+    if (frees_slots && (usage.effects & effect::copies_slots) != 0) return "a copy of it could show its capacity";
 
     Value comparer = Value::None;
-    bool copies_table = false;
+    bool is_copied = is_loan, may_start_with_storage = false;
     const TypeList parameters = signature_of(*body[site.at].method).parameters;
     for (size_t position = 0; position < parameters.size(); ++position) {
-        if (parameters[position]->def->name == "IEqualityComparer`1") comparer = body.argument(site.at, position);
-        copies_table |= parameters[position]->def->name == "IDictionary`2";
+        const std::string_view type = parameters[position]->def->name;
+        if (type == "IEqualityComparer`1") comparer = body.argument(site.at, position);
+        may_start_with_storage |= type != "IEqualityComparer`1";
+        is_copied |= type == "IDictionary`2";
     }
-    const bool hashes_alike = !is_reordered && !copies_table &&
-                              ((usage.effects & effect::looks_up) == 0 || is_filled_at_once(body, *site.uses, site.at));
+    const bool hashes_alike = (usage.effects & effect::looks_up) == 0 || is_filled_at_once(body, *site.uses, site.at);
+    const bool can_guard = !usage.looks_up_out_of_sight && !usage.removes_out_of_sight && !may_start_with_storage;
+    const bool is_called_alike = !is_copied && (hashes_alike || can_guard);
+
+    const Type* key = plan.made->arguments[0];
     if (comparer != Value::None && !is_stock_comparer(body[comparer])) {
-        plan.trusts_comparer = hashes_alike && is_permanent(callees, body, comparer);
-        if (plan.trusts_comparer) return {};
-        if (body[comparer].op == Op::NewObject || plan.made->arguments[0]->primitive != ElementType::String) {
-            return "a spare would keep its comparer, or call it at other times";
-        }
+        plan.trusts_comparer = is_called_alike && !frees_slots && is_permanent(callees, body, comparer);
+        const bool may_be_stock = body[comparer].op != Op::NewObject && key->primitive == ElementType::String;
+        if (!plan.trusts_comparer && !may_be_stock) return "a spare would keep its comparer, or call it at other times";
     }
-    const bool is_unseen = hashes_alike || hashes_quietly(callees, plan.made->arguments[0]);
-    return is_unseen ? "" : "a spare would call its keys' GetHashCode or Equals at other times";
+    if (!plan.trusts_comparer) {
+        if ((frees_slots || is_copied) && !compares_quietly(callees, key)) return "a spare would compare its keys in another order";
+        if ((hashes_alike && !is_copied) || hashes_quietly(callees, key)) return {};
+        if (!is_called_alike) return "a spare would hash its keys at other times";
+    }
+    if (!hashes_alike) plan.guarded_look_ups = usage.look_ups;
+    return {};
 }
 
 Value call_lease(Builder& builder, VariableId lease, std::string_view name, Value argument = Value::None) {
@@ -100,7 +108,7 @@ std::string_view choose_lease(Rewrite& rewrite, const OriginStep& site, const Us
         return "a TryFormat method could see its capacity";
     }
     if (family.is_hashed) {
-        if (const std::string_view reason = check_hashing(callees, site, usage, plan); !reason.empty()) return reason;
+        if (const std::string_view reason = check_hashing(callees, site, usage, is_loan, plan); !reason.empty()) return reason;
     }
 
     const auto is_usable = [&](std::string_view name) {
@@ -129,6 +137,11 @@ VariableId hold_lease(Body& body, const LeasePlan& plan) {
     for (const Value removal : plan.measured_before) {
         Builder builder(body, removal);
         for (const VariableId lease : leases) call_lease(builder, lease, "Measure");
+    }
+    for (const Value look_up : plan.guarded_look_ups) {
+        Builder builder(body, look_up);
+        const Value table = call_lease(builder, leases[0], "ForLookUp", body.argument(look_up, 0));
+        body.arguments(look_up)[0] = table;
     }
     for (const Value dead : plan.ends) {
         Builder builder(body, dead);

@@ -14,6 +14,7 @@ struct LeasePlan {
     bool trusts_comparer = false;
     bool measures_capacity = false;
     std::vector<ir::Value> measured_before, ends;
+    std::vector<ir::Value> guarded_look_ups;  // These must not hash while the table would have no storage.
     std::vector<Snapshot> hand_overs;
     // Where the last round's collection is still in use at `start`: the variables that may hold it, or the one before.
     std::vector<ir::VariableId> carried;

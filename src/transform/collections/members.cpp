@@ -37,9 +37,10 @@ constexpr MemberGroup own_members[] = {
     {" get_Item Contains ContainsKey TryGetValue IsSubsetOf IsSupersetOf IsProperSubsetOf IsProperSupersetOf Overlaps "
      "SetEquals ",
      {effect::looks_up}},
-    {" Clear RemoveAt RemoveAll RemoveRange RemoveWhere Pop TryPop Dequeue TryDequeue EnqueueDequeue DequeueEnqueue ",
+    {" Clear RemoveAt RemoveAll RemoveRange Pop TryPop Dequeue TryDequeue EnqueueDequeue DequeueEnqueue ",
      {effect::removes}},
-    {" Remove ExceptWith IntersectWith ", {effect::looks_up | effect::removes}},
+    {" RemoveWhere ", {effect::removes | effect::frees_slots}},
+    {" Remove ExceptWith IntersectWith ", {effect::looks_up | effect::removes | effect::frees_slots}},
     {" Replace ", {}},
     {" AppendFormat ", {effect::formats}},
     {" GetEnumerator get_Keys get_Values get_UnorderedItems AsReadOnly ", {0, Role::View}},
@@ -154,6 +155,12 @@ const Type* collection_made_by(const ir::Instruction& instruction) {
 
 bool is_collection_or_interface(const Type* type) {
     return type->is_reference() && (family_of(type) != nullptr || is_collection_interface(type));
+}
+
+bool looks_up_one_key(const ir::Instruction& call) {
+    constexpr MemberGroup look_ups[] = {{" get_Item Contains ContainsKey TryGetValue Remove ", {}}};
+    return call.is_call() && call.extra == 0 && family_of(call.method->owner) != nullptr &&
+           find_member_use(look_ups, *call.method);
 }
 
 std::optional<MemberUse> use_as_receiver(const Method& method, Role role) {

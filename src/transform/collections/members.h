@@ -35,16 +35,20 @@ namespace effect {
 constexpr Effects inserts = 0x1;        // One element, which a hash table hashes.
 constexpr Effects inserts_many = 0x2;   // And grows by another rule.
 constexpr Effects looks_up = 0x4;       // Hashes a key, unless the table has never had storage.
-constexpr Effects removes = 0x8;        //
+constexpr Effects removes = 0x8;
 constexpr Effects splits = 0x10;        // A builder, into more chunks.
 constexpr Effects formats = 0x20;       // Offers the rest of a builder's storage to a TryFormat that may be the user's.
 constexpr Effects copies_slots = 0x40;  // May take over a set's free slots, if its capacity suits.
+constexpr Effects frees_slots = 0x80;  // Removes from a hash table, but not everything.
 }  // namespace effect
 
 struct MemberUse {
     Effects effects = 0;
     std::optional<Role> result;  // For a constructor, the role of the new object.
 };
+
+// A call of a table's own member that takes a key, and changes nothing unless it finds it.
+bool looks_up_one_key(const ir::Instruction& call);
 
 // Nothing where the use is not allowed. `method` is the framework's, and may be an interface's.
 std::optional<MemberUse> use_as_receiver(const Method& method, Role role);

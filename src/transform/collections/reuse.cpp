@@ -86,8 +86,6 @@ public:
             if (!references) return;
             plan.hand_overs.push_back(*std::move(references));
         }
-        // The copy hashes each key once more.
-        usage.effects |= effect::removes;
         if (choose_lease(rewrite_, origin, usage, true, plan).empty()) plans.push_back(std::move(plan));
     }
 
@@ -134,8 +132,11 @@ private:
         }
         if (plan.ends.empty()) return "it stays in use until an exception ends the call";
         const std::string_view reason = choose_lease(rewrite_, origin.back(), usage, false, plan);
-        if (reason.empty()) plans.push_back(std::move(plan));
-        return reason;
+        if (!reason.empty()) return reason;
+        // A lease guards only the table that it holds.
+        if (!plan.guarded_look_ups.empty() && is_live_at(usage, start)) return "a spare would hash its keys at other times";
+        plans.push_back(std::move(plan));
+        return {};
     }
 
     std::shared_ptr<const IndexedBody> code_of(const Method& callee, bool prepares) {

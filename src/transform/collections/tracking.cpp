@@ -305,6 +305,11 @@ private:
             if (is_in_sight) usage_.removals.push_back(user);
             usage_.removes_out_of_sight |= !is_in_sight;
         }
+        if ((use->effects & effect::looks_up) != 0) {
+            const bool is_in_sight = is_root(frame) && looks_up_one_key(frame.body[user]);
+            if (is_in_sight) usage_.look_ups.push_back(user);
+            usage_.looks_up_out_of_sight |= !is_in_sight;
+        }
         return use->result ? end_in(*use->result) : nullptr;
     }
 
@@ -362,12 +367,27 @@ private:
         store_into(frame, frame.body.argument(call, 0), address_of(result));
     }
 
+    // Null unless the call itself shows it.
+    static const Type* exact_receiver(const TrackedFrame& frame, Value call) {
+        if (is_final(*frame.body[call].method)) return nullptr;
+        const Instruction* receiver = &frame.body[frame.body.argument(call, 0)];
+        if (receiver->op == Op::LoadVariable) {
+            const Value only = frame.uses.only_value_of(frame.body, receiver->variable);
+            if (only != Value::None && frame.body[only].op == Op::NewObject) receiver = &frame.body[only];
+        }
+        const Type* type = receiver->type;
+        const bool is_class = type->def != nullptr && type->def->category == Category::Class;
+        return is_class && (receiver->op == Op::NewObject || type->def->is_sealed()) ? type : nullptr;
+    }
+
     void enter_targets(TrackedFrame& frame, Value call, uint32_t position, const Path* path) {
         const Instruction& instruction = frame.body[call];
         const Type* constraint = frame.body.constraint(call);
         std::vector<const Method*> targets{instruction.method};
         if (constraint != nullptr && constraint->is_value_type()) {
             targets = {resolve_virtual(constraint, instruction.method)};
+        } else if (const Type* exact = instruction.op == Op::CallVirtual ? exact_receiver(frame, call) : nullptr) {
+            targets = {resolve_virtual(exact, instruction.method)};
         } else if (constraint != nullptr || instruction.op == Op::CallVirtual) {
             targets = callees_.targets_of(*instruction.method);
         }
