@@ -37,8 +37,8 @@ public:
 private:
     bool holds_for_exact(const Type* exact, unsigned depth) {
         if (is_comparing_ && !own_equals_are_quiet(exact, depth)) return false;
-        const Method* chosen =
-            resolve_virtual(exact, find_method(exact->universe->primitive(ElementType::Object), is_comparing_ ? "Equals" : "GetHashCode"));
+        const Method* chosen = resolve_virtual(exact, find_method(exact->universe->primitive(ElementType::Object),
+                                                                  is_comparing_ ? "Equals" : "GetHashCode"));
         if (chosen == nullptr || chosen->owner->primitive == ElementType::Object) return chosen != nullptr;
         if (!chosen->owner->is("System", "ValueType")) return is_quiet(*chosen, depth);
         return std::ranges::all_of(fields_of(*exact->def), [&](const FieldDef& field) {
@@ -121,7 +121,8 @@ private:
             return holds(method.owner->arguments[0]);
         const Type* receiver = body.constraint(call) != nullptr ? body.constraint(call) : method.owner;
         const std::string_view name = method.def->name;
-        const bool hashes_or_compares = name == "GetHashCode" || name == "Equals" || name == "op_Equality" || name == "op_Inequality";
+        const bool hashes_or_compares =
+            name == "GetHashCode" || name == "Equals" || name == "op_Equality" || name == "op_Inequality";
         return name == "GetTypeFromHandle" || name == "GetType" || (hashes_or_compares && holds(receiver));
     }
 
@@ -132,9 +133,13 @@ private:
 
 }  // namespace
 
-bool hashes_quietly(Callees& callees, const Type* key) { return QuietKeys(callees, QuietKeys::Of::Hashing).holds_for(key, 0); }
+bool hashes_quietly(Callees& callees, const Type* key) {
+    return QuietKeys(callees, QuietKeys::Of::Hashing).holds_for(key, 0);
+}
 
-bool compares_quietly(Callees& callees, const Type* key) { return QuietKeys(callees, QuietKeys::Of::Comparing).holds_for(key, 0); }
+bool compares_quietly(Callees& callees, const Type* key) {
+    return QuietKeys(callees, QuietKeys::Of::Comparing).holds_for(key, 0);
+}
 
 bool is_filled_at_once(const Body& body, const Uses& uses, Value table) {
     // In the same block, through variables whose address nobody has.

@@ -26,7 +26,8 @@ bool is_stock_comparer(const Instruction& source) {
 }
 
 // The lease itself turns down any comparer but the stock ones, unless it is told to trust it.
-std::string_view check_hashing(Callees& callees, const OriginStep& site, const Usage& usage, bool is_loan, LeasePlan& plan) {
+std::string_view check_hashing(Callees& callees, const OriginStep& site, const Usage& usage, bool is_loan,
+                               LeasePlan& plan) {
     const Body& body = *site.body;
     const bool frees_slots = (usage.effects & effect::frees_slots) != 0;
     if (frees_slots && (usage.effects & effect::copies_slots) != 0) return "a copy of it could show its capacity";
@@ -51,7 +52,8 @@ std::string_view check_hashing(Callees& callees, const OriginStep& site, const U
         if (!plan.trusts_comparer && !may_be_stock) return "a spare would keep its comparer, or call it at other times";
     }
     if (!plan.trusts_comparer) {
-        if ((frees_slots || is_copied) && !compares_quietly(callees, key)) return "a spare would compare its keys in another order";
+        if ((frees_slots || is_copied) && !compares_quietly(callees, key))
+            return "a spare would compare its keys in another order";
         if ((hashes_alike && !is_copied) || hashes_quietly(callees, key)) return {};
         if (!is_called_alike) return "a spare would hash its keys at other times";
     }
@@ -108,7 +110,8 @@ std::string_view choose_lease(Rewrite& rewrite, const OriginStep& site, const Us
         return "a TryFormat method could see its capacity";
     }
     if (family.is_hashed) {
-        if (const std::string_view reason = check_hashing(callees, site, usage, is_loan, plan); !reason.empty()) return reason;
+        if (const std::string_view reason = check_hashing(callees, site, usage, is_loan, plan); !reason.empty())
+            return reason;
     }
 
     const auto is_usable = [&](std::string_view name) {

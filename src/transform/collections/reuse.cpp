@@ -134,7 +134,8 @@ private:
         const std::string_view reason = choose_lease(rewrite_, origin.back(), usage, false, plan);
         if (!reason.empty()) return reason;
         // A lease guards only the table that it holds.
-        if (!plan.guarded_look_ups.empty() && is_live_at(usage, start)) return "a spare would hash its keys at other times";
+        if (!plan.guarded_look_ups.empty() && is_live_at(usage, start))
+            return "a spare would hash its keys at other times";
         plans.push_back(std::move(plan));
         return {};
     }

@@ -27,7 +27,7 @@ struct Usage {
     std::string_view refusal;             // Where it is not empty, only `culprit` means anything.
     ir::Value culprit = ir::Value::None;  // The use that led to the refusal.
     Effects effects = 0;
-    bool removes_out_of_sight = false;  // In a callee, or through a delegate.
+    bool removes_out_of_sight = false;   // In a callee, or through a delegate.
     bool looks_up_out_of_sight = false;  // Likewise, or by anything but the look-up of one key.
     std::vector<ir::Value> removals, look_ups;
     std::vector<Alias<ir::Value>> values;
