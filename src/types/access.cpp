@@ -62,16 +62,15 @@ bool is_family_of(const TypeDef& def, const TypeDef& owner) {
            std::ranges::any_of(all_interfaces(def.self), [&](const Type* type) { return type->def == &owner; });
 }
 
-bool has_family_access(const TypeDef& from, const TypeDef& owner, const Type* receiver) {
+bool has_family_access(const TypeDef& from, const TypeDef& owner) {
     for (const TypeDef* def = &from; def != nullptr; def = def->enclosing) {
-        if (!is_family_of(*def, owner)) continue;
-        if (receiver == nullptr || receiver->def == nullptr || is_family_of(*receiver->def, *def)) return true;
+        if (is_family_of(*def, owner)) return true;
     }
     return false;
 }
 
 // Whether `from` may use something that `owner` declares with this access.
-bool passes_access(const TypeDef& from, const TypeDef& owner, Access access, const Type* receiver) {
+bool passes_access(const TypeDef& from, const TypeDef& owner, Access access) {
     if (access == Access::Public || owner.assembly->is_support_library()) return true;
     for (const TypeDef* def = &from; def != nullptr; def = def->enclosing) {
         if (def == &owner) return true;
@@ -81,9 +80,9 @@ bool passes_access(const TypeDef& from, const TypeDef& owner, Access access, con
         case Access::CompilerControlled: return from.assembly == owner.assembly;
         case Access::Private: return from.assembly == owner.assembly && owner.token.row() == 1;  // <Module>
         case Access::Assembly: return is_friend();
-        case Access::Family: return has_family_access(from, owner, receiver);
-        case Access::FamilyAndAssembly: return is_friend() && has_family_access(from, owner, receiver);
-        default: return is_friend() || has_family_access(from, owner, receiver);
+        case Access::Family: return has_family_access(from, owner);
+        case Access::FamilyAndAssembly: return is_friend() && has_family_access(from, owner);
+        default: return is_friend() || has_family_access(from, owner);
     }
 }
 
@@ -103,7 +102,7 @@ bool can_access_definition(const TypeDef& from, const TypeDef& target) {
     if (target.missing) return true;
     const TypeDef* def = &target;
     for (; def->enclosing != nullptr; def = def->enclosing) {
-        if (!passes_access(from, *def->enclosing, access_of_nested(def->visibility()), nullptr)) return false;
+        if (!passes_access(from, *def->enclosing, access_of_nested(def->visibility()))) return false;
     }
     return def->visibility() == Visibility::Public || sees_internals(*from.assembly, *def->assembly);
 }
@@ -113,9 +112,9 @@ bool can_access_all(const TypeDef& from, TypeList types) {
 }
 
 template <typename Def>
-bool can_access_member(const TypeDef& from, const Def& def, const Type* owner, const Type* receiver) {
+bool can_access_member(const TypeDef& from, const Def& def, const Type* owner) {
     if (!can_access(from, owner)) return false;
-    return def.missing || passes_access(from, *def.owner, def.access(), def.is_static() ? nullptr : receiver);
+    return def.missing || passes_access(from, *def.owner, def.access());
 }
 
 }  // namespace
@@ -138,12 +137,10 @@ bool can_access(const TypeDef& from, const Type* type) {
     return type->def == nullptr || (can_access_definition(from, *type->def) && can_access_all(from, type->arguments));
 }
 
-bool can_access(const TypeDef& from, const Field& field, const Type* receiver) {
-    return can_access_member(from, *field.def, field.owner, receiver);
-}
+bool can_access(const TypeDef& from, const Field& field) { return can_access_member(from, *field.def, field.owner); }
 
-bool can_access(const TypeDef& from, const Method& method, const Type* receiver) {
-    return can_access_member(from, *method.def, method.owner, receiver) && can_access_all(from, method.arguments);
+bool can_access(const TypeDef& from, const Method& method) {
+    return can_access_member(from, *method.def, method.owner) && can_access_all(from, method.arguments);
 }
 
 }  // namespace unheap

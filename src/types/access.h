@@ -15,9 +15,9 @@ bool has_friends(const Assembly& assembly);
 // nested type may do whatever its enclosing types may. Missing definitions pass.
 bool can_access(const TypeDef& from, const Type* type);
 
-// `receiver` is the static type of the object, which matters for a protected instance member; null skips that rule.
+// For a protected member, neither runtime looks at the type of the object.
 // The types in the member's signature are not looked at.
-bool can_access(const TypeDef& from, const Field& field, const Type* receiver = nullptr);
-bool can_access(const TypeDef& from, const Method& method, const Type* receiver = nullptr);
+bool can_access(const TypeDef& from, const Field& field);
+bool can_access(const TypeDef& from, const Method& method);
 
 }  // namespace unheap
