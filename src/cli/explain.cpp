@@ -90,6 +90,16 @@ void compare_runtimes(WorkspaceOptions inputs, std::span<const MethodPlace> plac
     }
 }
 
+// Such as that a runtime is not installed. The notes of the user's own workspace are printed at the end.
+void print_notes_of_others(const ComparedRuntimes& compared, const Workspace& own) {
+    std::vector<std::string> known = own.notes();
+    for (const Workspace& workspace : compared.workspaces) {
+        for (const std::string& note : workspace.notes()) {
+            if (std::ranges::find(known, note) == known.end()) print_note(known.emplace_back(note));
+        }
+    }
+}
+
 int run_explain(const ExplainSettings& settings, const Workspace& workspace, Output& output) {
     if (settings.depth > max_callee_depth) fail("--depth: {} is more than {}", settings.depth, max_callee_depth);
     const std::vector<MethodPlace> places = find_explained_methods(settings, workspace);
@@ -98,6 +108,7 @@ int run_explain(const ExplainSettings& settings, const Workspace& workspace, Out
     for (const MethodPlace& place : places) report.methods.push_back(explainer.explain(place.in(workspace)));
     ComparedRuntimes compared;
     if (settings.compare) compare_runtimes(settings.inputs, places, compared, report);
+    print_notes_of_others(compared, workspace);
     if (settings.report.format == Format::Json) {
         JsonWriter json(output);
         write_explain_json(json, report);

@@ -39,8 +39,9 @@ void write_cost_items(JsonWriter& json, const Cost& cost, size_t depth, WrittenC
         if (!item.reason.empty()) json.field("reason", item.reason);
         if (item.kind == CostKind::Call) {
             json.field("inlined", item.inlined);
+            if (!item.bytes.max) json.field_or_null("why_unbounded", item.callee->why_unbounded);
             json.key("costs");
-            if (depth > 0 && written.insert(item.callee).second) {
+            if (depth > 0 && !is_better_summarized(*item.callee) && written.insert(item.callee).second) {
                 write_cost_items(json, *item.callee, depth - 1, written);
             } else {
                 json.null();

@@ -187,8 +187,7 @@ private:
         text += style_.paint(Style::Dim, lead);
         style_.paint(text, site.fate == Fate::Heap ? Style::Yellow : Style::Green, describe_allocation(site));
         if (site.bytes) append(text, ", {}", counted(*site.bytes, "byte"));
-        append(text, ", {}", phrase_for(site.frequency));
-        if (!site.detail.empty()) append(text, ", {}", printable(site.detail));
+        append(text, ", {}", printable(occasion_of(site)));
         if (site.kind != SiteKind::Call || !site.fate_reason.empty())
             append(text, ": {}", printable(verdicts_on(site)));
         text += '\n';
@@ -204,9 +203,21 @@ private:
                std::string(2 * depth, ' '), printable(describe_cost_item(item, *owner.method)));
         if (item.inlined) text += ", inlined";
         if (item.kind == CostKind::Allocation && !item.reason.empty()) append(text, ": {}", printable(item.reason));
-        if (item.kind == CostKind::Call && grows_container(*item.target->def)) text += ", when the container grows";
+        if (item.kind == CostKind::Call && grows_container(*item.target->def) && !grows_container(*owner.method->def))
+            text += ", when the container grows";
         if (lines.at(item.offset) || depth == 0)
             append(text, "  {}", style_.paint(Style::Dim, short_place(lines, item.offset)));
+    }
+
+    static void append_nearest(std::string& text, const Cost& callee, size_t depth) {
+        const std::vector<CostStep> chain = chain_to_allocation(callee);
+        if (chain.empty()) return;
+        const auto [method, item] = chain.back();
+        const auto grows = [](const CostStep& step) { return grows_container(*step.method->def); };
+        append(text, "{:{}}{} {}, in {}{}\n", "", 14 + 2 * depth,
+               item->kind == CostKind::Allocation ? "such as" : "because",
+               printable(describe_cost_item(*item, *method)), printable(name_of_callee(*method, *method->def)),
+               std::ranges::any_of(chain, grows) ? ", when the container grows" : "");
     }
 
     void append_items(std::string& text, const Cost& cost, size_t depth) {
@@ -216,6 +227,8 @@ private:
             append_item(text, cost, item, lines, depth);
             if (item.kind != CostKind::Call) {
                 text += '\n';
+            } else if (is_better_summarized(*item.callee)) {
+                append_nearest(text += '\n', *item.callee, depth + 1);
             } else if (depth == report_.depth) {
                 text += style_.paint(Style::Dim, "  ...") + "\n";
             } else if (!listed_.insert(item.callee).second) {

@@ -93,8 +93,7 @@ void append_listed_site(std::string& text, const Site& site, const SourceFiles& 
     append(text, "\n{} {}", style.paint(Style::Bold, describe_position(*site.method, site.offset, site.position) + ":"),
            style.paint(urgency, describe_allocation(site)));
     if (site.bytes) append(text, ", {}", counted(*site.bytes, "byte"));
-    append(text, ", {}", phrase_for(site.frequency));
-    if (!site.detail.empty()) append(text, ", {}", printable(site.detail));
+    append(text, ", {}", printable(occasion_of(site)));
     append(text, "\n    {}: {}\n", style.paint(Style::Cyan, user_name(*site.method)), printable(verdicts_on(site)));
     const std::string_view source = sources.trimmed_line(site.position.file, site.position.line);
     if (source.empty()) return;

@@ -72,10 +72,14 @@ std::string describe_position(const MethodDef& method, uint32_t offset, const So
     return fmt::format("{}.dll IL_{:04x}", method.assembly().name(), offset);
 }
 
-std::string_view phrase_for(Frequency frequency) {
+std::string occasion_of(const Site& site) {
     constexpr std::array<std::string_view, frequency_names.size()> phrases = {"on every call", "on some calls",
                                                                               "in a loop", "once", "before a throw"};
-    return phrases[static_cast<size_t>(frequency)];
+    // That a call is always made says nothing where it only sometimes allocates.
+    if (site.kind == SiteKind::Call && !site.detail.empty() && site.frequency <= Frequency::Sometimes)
+        return std::string(site.detail);
+    return fmt::format("{}{}{}", phrases[static_cast<size_t>(site.frequency)], site.detail.empty() ? "" : ", ",
+                       site.detail);
 }
 
 std::string verdicts_on(const Site& site) {

@@ -14,8 +14,8 @@ struct TextStyle;
 // "Player.cs:12:9", or without a position "Game.dll IL_001c". Not yet printable.
 std::string describe_position(const MethodDef& method, uint32_t offset, const SourcePosition& position);
 
-// "on every call", "in a loop"
-std::string_view phrase_for(Frequency frequency);
+// "on every call", "in a loop, only when the container grows". Not yet printable.
+std::string occasion_of(const Site& site);
 // "local; on the heap: inside a loop". Not yet printable.
 std::string verdicts_on(const Site& site);
 

@@ -52,6 +52,14 @@ bool is_default_equality(const Method& method) {
            method.owner->arguments.size() == 1 && method.def->is_virtual();
 }
 
+// In the code that the compiler writes around an await, these allocate only for exceptions, or not at all.
+bool is_async_plumbing(const MethodDef& method) {
+    const TypeDef& outer = method.owner->enclosing != nullptr ? *method.owner->enclosing : *method.owner;
+    return outer.name_space == compiler_services &&
+           (method.name == "GetResult" || method.name == "get_Task" || method.name == "SetException" ||
+            method.name == "Start" || (method.name == "SetResult" && outer.generic_count == 0));
+}
+
 bool gets_enumerator(const Method& method) {
     return method.def->name == "GetEnumerator" && (method.owner->is("System.Collections.Generic", "IEnumerable`1") ||
                                                    method.owner->is("System.Collections", "IEnumerable"));
@@ -108,7 +116,7 @@ public:
             }
             return made;
         }
-        if (def.assembly().is_input()) return {};
+        if (def.assembly().is_input() || is_async_plumbing(def)) return {};
         const BodyEvent event{call.method, body.constraint(value), {}, true, false, call.op == Op::CallVirtual};
         if (const CalleeAllocation box = key_box(event.callee, def); box.occasion != Occasion::Never) return box;
         const Method* target = target_of(event, {});
@@ -120,7 +128,8 @@ public:
 private:
     struct Reached {
         const Method* method;
-        bool always, grows;
+        unsigned conditions;  // The calls on the way that are not made on every path.
+        bool grows;
     };
 
     static CalleeAllocation key_box(const Method* callee, const MethodDef& place) {
@@ -154,25 +163,25 @@ private:
     }
 
     CalleeAllocation nearest(const Method& start, bool only_certain, bool only_keys) const {
-        // Deeper than this, most of what is found lies behind arguments that the caller does not pass.
-        constexpr unsigned max_depth = 8;
+        // Behind more conditions than this, what is found is mostly for rare arguments or for the first call.
+        constexpr unsigned max_conditions = 3, max_depth = 12;
         boost::unordered_flat_set<const Method*> seen = {&start};
-        std::vector<Reached> level = {{&start, true, grows_container(*start.def)}}, next;
+        std::vector<Reached> level = {{&start, 0, grows_container(*start.def)}}, next;
         for (unsigned depth = 0; depth < max_depth && !level.empty(); ++depth) {
             for (const Reached& reached : level) {
                 for (const BodyEvent& event : events_of(*reached.method->def)) {
-                    if (only_certain && !event.always) continue;
+                    const unsigned conditions = reached.conditions + (event.always ? 0 : 1);
+                    if (conditions > (only_certain ? 0 : max_conditions)) continue;
                     const Method* callee = nullptr;
                     CalleeAllocation found = follow(event, *reached.method, callee);
                     if (found.occasion != Occasion::Never && (!only_keys || found.occasion == Occasion::KeyBox)) {
-                        if (found.occasion != Occasion::KeyBox && !(reached.always && event.always)) {
+                        if (found.occasion != Occasion::KeyBox && conditions != 0) {
                             found.occasion = reached.grows ? Occasion::Growth : Occasion::Sometimes;
                         }
                         return found;
                     }
                     if (callee != nullptr && seen.insert(callee).second) {
-                        next.push_back(
-                            {callee, reached.always && event.always, reached.grows || grows_container(*callee->def)});
+                        next.push_back({callee, conditions, reached.grows || grows_container(*callee->def)});
                     }
                 }
             }

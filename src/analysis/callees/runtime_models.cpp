@@ -44,6 +44,8 @@ constexpr auto declared_effects = [] {
         {"System", "GC", "AllocateUninitializedArray AllocateArray", NewArray},
         {"System", "GC", "KeepAlive SuppressFinalize ReRegisterForFinalize", Free},
         {"System", "Environment", "get_CurrentManagedThreadId", ThreadId},
+        {"System.Globalization", "CultureInfo", "get_CurrentCulture get_CurrentUICulture", Free},
+        {interop, "GCHandle", "InternalAlloc InternalFree InternalGet InternalSet", Free},
         {"System", "Math", "", Free},
         {"System", "MathF", "", Free},
         {"System", "Buffer", "Memmove", Access},
@@ -64,12 +66,13 @@ constexpr auto declared_effects = [] {
         {interop, "MemoryMarshal", "GetArrayDataReference", Reinterpret},
         {compiler_services, "Unsafe", "As AsRef Add AddByteOffset Subtract SubtractByteOffset", Reinterpret},
         {compiler_services, "Unsafe", "AsPointer Unbox BitCast", Free},
+        {compiler_services, "Unsafe", "SizeOf", Constant},
         {compiler_services, "Unsafe", "", Access},
         {compiler_services, "RuntimeHelpers", "InitializeArray", InitializeArray},
         {compiler_services, "RuntimeHelpers", "CreateSpan", CreateSpan},
         {compiler_services, "RuntimeHelpers", "GetHashCode TryGetHashCode Equals EnsureSufficientExecutionStack", Free},
-        {compiler_services, "RuntimeHelpers", "EnumEquals EnumCompareTo IsBitwiseEquatable GetMethodTable", Access},
-        {compiler_services, "RuntimeHelpers", "IsReferenceOrContainsReferences IsKnownConstant", Access},
+        {compiler_services, "RuntimeHelpers", "EnumEquals EnumCompareTo GetMethodTable IsKnownConstant", Access},
+        {compiler_services, "RuntimeHelpers", "IsReferenceOrContainsReferences IsBitwiseEquatable", Constant},
         {compiler_services, "RuntimeHelpers", "Box GetObjectValue GetUninitializedObject", Opaque},
         {compiler_services, "JitHelpers", "", Free},
         {compiler_services, "AsyncMethodBuilderCore", "Start", StartStateMachine},
@@ -155,6 +158,16 @@ const Type* core_instance(const Type* argument, TypeName name) {
     return def != nullptr && def->generic_count == 1 ? instantiate(*def, {&argument, 1}) : nullptr;
 }
 
+// Mono's are in System.Array, most with the interface in their name.
+const Method* array_method_of_mono(const Method& method) {
+    const Type* array = method.owner->universe->system_type("Array");
+    const std::string_view interface = method.owner->def->name.substr(0, method.owner->def->name.find('`'));
+    const Method* found = find_method(array, fmt::format("InternalArray__{}_{}", interface, method.def->name));
+    if (found == nullptr) found = find_method(array, fmt::format("InternalArray__{}", method.def->name));
+    return found != nullptr && found->def->generic_count == 1 ? instantiate(*found->def, array, method.owner->arguments)
+                                                              : found;
+}
+
 bool implements_for_itself(const Type* type, std::string_view interface) {
     const Type* wanted = core_instance(type, {"System", interface});
     return wanted != nullptr && is_instance_of(type, wanted) == Answer::Yes;
@@ -173,6 +186,16 @@ RuntimeEffect RuntimeModels::effect_of(const MethodDef& method) const {
         slot.store(known, std::memory_order_relaxed);
     }
     return static_cast<RuntimeEffect>(known - 1);
+}
+
+std::optional<int64_t> constant_answer(const Method& method) {
+    if (method.arguments.size() != 1) return std::nullopt;
+    const Type* type = method.arguments[0];
+    if (method.def->name == "SizeOf") return inline_size(type);
+    if (method.def->name == "IsReferenceOrContainsReferences") return holds_references(type);
+    if (type->is_reference()) return 0;
+    // The runtime also accepts some structs, by rules that differ between its versions.
+    return type->stack >= StackKind::Int32 && type->stack <= StackKind::NativeInt ? std::optional(1) : std::nullopt;
 }
 
 const Type* default_comparer(const Type* comparer_class) {
@@ -221,7 +244,8 @@ const Method* dispatch(const Type* exact, const Method& method) {
         return resolve_virtual(exact, &method);
     }
     const TypeDef* helper = exact->universe->find_core_type({"System", "SZArrayHelper"});
-    const Method* generic = helper != nullptr ? find_method(helper->self, method.def->name) : nullptr;
+    if (helper == nullptr) return array_method_of_mono(method);
+    const Method* generic = find_method(helper->self, method.def->name);
     if (generic == nullptr || generic->def->generic_count != 1) return nullptr;
     return instantiate(*generic->def, helper->self, method.owner->arguments);
 }

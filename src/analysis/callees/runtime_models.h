@@ -18,6 +18,7 @@ enum class RuntimeEffect : uint8_t {
     CreateSpan,
     StringLength,
     ArrayLength,
+    Constant,  // See constant_answer.
     TypeFromHandle,
     TypeOfObject,
     TypesEqual,
@@ -51,6 +52,8 @@ private:
     PerMethod<std::atomic<uint8_t>> known_;  // An effect plus one.
 };
 
+// What a method of the effect Constant returns for its type argument; none where that is not known.
+std::optional<int64_t> constant_answer(const Method& method);
 // The exact type of EqualityComparer<T>.Default or Comparer<T>.Default, given that class; null where it is not known.
 const Type* default_comparer(const Type* comparer_class);
 // Whether the default equality comparer has to box values of this type.

@@ -17,6 +17,10 @@ CostModel::~CostModel() = default;
 
 const Cost& CostModel::cost_of(const Method& method) { return walk_->cost_of(method); }
 
+bool is_better_summarized(const Cost& callee) {
+    return !callee.bytes.max && !callee.method->def->assembly().is_input();
+}
+
 std::vector<CostStep> chain_to_allocation(const Cost& cost) {
     struct Visit {
         CostStep step;

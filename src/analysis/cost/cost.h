@@ -79,6 +79,10 @@ struct CostStep {
     const CostItem* item;
 };
 
+// Whether a report should name only the callee's nearest allocation: the whole tree of a library method without a bound
+// is mostly of rare paths.
+bool is_better_summarized(const Cost& callee);
+
 // A shortest chain of calls from `cost` down to a heap Allocation or, where there is none, to an Unknown. Empty exactly
 // when the call allocates nothing.
 std::vector<CostStep> chain_to_allocation(const Cost& cost);

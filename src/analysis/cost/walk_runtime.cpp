@@ -67,8 +67,7 @@ void Walker::call_runtime(const Method& target, RuntimeEffect effect) {
     // Reading does not let go of an object.
     if (effect >= RuntimeEffect::StringLength || (answer != nullptr && effect == RuntimeEffect::Access))
         call.arguments.clear();
-    return_at_once(answer,
-                   effect == RuntimeEffect::Free && target.def->owner->name != "Monitor" ? thrown::anything : 0);
+    return_at_once(answer, effect == RuntimeEffect::Free ? thrown::anything : 0);
 }
 
 void Walker::make_instance(const Method& target) {
@@ -103,6 +102,7 @@ const Fact* Walker::result_of_free_effect(const Method& target, RuntimeEffect ef
         case RuntimeEffect::ArrayLength:
             if (truth_of(first) != true) raise(thrown::null_reference);
             return facts_.number(length_of(first));
+        case RuntimeEffect::Constant: return facts_.number(constant_answer(target));
         case RuntimeEffect::TypeFromHandle: return first;
         case RuntimeEffect::TypeOfObject:
             return exact_type(first) != nullptr ? facts_.intern({.kind = FactKind::Type, .type = first->type})

@@ -70,11 +70,8 @@ std::string_view pattern_with_type_test(const ir::Body& body, const Type* boxed,
 bool skips_null_check(const ir::Body& body, Value box) {
     const Type* boxed = body[box].operand_type;
     const ir::Instruction& source = body[body.argument(box, 0)];
-    if (boxed->stack == StackKind::Struct && nullable_argument(boxed) == nullptr && !source.is_call()) return false;
-    const Value name = body[box].next;
-    const Value call = name != Value::None ? body[name].next : Value::None;
-    return call != Value::None && body[call].op == Op::Call && body[call].argument_count == 2 &&
-           body.argument(call, 0) == box && body[call].method->is("System", "ArgumentNullException", "ThrowIfNull");
+    return (boxed->stack != StackKind::Struct || nullable_argument(boxed) != nullptr || source.is_call()) &&
+           feeds_throw_if_null(body, box);
 }
 
 bool is_generic_flag_test(const ir::Body& body, Value call) {
@@ -94,6 +91,13 @@ std::string_view pattern_of_constrained_call(const ir::Body& body, Value call, R
 }
 
 }  // namespace
+
+bool feeds_throw_if_null(const ir::Body& body, Value box) {
+    const Value name = body[box].next;
+    const Value call = name != Value::None ? body[name].next : Value::None;
+    return call != Value::None && body[call].op == Op::Call && body[call].argument_count == 2 &&
+           body.argument(call, 0) == box && body[call].method->is("System", "ArgumentNullException", "ThrowIfNull");
+}
 
 std::string_view box_pattern(const ir::Body& body, Value box) {
     const Runtime runtime = body.universe().runtime();

@@ -11,4 +11,7 @@ namespace unheap {
 // counts as whichever value type fits.
 std::string_view box_pattern(const ir::Body& body, ir::Value box);
 
+// Whether the Box is the argument of ArgumentNullException.ThrowIfNull, which optimized code always sees through.
+bool feeds_throw_if_null(const ir::Body& body, ir::Value box);
+
 }  // namespace unheap

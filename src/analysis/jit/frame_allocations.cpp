@@ -63,7 +63,7 @@ Operand FrameImporter::import_box(ir::Value value, const Type* type, const Opera
     Operand box = allocate(value, inner != nullptr ? inner : type,
                            inner != nullptr ? "a helper boxes nullable values" : size_obstacle(type, session_.runtime));
     Candidate& candidate = session_.candidates.back();
-    candidate.removal = box_pattern(body_, value);
+    candidate.removal = feeds_throw_if_null(body_, value) ? "ThrowIfNull needs no box" : box_pattern(body_, value);
     candidate.removable_if_unused = inner == nullptr;
     if (session_.runtime == Runtime::Net9 && session_.is_shared(type) && candidate.obstacle.empty()) {
         candidate.obstacle = ".NET 9 keeps the boxes of shared generic code on the heap";

@@ -118,7 +118,10 @@ Operand FrameImporter::import_virtual_call(ir::Value value, Operands& arguments,
     if (receiver.late && !is_final(method) && session_.runtime != Runtime::Net10) {
         return keep_call(value, *target, span_of(arguments), Refusal::FoundLate);
     }
-    if (target->owner->is_value_type()) arguments[0] = {.node = arguments[0].node, .addresses_local = box != nullptr};
+    if (target->owner->is_value_type()) {
+        session_.graph.use(arguments[0].node);
+        arguments[0] = {.node = arguments[0].node, .addresses_local = box != nullptr};
+    }
     return import_direct_call(value, *target, span_of(arguments));
 }
 
@@ -156,6 +159,10 @@ std::optional<Operand> FrameImporter::import_intrinsic(ir::Value value, const Me
         case RuntimeEffect::Reinterpret:
             return Operand{
                 .node = first.node, .addresses_local = first.addresses_local, .type = operand_of_type(result).type};
+        case RuntimeEffect::Constant: {
+            const std::optional<int64_t> answer = constant_answer(callee);
+            return answer ? Operand{.constant = Operand::Constant::Integer, .number = *answer} : Operand{};
+        }
         case RuntimeEffect::StringLength:
             if (first.constant != Operand::Constant::String) return Operand{};
             return Operand{.constant = Operand::Constant::Integer, .number = first.number};

@@ -220,8 +220,8 @@ Operand FrameImporter::import_instruction(Value value) {
         case Op::FieldAddress:
             return {.node = argument(value, 0).node, .addresses_local = argument(value, 0).addresses_local};
         case Op::Unbox: return {.node = argument(value, 0).node};
+        case Op::ArrayLength: return {};
         case Op::InitObject:
-        case Op::ArrayLength:
         case Op::LoadElement: return load_through({.node = argument(value, 0).node}, instruction.type);
         case Op::StoreElement:
         case Op::ElementAddress:

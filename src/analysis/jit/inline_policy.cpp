@@ -362,7 +362,7 @@ std::string_view describe(Refusal refusal) {
         case Refusal::TooManyVariables: return "has too many variables to inline";
         case Refusal::OnlyThrows: return "is not inlined, because it only throws";
         case Refusal::Unsupported: return "cannot be inlined";
-        case Refusal::NoBody: return "is code that the JIT cannot see into";
+        case Refusal::NoBody: return "is not inlined";
         case Refusal::Virtual: return "is called on a receiver of unknown type";
         case Refusal::GenericVirtual: return "is a generic virtual method";
         case Refusal::FoundLate: return "is found too late to be inlined";
