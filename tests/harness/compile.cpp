@@ -49,15 +49,17 @@ fs::path cached_folder(std::string_view name, const std::string& key,
     return folder;
 }
 
-std::vector<std::string> framework_references(Target target) {
+std::vector<std::string> framework_references(const CompileOptions& options) {
     std::vector<std::string> paths;
-    if (target == Target::Mono) {
+    if (options.target == Target::Mono) {
         for (const char* name : {"mscorlib", "System", "System.Core"}) {
             paths.push_back(fmt::format("{}/{}.dll", mono_folder(), name));
         }
         return paths;
     }
-    const fs::path pack = newest_in(newest_in(dotnet_root() / "packs/Microsoft.NETCore.App.Ref") / "ref");
+    const fs::path pack = options.older_runtime != 0
+                              ? newest_in(older_dotnet_root(options.older_runtime) + "/shared/Microsoft.NETCore.App")
+                              : newest_in(newest_in(dotnet_root() / "packs/Microsoft.NETCore.App.Ref") / "ref");
     for (const fs::path& entry : fs::directory_iterator(pack)) {
         if (entry.extension() == ".dll") paths.push_back(entry);
     }
@@ -79,7 +81,7 @@ std::vector<std::string> compiler_command(const fs::path& source, const CompileO
                                       options.debug ? "-optimize-" : "-optimize+",
                                       options.executable ? "-target:exe" : "-target:library",
                                       options.target == Target::Net ? "-define:NET" : "-define:MONO"};
-    for (const std::string& path : framework_references(options.target)) words.push_back("-r:" + path);
+    for (const std::string& path : framework_references(options)) words.push_back("-r:" + path);
     for (const std::string& path : options.references) words.push_back("-r:" + path);
     words.insert(words.end(), options.flags.begin(), options.flags.end());
     return words;
@@ -119,7 +121,8 @@ std::string compile(std::string_view fixture, const CompileOptions& options) {
         for (const std::string& path : options.references) copy_beside(path, folder);
         if (options.executable && options.target == Target::Net) {
             write_file(folder / (name + ".runtimeconfig.json"),
-                       R"({"runtimeOptions":{"framework":{"name":"Microsoft.NETCore.App","version":"10.0.0"}}})");
+                       R"({"runtimeOptions":{"framework":{"name":"Microsoft.NETCore.App","version":")" +
+                           std::to_string(options.older_runtime != 0 ? options.older_runtime : 10) + R"(.0.0"}}})");
         }
     };
     return cached_folder(name, key, build) / file_name;
@@ -144,6 +147,7 @@ std::string assemble_text(std::string_view name, std::string_view source) {
 
 std::string sdk_folder() { return newest_in(dotnet_root() / "sdk"); }
 std::string framework_folder() { return newest_in(dotnet_root() / "shared/Microsoft.NETCore.App"); }
+std::string older_dotnet_root(int version) { return project_path(fmt::format(".tools/net{}/lib/dotnet", version)); }
 std::string mono_folder() { return "/usr/lib/mono/4.5"; }
 
 }  // namespace unheap::test

@@ -20,6 +20,7 @@ struct CompileOptions {
     std::vector<std::string> more_sources;  // Fixtures.
     std::vector<std::string> references;    // Paths of assemblies, which are also copied beside the result.
     std::vector<std::string> flags;         // For the compiler, after ours: "-debug:embedded".
+    int older_runtime = 0;                  // 8 or 9, to build against that .NET: see older_dotnet_root.
 };
 
 // Compiles a C# or Visual Basic file under tests/fixtures (or at an absolute path), with a portable PDB, and returns
@@ -38,5 +39,7 @@ std::string assemble_text(std::string_view name, std::string_view source);
 std::string sdk_folder();
 std::string framework_folder();
 std::string mono_folder();
+// Where `scripts/setup older` puts .NET 8 or 9.
+std::string older_dotnet_root(int version);
 
 }  // namespace unheap::test

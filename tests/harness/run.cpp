@@ -16,9 +16,10 @@ constexpr double patience_seconds = 300;
          result.output.substr(0, 4000), result.errors);
 }
 
-std::string ask_probe(Host host, const Words& arguments) {
-    const CompileOptions options{.target = host == Host::Mono ? Target::Mono : Target::Net, .executable = true};
-    ProcessResult result = run_program(host, compile("harness/Probe.cs", options), arguments);
+std::string ask_probe(Host host, const Words& arguments, int older_runtime = 0) {
+    const CompileOptions options{
+        .target = host == Host::Mono ? Target::Mono : Target::Net, .executable = true, .older_runtime = older_runtime};
+    ProcessResult result = run_program(host, compile("harness/Probe.cs", options), arguments, older_runtime);
     if (result.status != 0) fail_with_result("the probe", result);
     return std::move(result.output);
 }
@@ -51,17 +52,19 @@ Json unheap_json(Words arguments) {
     return parse_json(result.output);
 }
 
-ProcessResult run_program(Host host, const std::string& assembly, const Words& arguments) {
+ProcessResult run_program(Host host, const std::string& assembly, const Words& arguments, int older_runtime) {
     ProcessRequest request{.arguments = {host == Host::Mono ? "mono" : "dotnet", assembly},
                            .timeout_seconds = patience_seconds};
+    if (older_runtime != 0) request.arguments.front() = older_dotnet_root(older_runtime) + "/dotnet";
     request.arguments.insert(request.arguments.end(), arguments.begin(), arguments.end());
     if (host == Host::Optimized) request.environment = {{"DOTNET_TieredCompilation", "0"}};
     if (host == Host::FirstTier) request.environment = {{"DOTNET_TC_CallCountingDelayMs", "FFFFFFF"}};
     return run_process(request);
 }
 
-std::map<std::string, Probed> probe(Host host, const std::string& assembly, const std::string& filter) {
-    std::istringstream lines(ask_probe(host, {"call", assembly, filter}));
+std::map<std::string, Probed> probe(Host host, const std::string& assembly, const std::string& filter,
+                                    int older_runtime) {
+    std::istringstream lines(ask_probe(host, {"call", assembly, filter}, older_runtime));
     std::map<std::string, Probed> methods;
     std::string name;
     std::string bytes;

@@ -25,7 +25,7 @@ Json unheap_json(Words arguments);
 // FirstTier never leaves the JIT's first tier; Optimized starts in its last.
 enum class Host : uint8_t { FirstTier, Optimized, Mono };
 
-ProcessResult run_program(Host host, const std::string& assembly, const Words& arguments = {});
+ProcessResult run_program(Host host, const std::string& assembly, const Words& arguments = {}, int older_runtime = 0);
 
 constexpr int probed_argument = 7;
 
@@ -37,7 +37,8 @@ struct Probed {
 
 // Calls each public static method of a public type that takes nothing or one int, is not generic, and whose name
 // contains `filter`. The key is `Namespace.Outer+Inner::Name`.
-std::map<std::string, Probed> probe(Host host, const std::string& assembly, const std::string& filter = {});
+std::map<std::string, Probed> probe(Host host, const std::string& assembly, const std::string& filter = {},
+                                    int older_runtime = 0);
 
 // Has the JIT compile every method that is not generic, and returns a line for each that it refuses.
 std::string jit_refusals(Host host, const std::string& assembly);

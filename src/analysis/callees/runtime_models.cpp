@@ -41,11 +41,13 @@ constexpr auto declared_effects = [] {
         {"System", "Array", "get_Length get_LongLength get_NativeLength", ArrayLength},
         {"System", "Array", "Copy ConstrainedCopy CopyTo", CopyArray},
         {"System", "Array", "Clear get_Rank GetLength GetLowerBound GetUpperBound", Free},
+        {"System", "Array", "GetGenericValueImpl SetGenericValueImpl", Free},
         {"System", "GC", "AllocateUninitializedArray AllocateArray", NewArray},
         {"System", "GC", "KeepAlive SuppressFinalize ReRegisterForFinalize", Free},
         {"System", "Environment", "get_CurrentManagedThreadId", ThreadId},
         {"System.Globalization", "CultureInfo", "get_CurrentCulture get_CurrentUICulture", Free},
         {interop, "GCHandle", "InternalAlloc InternalFree InternalGet InternalSet", Free},
+        {"System.Collections", "HashHelpers", "GetPrime", TableSize},
         {"System", "Math", "", Free},
         {"System", "MathF", "", Free},
         {"System", "Buffer", "Memmove", Access},
@@ -198,6 +200,13 @@ std::optional<int64_t> constant_answer(const Method& method) {
     return type->stack >= StackKind::Int32 && type->stack <= StackKind::NativeInt ? std::optional(1) : std::nullopt;
 }
 
+std::optional<int64_t> hash_table_size(int64_t capacity) {
+    constexpr std::array primes = {3,   7,   11,  17,  23,  29,  37,  47,  59,  71,  89,  107,
+                                   131, 163, 197, 239, 293, 353, 431, 521, 631, 761, 919, 1103};
+    const auto* const found = std::ranges::lower_bound(primes, capacity);
+    return found != primes.end() && capacity >= 0 ? std::optional(*found) : std::nullopt;
+}
+
 const Type* default_comparer(const Type* comparer_class) {
     if (comparer_class->arguments.size() != 1) return nullptr;
     const Type* element = comparer_class->arguments[0];
@@ -233,9 +242,12 @@ bool falls_back_for_free(const Type* type, RuntimeEffect effect) {
     if (!hashes && !layout.fields.empty() && padding_bytes(type) != 0) return false;
     return std::ranges::all_of(layout.fields, [&](const FieldSlot& field) {
         const StackKind kind = field.type->stack;
+        if (type->universe->runtime() == Runtime::Mono) return field.type->primitive == ElementType::I4;
         if (kind == StackKind::Int32 || kind == StackKind::Int64) return true;
-        return hashes && (kind == StackKind::Float || field.type->primitive == ElementType::String) &&
-               type->universe->runtime() != Runtime::Mono;
+        if (hashes && kind == StackKind::Struct) {
+            return find_method(field.type, "GetHashCode") == nullptr && falls_back_for_free(field.type, effect);
+        }
+        return hashes && (kind == StackKind::Float || field.type->primitive == ElementType::String);
     });
 }
 

@@ -26,6 +26,7 @@ enum class RuntimeEffect : uint8_t {
     IsValueType,
     IsEnum,
     ThreadId,
+    TableSize,  // See hash_table_size.
     DefaultEqualityComparer,
     DefaultComparer,
     StartStateMachine,  // Only runs MoveNext of its last argument.
@@ -54,6 +55,8 @@ private:
 
 // What a method of the effect Constant returns for its type argument; none where that is not known.
 std::optional<int64_t> constant_answer(const Method& method);
+// The prime that the hash tables of the class library choose for a capacity; none for a large one.
+std::optional<int64_t> hash_table_size(int64_t capacity);
 // The exact type of EqualityComparer<T>.Default or Comparer<T>.Default, given that class; null where it is not known.
 const Type* default_comparer(const Type* comparer_class);
 // Whether the default equality comparer has to box values of this type.

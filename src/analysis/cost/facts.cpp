@@ -8,6 +8,7 @@ namespace {
 // Bounds the work of one operation on a fact. A type that contains itself, or delegates that wrap each other, could
 // otherwise nest without end.
 constexpr unsigned max_fact_parts = 96;
+constexpr size_t max_choices = 8;
 
 bool is_record(const Fact* fact) { return is_kind(fact, FactKind::Record) || number_of(fact) == 0; }
 bool has_zero_rest(const Fact* record) { return record->kind == FactKind::Number || record->rest_zero; }
@@ -85,6 +86,15 @@ const Fact* FactTable::with_field(const Fact* record, std::span<const Member> pa
     return intern(std::move(changed));
 }
 
+std::vector<const Fact*> FactTable::choices_of(const Fact* object) {
+    if (object->method != nullptr) return {intern({.kind = FactKind::Function, .method = object->method})};
+    if (object->type != nullptr && !object->type->is_delegate())
+        return {intern({.kind = FactKind::Type, .type = object->type})};
+    std::vector<const Fact*> choices;
+    for (const Member& member : object->members) choices.push_back(member.fact);
+    return choices;
+}
+
 const Fact* FactTable::join(const Fact* first, const Fact* second, FactList& lost) {
     if (first == second) return first;
     if (is_record(first) && is_record(second)) {
@@ -111,6 +121,15 @@ const Fact* FactTable::join(const Fact* first, const Fact* second, FactList& los
     if (first->method != nullptr && first->method == second->method) {
         joined.method = first->method;
         joined.members.push_back({nullptr, join(first->members[0].fact, second->members[0].fact, lost)});
+    } else if (joined.type == nullptr || joined.type->is_delegate()) {
+        std::vector<const Fact*> choices = choices_of(first);
+        const std::vector<const Fact*> more = choices_of(second);
+        const bool listed = !choices.empty() && !more.empty();
+        for (const Fact* choice : more) {
+            if (std::ranges::find(choices, choice) == choices.end()) choices.push_back(choice);
+        }
+        if (!listed || choices.size() > max_choices) choices.clear();
+        for (const Fact* choice : choices) joined.members.push_back({nullptr, choice});
     }
     return intern(std::move(joined));
 }

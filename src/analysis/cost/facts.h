@@ -6,6 +6,7 @@
 #include <deque>
 #include <functional>
 #include <optional>
+#include <vector>
 
 #include "types/members.h"
 
@@ -41,6 +42,7 @@ struct Fact {
     int64_t number = 0;              // For an Object: an array's or string's length plus one, or 0.
     const Type* type = nullptr;      // An Object's exact type, where that is known.
     const Method* method = nullptr;  // Of a Function or delegate. A delegate's only member is its target.
+    // An Object of which less is known may list its choices as members: each a Type, or a delegate's Function.
     boost::container::small_vector<Member, 1> members;
     bool has_cells = false;  // Set by interning.
 
@@ -86,6 +88,8 @@ public:
     const Fact* renumber(const Fact* fact, const std::function<Cell(Cell)>& new_number);
 
 private:
+    std::vector<const Fact*> choices_of(const Fact* object);
+
     struct Hash {
         size_t operator()(const Fact* fact) const;
     };

@@ -8,7 +8,7 @@
 namespace unheap::cost {
 namespace {
 
-constexpr size_t max_virtual_targets = 16;
+constexpr size_t max_virtual_targets = 32;
 
 // Whether code in other assemblies can name the type, given that its own assembly has friends or not.
 bool is_visible_outside(const TypeDef& def, bool has_friends) {
@@ -146,7 +146,8 @@ std::vector<const Method*> ProgramFacts::find_targets(const Type* receiver, cons
         // A public class can implement a hidden interface, and be derived from elsewhere.
         if (!def.is_sealed() && is_visible_outside(def, has_friends)) return {};
         if (def.is_abstract()) continue;
-        if (def.generic_count != 0) return {};
+        // A generic class is walked as it is written, which covers all its instances.
+        if (def.generic_count != 0 && !receiver->arguments.empty()) return {};
         if (is_instance_of(def.self, receiver) == Answer::No) continue;
         const Method* target = resolve_virtual(def.self, &method);
         if (target == nullptr || targets.size() == max_virtual_targets) return {};

@@ -175,6 +175,8 @@ private:
     void aim_constrained_call(PendingCall& call);
     void aim_virtual_call(PendingCall& call, const Method& method, const Type* receiver);
     void aim_delegate_call(PendingCall& call);
+    void aim_at_choices(PendingCall& call, const Method& method);
+    void loosen_arguments(FactList& arguments);
     void continue_call();
     void call_target(const Method& target);
     void call_remembered(Activation callee, FactList arguments);

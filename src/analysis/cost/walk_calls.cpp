@@ -16,6 +16,11 @@ constexpr size_t max_depth_with_heap = 200;
 // For how many different arguments one method is walked, for one question.
 constexpr uint32_t max_variants = 64;
 
+size_t argument_count_of(const Method& method) {
+    const Signature& signature = signature_of(method);
+    return signature.parameters.size() + (signature.has_this() ? 1 : 0);
+}
+
 bool is_open_constraint(const Type* type) { return !type->is_reference() && !type->is_value_type(); }
 
 }  // namespace
@@ -131,6 +136,7 @@ void Walker::aim_virtual_call(PendingCall& call, const Method& method, const Typ
             call.arguments[0] = object != nullptr ? facts_.address(object->cell) : nullptr;
         return call.targets.push_back(target);
     }
+    aim_at_choices(call, method);
     for (const Type* bound : {receiver, method.owner}) {
         const std::vector<const Method*>& targets = program_.possible_targets(bound, method);
         if (call.targets.empty()) call.targets.assign(targets.begin(), targets.end());
@@ -139,11 +145,31 @@ void Walker::aim_virtual_call(PendingCall& call, const Method& method, const Typ
         return call_unknown(&method,
                             universe_.arena().copy_text("the target of " + csharp_name(*method.def) + " is not known"));
     }
-    for (const Fact*& argument : call.arguments) {
+    loosen_arguments(call.arguments);
+    call.arguments[0] = is_existing(object) ? facts_.existing() : nullptr;
+}
+
+// Sets no target unless the receiver lists all its choices.
+void Walker::aim_at_choices(PendingCall& call, const Method& method) {
+    const Fact* object = call.arguments[0];
+    if (!is_kind(object, FactKind::Object) || object->method != nullptr) return;
+    for (const Member& choice : object->members) {
+        const Method* target = nullptr;
+        if (choice.fact->kind == FactKind::Type) {
+            target = dispatch(choice.fact->type, method);
+        } else if (method.owner->is_delegate() && argument_count_of(*choice.fact->method) == call.arguments.size()) {
+            target = choice.fact->method;
+        }
+        if (target == nullptr) return call.targets.clear();
+        call.targets.push_back(target);
+    }
+}
+
+void Walker::loosen_arguments(FactList& arguments) {
+    for (const Fact*& argument : arguments) {
         top().state.leak(argument);
         argument = facts_.detach(argument, false);
     }
-    call.arguments[0] = is_existing(object) ? facts_.existing() : nullptr;
 }
 
 void Walker::aim_delegate_call(PendingCall& call) {
@@ -151,16 +177,20 @@ void Walker::aim_delegate_call(PendingCall& call) {
     const Fact* delegate = call.arguments[0];
     const Method* target = is_kind(delegate, FactKind::Object) ? delegate->method : nullptr;
     if (is_assumed_free(invoke)) return return_at_once(nullptr, thrown::anything);
+    aim_at_choices(call, invoke);
+    if (!call.targets.empty()) {
+        call.arguments[0] = nullptr;
+        return loosen_arguments(call.arguments);
+    }
     if (target == nullptr) {
         const std::string name = csharp_name(invoke.owner, {top().body().method->def});
         return call_unknown(&invoke,
                             universe_.arena().copy_text("the target of a delegate of type " + name + " is not known"));
     }
     const Fact* object = delegate->members[0].fact;
-    const Signature& signature = signature_of(*target);
-    if (signature.parameters.size() + (signature.has_this() ? 1 : 0) < call.arguments.size()) {
+    if (argument_count_of(*target) < call.arguments.size()) {
         call.arguments.erase(call.arguments.begin());
-    } else if (signature.has_this() && target->owner->is_value_type()) {
+    } else if (!target->def->is_static() && target->owner->is_value_type()) {
         call.arguments[0] = object != nullptr ? facts_.address(object->cell) : nullptr;
     } else {
         call.arguments[0] = object;
@@ -212,10 +242,7 @@ void Walker::call_target(const Method& target) {
 
 void Walker::call_remembered(Activation callee, FactList arguments) {
     const Method& target = *callee.body().method;
-    for (const Fact*& argument : arguments) {
-        top().state.leak(argument);
-        argument = facts_.detach(argument, false);
-    }
+    loosen_arguments(arguments);
     CallKey key{&target, callee.frame, !callee.unoptimized.empty(), std::move(arguments)};
     const uint32_t active = active_counts_[target.def];
     auto known = remembered_.find(key);

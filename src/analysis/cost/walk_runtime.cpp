@@ -116,6 +116,7 @@ const Fact* Walker::result_of_free_effect(const Method& target, RuntimeEffect ef
         case RuntimeEffect::IsValueType:
             return is_settled_type(first) ? facts_.truth(first->type->is_value_type()) : nullptr;
         case RuntimeEffect::IsEnum: return is_settled_type(first) ? facts_.truth(first->type->is_enum()) : nullptr;
+        case RuntimeEffect::TableSize: return facts_.number(hash_table_size(number_of(first).value_or(-1)));
         case RuntimeEffect::ThreadId: return facts_.intern({.kind = FactKind::ThreadId});
         case RuntimeEffect::DefaultEqualityComparer:
         case RuntimeEffect::DefaultComparer:

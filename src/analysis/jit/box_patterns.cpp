@@ -61,17 +61,17 @@ std::string_view pattern_with_type_test(const ir::Body& body, const Type* boxed,
     if (comparison != Value::None && body[comparison].opcode == Opcode::CgtUn && runtime != Runtime::Net8) {
         return only_tested;
     }
+    if (nullable_argument(wanted) != nullptr) return {};
     const bool fails = boxed->is_variable() ? wanted->is_reference() && is_exact(wanted)
                                             : inner == nullptr && is_instance_of(boxed, wanted) == Answer::No;
     return fails ? "it is tested for a type that it cannot have" : "";
 }
 
-// The first tier only folds a box that it expands in line, which for a struct takes a value that a call returns.
+// The first tier only folds a box that it expands in line, which is not that of a struct.
 bool skips_null_check(const ir::Body& body, Value box) {
     const Type* boxed = body[box].operand_type;
-    const ir::Instruction& source = body[body.argument(box, 0)];
-    return (boxed->stack != StackKind::Struct || nullable_argument(boxed) != nullptr || source.is_call()) &&
-           feeds_throw_if_null(body, box);
+
+    return (boxed->stack != StackKind::Struct || nullable_argument(boxed) != nullptr) && feeds_throw_if_null(body, box);
 }
 
 bool is_generic_flag_test(const ir::Body& body, Value call) {

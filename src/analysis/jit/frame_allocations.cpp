@@ -63,8 +63,13 @@ Operand FrameImporter::import_box(ir::Value value, const Type* type, const Opera
     Operand box = allocate(value, inner != nullptr ? inner : type,
                            inner != nullptr ? "a helper boxes nullable values" : size_obstacle(type, session_.runtime));
     Candidate& candidate = session_.candidates.back();
-    candidate.removal = feeds_throw_if_null(body_, value) ? "ThrowIfNull needs no box" : box_pattern(body_, value);
-    candidate.removable_if_unused = inner == nullptr;
+    // .NET 8 lets a call return a struct straight into its box, which it then cannot take back.
+    const bool filled_by_call = session_.runtime == Runtime::Net8 && type->stack == StackKind::Struct &&
+                                body_[value].op == ir::Op::Box && body_[body_.argument(value, 0)].is_call();
+    candidate.removable_if_unused = inner == nullptr && !filled_by_call;
+    candidate.removal =
+        !filled_by_call && feeds_throw_if_null(body_, value) ? "ThrowIfNull needs no box" : box_pattern(body_, value);
+
     if (session_.runtime == Runtime::Net9 && session_.is_shared(type) && candidate.obstacle.empty()) {
         candidate.obstacle = ".NET 9 keeps the boxes of shared generic code on the heap";
     }
@@ -112,13 +117,15 @@ Operand FrameImporter::import_new_object(ir::Value value) {
     return object;
 }
 
-Candidate* FrameImporter::fresh_box(ir::Value value) {
+// The argument, if it is a box that goes straight to its only user.
+Candidate* FrameImporter::fresh_box(ir::Value user, size_t position) {
+    ir::Value value = body_.argument(user, position);
     // Casts that fold leave the box on the stack of the IL.
     const auto is_cast = [&](ir::Op op) { return op == ir::Op::CastClass || op == ir::Op::IsInstance; };
     while (is_cast(body_[value].op) && values_[ir::index_of(value)].use_count == 1) value = body_.argument(value, 0);
     const ValueFacts& facts = values_[ir::index_of(value)];
-    const bool fresh =
-        body_[value].op == ir::Op::Box && facts.use_count == 1 && facts.operand.exact && facts.candidate != UINT32_MAX;
+    const bool fresh = body_[value].op == ir::Op::Box && body_[value].block == body_[user].block &&
+                       facts.use_count == 1 && facts.operand.exact && facts.candidate != UINT32_MAX;
     return fresh ? &session_.candidates[facts.candidate] : nullptr;
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analysis/find_sites.h"
+#include "analysis/intrinsics.h"
 #include "analysis/jit/frame_importer.h"
 #include "metadata/il_body.h"
 #include "types/hierarchy.h"
@@ -63,7 +64,7 @@ Operand FrameImporter::import_call(ir::Value value) {
         if (call.method->def->is_static() || arguments.empty())
             return import_direct_call(value, *target, span_of(arguments));
     }
-    if (constraint == nullptr) return import_virtual_call(value, arguments, fresh_box(body_.argument(value, 0)));
+    if (constraint == nullptr) return import_virtual_call(value, arguments, fresh_box(value, 0));
 
     const Operand receiver = load_through(arguments[0], constraint);
     if (const std::optional<Site> site = site_of(body_, value); site && site->kind == SiteKind::Box) {
@@ -90,7 +91,7 @@ Operand FrameImporter::import_virtual_call(ir::Value value, Operands& arguments,
         return {.constant = Operand::Constant::Type, .type = receiver.type};
     }
     if (box != nullptr && method.is("System", "Enum", "HasFlag") && arguments.size() == 2) {
-        Candidate* flag = fresh_box(body_.argument(value, 1));
+        Candidate* flag = fresh_box(value, 1);
         if (flag != nullptr && arguments[1].type == receiver.type) {
             box->removal = flag->removal = "HasFlag becomes a bit test";
             return {};
@@ -156,7 +157,13 @@ std::optional<Operand> FrameImporter::import_intrinsic(ir::Value value, const Me
     if (const std::optional<Operand> answer = import_type_query(effect, arguments)) return answer;
     const Operand first = arguments.empty() ? Operand{} : arguments[0];
     switch (effect) {
+        case RuntimeEffect::Free:
+            if (first.node == GraphNode::None && !arguments.empty() && arguments.back().node == GraphNode::None) break;
+            if (callee.def->has_body() && !is_intrinsic(*callee.def)) return std::nullopt;
+            break;
         case RuntimeEffect::Reinterpret:
+            if (first.addresses_local && callee.def->name != "AsRef")
+                escape(first, "its struct is read as another type");
             return Operand{
                 .node = first.node, .addresses_local = first.addresses_local, .type = operand_of_type(result).type};
         case RuntimeEffect::Constant: {
@@ -187,6 +194,8 @@ std::optional<Operand> FrameImporter::import_intrinsic(ir::Value value, const Me
         case RuntimeEffect::InitializeArray:
         case RuntimeEffect::ArrayLength:
         case RuntimeEffect::Access:
+            // References are moved by a helper that tells the collector.
+            if (callee.def->name == "Memmove" && !callee.arguments.empty() && can_refer(callee.arguments[0])) break;
             if (!arguments.empty() && callee.def->name.starts_with("Write")) {
                 store_through(first, arguments.back(), "stored through a reference");
                 return Operand{};

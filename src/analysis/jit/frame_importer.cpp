@@ -96,9 +96,10 @@ void FrameImporter::bind_variables(std::span<const Operand> arguments) {
         const bool is_passed = index_of(id) < std::min<size_t>(arguments.size(), body_.argument_count);
         if (is_passed && facts.store_count == 0 && !variable.address_taken) {
             facts.operand = arguments[index_of(id)];
+            facts.operand.late = false;
             continue;
         }
-        facts.operand = operand_of_type(variable.type);
+        if (variable.kind != ir::VariableKind::Temporary) facts.operand = operand_of_type(variable.type);
         facts.operand.node = add_variable(variable.type);
         if (variable.pinned) escape(facts.operand, "pinned");
         if (variable.kind == ir::VariableKind::Argument) facts.store_count += 2;
@@ -131,8 +132,8 @@ void FrameImporter::import_terminator(Value value) {
 std::optional<size_t> FrameImporter::folded_successor(Value value) const {
     const ir::Instruction& instruction = body_[value];
     if (instruction.op != Op::Branch && instruction.op != Op::Switch) return std::nullopt;
-    const Operand& left = argument(value, 0);
-    const Operand& right = argument(value, instruction.argument_count - 1);
+    const Operand left = argument(value, 0);
+    const Operand right = argument(value, instruction.argument_count - 1);
     if ((left.late || right.late) && session_.runtime != Runtime::Net10) return std::nullopt;
     if (instruction.op == Op::Switch) {
         const uint64_t last = body_[instruction.block].successor_count - 1;
@@ -175,9 +176,25 @@ Operand FrameImporter::merge_results() {
     return merged;
 }
 
+// A value that is on the stack of the IL at the end of a block goes through a variable of no particular class.
+Operand FrameImporter::argument(Value value, size_t position) const {
+    const Value used = body_.argument(value, position);
+    const Operand& operand = values_[index_of(used)].operand;
+    if (body_[used].block == body_[value].block) return operand;
+    return {.node = operand.node, .addresses_local = operand.addresses_local, .exposes = operand.addresses_local};
+}
+
+bool FrameImporter::names_shared_type(Value value) const {
+    if (!session_.is_shared(body_[value].operand_type)) return false;
+    const ir::Body* written = session_.request.bodies.body_of(body_.method->def->self);
+    return written == nullptr || written->instructions.size() != body_.instructions.size() ||
+           (*written)[value].op != body_[value].op || (*written)[value].operand_type->open;
+}
+
 Operands FrameImporter::arguments_of(Value value) const {
     Operands operands;
-    for (const Value used : body_.arguments(value)) operands.push_back(values_[index_of(used)].operand);
+    for (size_t position = 0; position < body_[value].argument_count; ++position)
+        operands.push_back(argument(value, position));
     return operands;
 }
 
@@ -198,10 +215,9 @@ Operand FrameImporter::import_instruction(Value value) {
         case Op::StoreVariable: store_variable(instruction.variable, argument(value, 0)); return {};
         case Op::VariableAddress: {
             const Operand& variable = variables_[index_of(instruction.variable)].operand;
-            if (body_[instruction.variable].type->stack != StackKind::Struct) {
-                escape(variable, "its variable's address is taken");
-            }
-            return {.node = variable.node, .addresses_local = true};
+            return {.node = variable.node,
+                    .addresses_local = true,
+                    .exposes = body_[instruction.variable].type->stack != StackKind::Struct};
         }
 
         case Op::Unary:
@@ -217,12 +233,14 @@ Operand FrameImporter::import_instruction(Value value) {
         case Op::StoreField: store_through(argument(value, 0), argument(value, 1), "stored in a field"); return {};
         case Op::Store: store_through(argument(value, 0), argument(value, 1), "stored through a reference"); return {};
         case Op::StoreStatic: escape(argument(value, 0), "stored in a static"); return {};
-        case Op::FieldAddress:
-            return {.node = argument(value, 0).node, .addresses_local = argument(value, 0).addresses_local};
+        case Op::FieldAddress: {
+            const Operand owner = argument(value, 0);
+            return {.node = owner.node, .addresses_local = owner.addresses_local, .exposes = owner.exposes};
+        }
         case Op::Unbox: return {.node = argument(value, 0).node};
         case Op::ArrayLength: return {};
         case Op::InitObject:
-        case Op::LoadElement: return load_through({.node = argument(value, 0).node}, instruction.type);
+        case Op::LoadElement: return load_through(argument(value, 0), instruction.type);
         case Op::StoreElement:
         case Op::ElementAddress:
             import_element_access(value);
@@ -263,6 +281,7 @@ void FrameImporter::store_variable(ir::VariableId variable, const Operand& value
 
 Operand FrameImporter::load_through(const Operand& address, const Type* type) {
     Operand loaded = operand_of_type(type);
+    if (address.exposes) escape(address, "its variable's address is taken");
     if (!address.addresses_local) {
         session_.graph.use(address.node);
     } else if (address.node != GraphNode::None && can_refer(type)) {
@@ -272,6 +291,7 @@ Operand FrameImporter::load_through(const Operand& address, const Type* type) {
 }
 
 void FrameImporter::store_through(const Operand& address, const Operand& value, std::string_view cause) {
+    if (address.exposes) escape(address, "its variable's address is taken");
     if (address.addresses_local && address.node != GraphNode::None && !value.addresses_local) {
         return session_.graph.assign(address.node, value.node);
     }
@@ -282,50 +302,50 @@ void FrameImporter::store_through(const Operand& address, const Operand& value, 
 // An array of references goes to a helper that checks its element type, unless the JIT can prove the check needless.
 void FrameImporter::import_element_access(Value value) {
     const ir::Instruction& instruction = body_[value];
-    const Operand& array = argument(value, 0);
+    const Operand array = argument(value, 0);
     const bool stores = instruction.op == Op::StoreElement;
     session_.graph.use(array.node);
     if (stores) escape(argument(value, 2), "stored in an array");
     if (!instruction.operand_type->is_reference() || (instruction.prefixes & ir::prefix::readonly) != 0) return;
     const Type* element = array.type != nullptr && array.type->is_array() ? array.type->element : nullptr;
     bool proved = stores && argument(value, 2).integer();
-    if (element != nullptr && !session_.is_shared(element)) {
+    if (element != nullptr && !names_shared_type(value)) {
         const Type* stored = stores ? argument(value, 2).type : nullptr;
         const bool fits = element->primitive == ElementType::Object ||
                           (stored != nullptr && is_instance_of(stored, element) == Answer::Yes);
-        proved = proved || is_exact(element) || (stores && array.exact && fits);
+        proved = proved || is_exact(element) || (stores && array.exact && !array.late && fits);
     }
     if (!proved) escape(array, "its element type is checked by a helper");
 }
 
 Operand FrameImporter::import_arithmetic(Value value) {
     const ir::Instruction& instruction = body_[value];
-    const Operand& left = argument(value, 0);
+    const Operand left = argument(value, 0);
     if (instruction.op == Op::Unary) {
         escape(left, "turned into a pointer");
         const StackKind kind = body_[body_.argument(value, 0)].type->stack;
         return left.integer() ? integer_operand(fold_unary(instruction.opcode, kind, left.number), left.late)
                               : Operand{};
     }
-    const Operand& right = argument(value, 1);
-    if (left.integer() && right.integer()) {
-        return integer_operand(fold_binary(instruction.opcode, instruction.type->stack, left.number, right.number),
-                               left.late || right.late);
+    const Operand right = argument(value, 1);
+    if (left.integer() && right.integer() && !left.late && !right.late) {
+        return integer_operand(fold_binary(instruction.opcode, instruction.type->stack, left.number, right.number));
     }
     if (instruction.type->stack != StackKind::ByRef) return {};
     return left.node != GraphNode::None ? left : Operand{.node = right.node, .addresses_local = right.addresses_local};
 }
 
 Operand FrameImporter::import_comparison(Value value) {
-    const Operand &left = argument(value, 0), &right = argument(value, 1);
+    const Operand left = argument(value, 0), right = argument(value, 1);
     const Opcode opcode = body_[value].opcode;
     if (left.integer() && right.integer()) {
         return integer_operand(fold_comparison(opcode, left.number, right.number), left.late || right.late);
     }
-    if (Candidate* box = fresh_box(body_.argument(value, 0)); box != nullptr && right.integer()) {
+    if (Candidate* box = fresh_box(value, 0); box != nullptr && right.integer()) {
         box->removal = "it is only tested for null";
         return integer_operand(fold_comparison(opcode, 1, 0));
     }
+    if (left.exact && right.integer()) return {};
     session_.graph.use(left.node);
     session_.graph.use(right.node);
     return {};
@@ -335,12 +355,16 @@ Operand FrameImporter::import_cast(Value value, const Type* target) {
     Operand object = argument(value, 0);
     const bool tests = body_[value].op == Op::IsInstance;
     if (object.integer()) return object;
-    const bool known = object.type != nullptr && object.constant != Operand::Constant::Type;
-    const Answer answer = known && !session_.is_shared(target) ? is_instance_of(object.type, target) : Answer::Maybe;
+    // The cast is imported before the call that gives its object is inlined.
+    const Type* known = object.late                                  ? body_[body_.argument(value, 0)].type
+                        : object.constant != Operand::Constant::Type ? object.type
+                                                                     : nullptr;
+    const bool by_helper = names_shared_type(value) || nullable_argument(target) != nullptr;
+    const Answer answer = known != nullptr && !by_helper ? is_instance_of(known, target) : Answer::Maybe;
     if (answer == Answer::Yes) return object;
-    if (answer == Answer::No && tests && (object.exact || is_exact(object.type)))
+    if (answer == Answer::No && tests && ((object.exact && !object.late) || is_exact(known)))
         return integer_operand(0, object.late);
-    if (tests && (is_exact(target) || target->is_value_type())) {
+    if (tests && !by_helper && (is_exact(target) || target->is_value_type())) {
         session_.graph.use(object.node);
     } else {
         escape(object, "cast to a type that the JIT cannot prove");

@@ -14,8 +14,9 @@ struct Operand {
 
     GraphNode node = GraphNode::None;  // The variable or allocation that it is, or points into.
     bool addresses_local = false;      // It points into the struct variable `node`, not into what that refers to.
-    bool exact = false;                // `type` is the object's own, and it is not null.
-    bool late = false;                 // Known only once a call has been inlined.
+    bool exposes = false;  // It is the address of the reference variable `node`, which escapes once that is used.
+    bool exact = false;    // `type` is the object's own, and it is not null.
+    bool late = false;     // Known only once a call has been inlined.
     Constant constant = Constant::No;  // Null is the Integer 0.
     int64_t number = 0;                // An Integer; a String's length.
     const Type* type = nullptr;        // An object's class or a box's value type; for a Type constant, that type.
@@ -92,7 +93,7 @@ private:
     Operand import_box(ir::Value value, const Type* type, const Operand& contents);
     Operand import_new_array(ir::Value value);
     Operand import_new_object(ir::Value value);
-    Candidate* fresh_box(ir::Value value);
+    Candidate* fresh_box(ir::Value user, size_t position);
     GraphNode add_variable(const Type* type);
 
     // frame_calls.cpp
@@ -104,10 +105,9 @@ private:
     Refusal judge(ir::Value value, const Method& callee, std::span<const Operand> arguments);
     Operand keep_call(ir::Value value, const Method& callee, std::span<const Operand> arguments, Refusal refusal);
 
-    const Operand& argument(ir::Value value, size_t position) const {
-        return values_[ir::index_of(body_.argument(value, position))].operand;
-    }
+    Operand argument(ir::Value value, size_t position) const;
     Operands arguments_of(ir::Value value) const;
+    bool names_shared_type(ir::Value value) const;
     bool is_in_loop(ir::Value value) const { return in_loop_ || looping_[ir::index_of(body_[value].block)]; }
     bool is_in_try(ir::Value value) const { return in_try_ || body_[body_[value].block].region != ir::RegionId::Root; }
     void escape(const Operand& operand, std::string_view cause) { session_.graph.escape(operand.node, {cause}); }

@@ -183,8 +183,8 @@ private:
             case UnboxAny: notes_.unboxes_argument = notes_.unboxes_argument || is_argument(top_); break;
             case Newarr: notes_.makes_small_array = notes_.makes_small_array || is_any_constant(top_); break;
             case Localloc:
-                notes_.has_stackalloc = notes_.has_stackalloc || notes_.loops || top_ != Slot::Constant ||
-                                        constant_ > max_inlined_stackalloc;
+                notes_.has_stackalloc = notes_.has_stackalloc || notes_.loops || site_.in_loop ||
+                                        top_ != Slot::Constant || constant_ > max_inlined_stackalloc;
                 break;
             case Switch:
                 notes_.has_switch = true;
@@ -234,7 +234,8 @@ private:
             return Slot::Unknown;
         }
         if (def.name == "get_Item" && (is_argument(top_) || is_argument(below_))) notes_.checks_range = true;
-        const bool about_types = target.owner->is("System", "Type");
+        const bool about_types =
+            target.owner->is("System", "Type") && (!def.name.starts_with("op_") || is_any_constant(below_));
         if ((is_any_constant(top_) && (about_types || def.name == "get_Length")) || def.name == "get_IsSupported") {
             ++notes_.folding_intrinsics;
             return def.name == "GetTypeFromHandle" ? std::nullopt : std::optional(Slot::Constant);
