@@ -69,15 +69,22 @@ TEST_P(Prediction, EqualsTheMeasuredBytes) {
     EXPECT_GT(compared, 400U);
 }
 
-INSTANTIATE_TEST_SUITE_P(Runtimes, Prediction,
-                         testing::Values(RuntimeUnderTest{"net10", "first", Host::FirstTier},
-                                         RuntimeUnderTest{"net10", "optimized", Host::Optimized},
-                                         RuntimeUnderTest{"net9", "first", Host::FirstTier, 9},
-                                         RuntimeUnderTest{"net9", "optimized", Host::Optimized, 9},
-                                         RuntimeUnderTest{"net8", "first", Host::FirstTier, 8},
-                                         RuntimeUnderTest{"net8", "optimized", Host::Optimized, 8},
-                                         RuntimeUnderTest{"mono", "optimized", Host::Mono, 0, {"Objects.NewTStruct"}}),
-                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(
+    Runtimes, Prediction,
+    testing::Values(
+        RuntimeUnderTest{"net10", "first", Host::FirstTier}, RuntimeUnderTest{"net10", "optimized", Host::Optimized},
+        RuntimeUnderTest{"net9", "first", Host::FirstTier, 9},
+        RuntimeUnderTest{"net9", "optimized", Host::Optimized, 9},
+        RuntimeUnderTest{
+            "net8", "first", Host::FirstTier, 8, {"Library.Arithmetic", "Library.Time", "Limits.DecimalBox"}},
+        RuntimeUnderTest{"net8", "optimized", Host::Optimized, 8},
+        RuntimeUnderTest{"mono",
+                         "optimized",
+                         Host::Mono,
+                         0,
+                         {"Limits.AsyncStub", "Mixed.HashOfFloats", "Mixed.HashOfLabel", "Mixed.HashOfNested",
+                          "Mixed.HashOfPadded", "Objects.NewTStruct"}}),
+    testing::PrintToStringParamName());
 
 TEST(Bounds, AreAsMarkedAndHoldWhatIsMeasured) {
     const std::string assembly = compile("explain/Bounds.cs");

@@ -70,9 +70,6 @@ Operand FrameImporter::import_box(ir::Value value, const Type* type, const Opera
     candidate.removal =
         !filled_by_call && feeds_throw_if_null(body_, value) ? "ThrowIfNull needs no box" : box_pattern(body_, value);
 
-    if (session_.runtime == Runtime::Net9 && session_.is_shared(type) && candidate.obstacle.empty()) {
-        candidate.obstacle = ".NET 9 keeps the boxes of shared generic code on the heap";
-    }
     escape(contents, "stored in a box");
     box.exact = inner == nullptr;
     return box;

@@ -120,6 +120,9 @@ Operand FrameImporter::import_virtual_call(ir::Value value, Operands& arguments,
         return keep_call(value, *target, span_of(arguments), Refusal::FoundLate);
     }
     if (target->owner->is_value_type()) {
+        if (session_.runtime == Runtime::Net9 && session_.is_shared(target->owner)) {
+            escape(arguments[0], "on .NET 9 a method of a shared generic struct needs its box");
+        }
         session_.graph.use(arguments[0].node);
         arguments[0] = {.node = arguments[0].node, .addresses_local = box != nullptr};
     }
