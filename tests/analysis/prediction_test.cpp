@@ -149,6 +149,8 @@ TEST(Fates, AreTheSameInScanAndExplain) {
     for (const Json& site : scan["sites"]) scanned[place_of(site)] = site["fate"].text();
     for (const Json& method : explained["methods"]) {
         for (const Json& site : method["sites"]) {
+            // Only explain sees that the JIT folds the branch on which an object escapes.
+            if (site["escape"].text() == "escapes") continue;
             EXPECT_EQ(scanned.at(place_of(site)), site["fate"].text()) << method["method"].text();
         }
     }

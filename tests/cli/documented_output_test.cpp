@@ -74,6 +74,7 @@ TEST(DocumentedOutput, OnlyAGapMayLeaveLinesOut) {
 
 TEST(DocumentedOutput, MemoryModel) { expect_examples_hold("docs/memory-model.md", 8); }
 TEST(DocumentedOutput, Layout) { expect_examples_hold("docs/layout.md", 2); }
+TEST(DocumentedOutput, Explain) { expect_examples_hold("docs/explain.md", 2); }
 TEST(DocumentedOutput, Scan) { expect_examples_hold("docs/scan.md", 1); }
 
 }  // namespace

@@ -89,7 +89,7 @@ std::string_view detail_of(const CalleeAllocation& allocation) {
         case Occasion::Always: return "";
         case Occasion::Growth: return "only when the container grows";
         case Occasion::KeyBox: return "to compare a struct that lacks IEquatable<T>, unless a comparer is given";
-        case Occasion::Enumerator: return "an enumerator, for most collections that are not empty";
+        case Occasion::Enumerator: return "for most collections that are not empty";
         default: return "on some calls";
     }
 }

@@ -48,6 +48,7 @@ constexpr auto declared_effects = [] {
         {"System.Globalization", "CultureInfo", "get_CurrentCulture get_CurrentUICulture", Free},
         {interop, "GCHandle", "InternalAlloc InternalFree InternalGet InternalSet", Free},
         {"System.Collections", "HashHelpers", "GetPrime", TableSize},
+        {"System.Globalization", "NumberFormatInfo", "get_CurrentInfo", Free},
         {"System", "Math", "", Free},
         {"System", "MathF", "", Free},
         {"System", "Buffer", "Memmove", Access},
@@ -149,7 +150,7 @@ RuntimeEffect find_effect(const MethodDef& method) {
     }
     const bool is_native =
         (method.flags & method_flag::pinvoke) != 0 || (method.impl_flags & impl_flag::internal_call) != 0;
-    if (!is_native || method.has_body() || method.owner->self->primitive == ElementType::String) {
+    if (!is_native || method.has_body() || method.is_constructor()) {
         return RuntimeEffect::None;
     }
     return effect_of_native_code(method);
@@ -216,7 +217,8 @@ const Type* default_comparer(const Type* comparer_class) {
         return core_instance(argument, {generic_collections, orders ? for_order : for_equality});
     };
     if (const Type* inner = nullable_argument(element)) {
-        const bool typed = implements_for_itself(inner, orders ? "IComparable`1" : "IEquatable`1");
+        const bool typed = element->universe->runtime() != Runtime::Mono ||
+                           implements_for_itself(inner, orders ? "IComparable`1" : "IEquatable`1");
         return typed ? named(inner, "NullableComparer`1", "NullableEqualityComparer`1") : nullptr;
     }
     if (implements_for_itself(element, orders ? "IComparable`1" : "IEquatable`1")) {
@@ -224,6 +226,16 @@ const Type* default_comparer(const Type* comparer_class) {
     }
     if (element->is_enum()) return named(element, "EnumComparer`1", "EnumEqualityComparer`1");
     return named(element, "ObjectComparer`1", "ObjectEqualityComparer`1");
+}
+
+bool makes_table_without_comparer(const Method& constructor) {
+    const Type* table = constructor.owner;
+    return (table->is(generic_collections, "Dictionary`2") || table->is(generic_collections, "HashSet`1")) &&
+           std::ranges::none_of(signature_of(constructor).parameters, is_equality_comparer);
+}
+
+bool is_equality_comparer(const Type* type) {
+    return type->is(generic_collections, "IEqualityComparer`1") && type->arguments.size() == 1;
 }
 
 bool lacks_equatable(const Type* type) {

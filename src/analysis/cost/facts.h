@@ -36,8 +36,9 @@ struct Member {
 
 struct Fact {
     FactKind kind = FactKind::Opaque;
-    bool existing = false;   // It was there before the call, so its caches are filled.
-    bool rest_zero = false;  // The fields that a Record does not list are zero, and not unknown.
+    bool existing = false;          // It was there before the call, so its caches are filled.
+    bool rest_zero = false;         // The fields that a Record does not list are zero, and not unknown.
+    bool default_comparer = false;  // A hash table that was made without one.
     Cell cell = Cell::None;
     int64_t number = 0;              // For an Object: an array's or string's length plus one, or 0.
     const Type* type = nullptr;      // An Object's exact type, where that is known.

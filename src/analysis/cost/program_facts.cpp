@@ -77,6 +77,50 @@ const Fact* ProgramFacts::value_of_static(const Field& field) {
     return facts_.existing();
 }
 
+const Fact* ProgramFacts::value_of_field(const Fact& owner, const Field& field) {
+    if (owner.default_comparer && is_equality_comparer(field.type)) {
+        // CoreCLR's tables keep null for the default comparer of a value type.
+        const bool is_null =
+            field.type->arguments[0]->is_value_type() && field.type->universe->runtime() != Runtime::Mono;
+        return is_null
+                   ? facts_.number(0)
+                   : facts_.intern({.kind = FactKind::Object, .existing = true, .type = default_comparer(field.type)});
+    }
+    if (field.def->missing || !field.def->is_readonly() || !field.type->is_reference() ||
+        !field.owner->is_reference() || !field.def->owner->assembly->is_input()) {
+        return facts_.existing();
+    }
+    if (!initial_values_.contains(&field)) initial_values_.emplace(&field, read_constructors(field));
+    const Fact* known = initial_values_.at(&field);
+    return known != nullptr ? known : facts_.existing();
+}
+
+// The value that every constructor gives a readonly field before its first branch, if no other code changes it. An
+// `init` accessor may.
+const Fact* ProgramFacts::read_constructors(const Field& field) {
+    const Fact* agreed = nullptr;
+    for (const MethodDef& method : methods_of(*field.def->owner)) {
+        if (!method.is_constructor() && !method.name.starts_with("set_")) continue;
+        const ir::Body* body = method.has_body() ? bodies_.body_of(*instantiate(method, field.owner)) : nullptr;
+        bool is_set = !method.is_constructor();
+        for (const ir::Value value : body != nullptr ? body->values() : ir::Ids<ir::Value>(0)) {
+            const ir::Instruction& instruction = (*body)[value];
+            const bool chains = instruction.op == ir::Op::Call && instruction.method->def->is_constructor() &&
+                                instruction.method->owner == field.owner;
+            const bool writes = (instruction.op == ir::Op::StoreField || instruction.op == ir::Op::FieldAddress) &&
+                                instruction.field->def == field.def;
+            is_set = is_set || chains || (writes && instruction.block == ir::BlockId::Entry);
+            if (!writes) continue;
+            const Fact* stored =
+                instruction.op == ir::Op::StoreField ? evident_value(*body, body->argument(value, 1)) : nullptr;
+            if (stored == nullptr || (agreed != nullptr && stored != agreed)) return nullptr;
+            agreed = stored;
+        }
+        if (!is_set) return nullptr;
+    }
+    return agreed;
+}
+
 void ProgramFacts::read_static_constructor(const Type* owner) {
     const Method* constructor = find_method(owner, ".cctor");
     const ir::Body* body = constructor != nullptr ? bodies_.body_of(*constructor) : nullptr;
@@ -115,6 +159,7 @@ const Fact* ProgramFacts::evident_value(const ir::Body& body, ir::Value value) {
             break;
         case ir::Op::NewObject:
             if (!instruction.type->is_reference()) return nullptr;
+            object.default_comparer = makes_table_without_comparer(*instruction.method);
             if (instruction.type->is_delegate() && instruction.argument_count == 2 &&
                 body[body.argument(value, 1)].op == ir::Op::FunctionAddress &&
                 body.constraint(body.argument(value, 1)) == nullptr) {

@@ -15,6 +15,8 @@ public:
     ProgramFacts(FactTable& facts, const BodyCache& bodies) : facts_(facts), bodies_(bodies) {}
 
     const Fact* value_of_static(const Field& field);
+    // In an object that was there before the call.
+    const Fact* value_of_field(const Fact& owner, const Field& field);
     // What an instruction gives, as far as that shows without running anything.
     const Fact* evident_value(const ir::Body& body, ir::Value value);
 
@@ -30,6 +32,7 @@ private:
     const AssemblySurvey& survey_of(const Assembly& assembly);
     bool never_changes(const FieldDef& field);
     void read_static_constructor(const Type* owner);
+    const Fact* read_constructors(const Field& field);
     std::vector<const Method*> find_targets(const Type* receiver, const Method& method);
 
     FactTable& facts_;

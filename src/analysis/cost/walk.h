@@ -72,6 +72,7 @@ struct Activation {
     const CompiledFrame* frame = nullptr;  // Null in code that is not optimized.
     std::string_view unoptimized;          // Why not, or why `frame` only says what may happen.
     Outcome* remembered = nullptr;         // Null where it runs on its caller's heap.
+    uint32_t depth_on_heap = 0;            // The number of callers whose heap it runs on.
     uint64_t serial = 0;
     uint64_t oldest_needed = UINT64_MAX;  // The serial number of the first unsettled call that it relied on.
     size_t first_unsettled = 0;

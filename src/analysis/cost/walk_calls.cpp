@@ -12,7 +12,8 @@ namespace {
 // How often one method may be on the stack: with its caller's heap, with its arguments' numbers, and at all. The last
 // is reached only by a generic method that calls itself with ever new types.
 constexpr uint32_t max_active_with_heap = 3, max_active_with_numbers = 40, max_active = 48;
-constexpr size_t max_depth_with_heap = 200;
+// How many calls in a row may run on one heap.
+constexpr uint32_t max_depth_with_heap = 20;
 // For how many different arguments one method is walked, for one question.
 constexpr uint32_t max_variants = 64;
 
@@ -161,7 +162,7 @@ void Walker::aim_at_choices(PendingCall& call, const Method& method) {
             target = choice.fact->method;
         }
         if (target == nullptr) return call.targets.clear();
-        call.targets.push_back(target);
+        if (std::ranges::find(call.targets, target) == call.targets.end()) call.targets.push_back(target);
     }
 }
 
@@ -234,8 +235,9 @@ void Walker::call_target(const Method& target) {
     Activation callee = prepare(*plan, inlined ? call.inlined : nullptr);
     const bool follows_objects = std::ranges::any_of(call.arguments, has_cells) && steps_ < steps_to_follow &&
                                  active_counts_[target.def] < max_active_with_heap &&
-                                 stack_.size() < max_depth_with_heap;
+                                 top().depth_on_heap < max_depth_with_heap;
     if (!follows_objects) return call_remembered(std::move(callee), call.arguments);
+    callee.depth_on_heap = top().depth_on_heap + 1;
     callee.state.heap = std::move(top().state.heap);
     push(std::move(callee), {call.arguments.data(), call.arguments.size()});
 }

@@ -206,7 +206,8 @@ const Fact* Walker::access_field() {
     if (instruction.op == Op::LoadField) {
         const bool is_length =
             field.owner->primitive == ElementType::String && field.type->primitive == ElementType::I4;
-        return is_length ? facts_.number(length_of(owner)) : activation.state.load(facts_, address);
+        if (is_length) return facts_.number(length_of(owner));
+        return is_existing(address) ? program_.value_of_field(*owner, field) : activation.state.load(facts_, address);
     }
     if (!activation.state.tracks(address)) note_write(field, activation.argument(1));
     store(address, field.type, activation.argument(1));

@@ -132,7 +132,9 @@ Operand FrameImporter::import_virtual_call(ir::Value value, Operands& arguments,
 Operand FrameImporter::import_direct_call(ir::Value value, const Method& callee, std::span<const Operand> arguments) {
     if (const std::optional<Operand> result = import_intrinsic(value, callee, arguments)) return *result;
     const auto matters = [&](const Operand& operand) { return session_.graph.holds_wanted(operand.node); };
-    if (!session_.request.wanted.empty() && std::ranges::none_of(arguments, matters)) {
+    const ir::Value user = values_[ir::index_of(value)].user;
+    const bool gives_length = user != ir::Value::None && body_[user].op == ir::Op::NewArray;
+    if (!session_.request.wanted.empty() && !gives_length && std::ranges::none_of(arguments, matters)) {
         return keep_call(value, callee, arguments, Refusal::NoBody);
     }
     const Refusal refusal = judge(value, callee, arguments);

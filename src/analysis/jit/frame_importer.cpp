@@ -144,7 +144,7 @@ std::optional<size_t> FrameImporter::folded_successor(Value value) const {
         return fold_comparison(instruction.opcode, left.number, right.number) ? 0 : 1;
     }
     // Of objects, only a literal and a box on the stack of the IL are known not to be null.
-    const bool is_box = body_[body_.argument(value, 0)].op == Op::Box && left.exact;
+    const bool is_box = body_[body_.argument(value, 0)].op == Op::Box && left.exact && left.type->is_value_type();
     if (left.constant == Operand::Constant::No && !is_box) return std::nullopt;
     const bool truth = is_never_null(left) || left.number != 0;
     return truth == (instruction.opcode == Opcode::Brtrue) ? 0 : 1;
@@ -343,7 +343,7 @@ Operand FrameImporter::import_comparison(Value value) {
     }
     if (Candidate* box = fresh_box(value, 0); box != nullptr && right.integer()) {
         box->removal = "it is only tested for null";
-        return integer_operand(fold_comparison(opcode, 1, 0));
+        return left.type->is_value_type() ? integer_operand(fold_comparison(opcode, 1, 0)) : Operand{};
     }
     if (left.exact && right.integer()) return {};
     session_.graph.use(left.node);
