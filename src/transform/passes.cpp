@@ -10,10 +10,10 @@ namespace {
 constexpr Pass pass_table[] = {
     {"collections", "reuses collections and string builders that do not outlive the call", makes_collections,
      reuse_collections},
-    {"handed-collections", "reuses collections that a callee returns, or that only some paths keep",
-     makes_or_receives_collections, reuse_handed_collections, true},
     {"stack", "keeps boxes, objects, closures, delegates and arrays in the frames that use them",
      may_have_stack_objects, move_objects_to_stack, true},
+    {"handed-collections", "reuses collections that a callee returns, or that only some paths keep",
+     makes_or_receives_collections, reuse_handed_collections, true},
 };
 
 }  // namespace

@@ -21,6 +21,8 @@ TEST(Collections, AreLeftWhereReuseCouldShow) {
     expect_same_behaviour("transform/CollectionTraps.cs", {.arguments = only_collection_passes()});
 }
 
+TEST(Collections, AreReusedInsideObjectsOnTheStack) { expect_same_behaviour("transform/CollectionHolders.cs"); }
+
 TEST(Collections, CrossIntoOtherInputsOnly) {
     const CompileOptions client{.references = {compile("transform/CollectionLibrary.cs")}};
     expect_same_behaviour_on(Target::Net, "transform/CollectionClient.cs", {client, only_collection_passes()});

@@ -26,14 +26,14 @@ bool is_stock_comparer(const Instruction& source) {
 }
 
 // The lease itself turns down any comparer but the stock ones, unless it is told to trust it.
-std::string_view check_hashing(Callees& callees, const OriginStep& site, const Usage& usage, bool is_loan,
+std::string_view check_hashing(Callees& callees, const OriginStep& site, const Usage& usage, bool is_keepable,
                                LeasePlan& plan) {
     const Body& body = *site.body;
     const bool frees_slots = (usage.effects & effect::frees_slots) != 0;
     if (frees_slots && (usage.effects & effect::copies_slots) != 0) return "a copy of it could show its capacity";
 
     Value comparer = Value::None;
-    bool is_copied = is_loan, may_start_with_storage = false;
+    bool is_copied = is_keepable, may_start_with_storage = false;
     const TypeList parameters = signature_of(*body[site.at].method).parameters;
     for (size_t position = 0; position < parameters.size(); ++position) {
         const std::string_view type = parameters[position]->def->name;
@@ -92,16 +92,16 @@ void write_hand_over(Body& body, VariableId lease, const Snapshot& references) {
 
 }  // namespace
 
-std::string_view choose_lease(Rewrite& rewrite, const OriginStep& site, const Usage& usage, bool is_loan,
+std::string_view choose_lease(Rewrite& rewrite, const OriginStep& site, const Usage& usage, bool is_keepable,
                               LeasePlan& plan) {
     Workshop& shop = rewrite.shop;
     auto& callees = shop.state<Callees>();
     plan.made = collection_made_by((*site.body)[site.at]);
     const Family& family = *family_of(plan.made);
     const bool splits = (usage.effects & effect::splits) != 0;
-    plan.type = shop.support.type(is_loan  ? family.loan
-                                  : splits ? "EditedBuilderLease"
-                                           : family.lease,
+    plan.type = shop.support.type(is_keepable ? family.keepable_lease
+                                  : splits    ? "EditedBuilderLease"
+                                              : family.lease,
                                   plan.made->arguments);
     plan.maker = find_maker(plan.type, (*site.body)[site.at], plan.made);
     if (plan.maker == nullptr) return "no spare stands for this constructor";
@@ -110,7 +110,7 @@ std::string_view choose_lease(Rewrite& rewrite, const OriginStep& site, const Us
         return "a TryFormat method could see its capacity";
     }
     if (family.is_hashed) {
-        if (const std::string_view reason = check_hashing(callees, site, usage, is_loan, plan); !reason.empty())
+        if (const std::string_view reason = check_hashing(callees, site, usage, is_keepable, plan); !reason.empty())
             return reason;
     }
 
@@ -118,10 +118,10 @@ std::string_view choose_lease(Rewrite& rewrite, const OriginStep& site, const Us
         return shop.support.is_usable(rewrite.target, *find_method(plan.type, name)->def);
     };
     if (!shop.support.is_usable(rewrite.target, *plan.maker->def) || !is_usable("End") ||
-        (is_loan && !is_usable("HandOver"))) {
+        (is_keepable && !is_usable("HandOver"))) {
         return "the target framework is too old";
     }
-    if (!family.hides_capacity || is_loan) return {};
+    if (!family.hides_capacity || is_keepable) return {};
     plan.measures_capacity = usage.removes_out_of_sight;
     if (!plan.measures_capacity) plan.measured_before = usage.removals;
     return plan.measures_capacity && !is_usable("MeasureCapacity")

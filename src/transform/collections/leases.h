@@ -21,7 +21,7 @@ struct LeasePlan {
 };
 
 // Fills in the lease and how its size is known, or gives the reason why none will do.
-std::string_view choose_lease(Rewrite& rewrite, const OriginStep& site, const Usage& usage, bool is_loan,
+std::string_view choose_lease(Rewrite& rewrite, const OriginStep& site, const Usage& usage, bool is_keepable,
                               LeasePlan& plan);
 
 // Adds the lease's variable, and all the calls but the one that makes the collection.

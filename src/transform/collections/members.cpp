@@ -12,10 +12,10 @@ namespace {
 constexpr std::string_view generic_collections = "System.Collections.Generic";
 
 constexpr Family families[] = {
-    {"List`1", "ListLease`1", "ListLoan`1"},
+    {"List`1", "ListLease`1", "KeepableListLease`1"},
     {"StringBuilder", "BuilderLease"},
-    {"Dictionary`2", "DictionaryLease`2", "DictionaryLoan`2", true, true},
-    {"HashSet`1", "SetLease`1", "SetLoan`1", true, true},
+    {"Dictionary`2", "DictionaryLease`2", "KeepableDictionaryLease`2", true, true},
+    {"HashSet`1", "SetLease`1", "KeepableSetLease`1", true, true},
     {"Stack`1", "StackLease`1", "", false, true},
     {"Queue`1", "QueueLease`1", "", false, true},
     {"PriorityQueue`2", "PriorityQueueLease`2"},

@@ -10,7 +10,7 @@ namespace unheap::transform::collections {
 
 struct Family {
     std::string_view name;
-    std::string_view lease, loan;  // Structs in the support library; the second may be empty.
+    std::string_view lease, keepable_lease;  // Structs in the support library; the second may be empty.
     bool is_hashed = false;
     bool hides_capacity = false;
 };
@@ -19,6 +19,9 @@ struct Family {
 const Family* family_of(const Type* type);
 // The collection that an instruction makes, or null: a constructor, `ToList`, or a StringWriter with its builder.
 const Type* collection_made_by(const ir::Instruction& instruction);
+inline bool is_collection_site(const ir::Instruction& instruction) {
+    return instruction.block != ir::BlockId::None && collection_made_by(instruction) != nullptr;
+}
 // Whether a variable of this type could be meant to hold one.
 bool is_collection_or_interface(const Type* type);
 

@@ -21,9 +21,9 @@ namespace unheap::transform {
 bool makes_collections(Workshop& shop, const ir::Body& body);
 void reuse_collections(Rewrite& rewrite);
 
-// The same for two kinds that do leave a method. One that a callee returns is made by a clone of the callee, from the
-// caller's lease. One that only some paths keep is lent, and replaced on those paths by one that nothing tells from
-// new.
+// The same for those that leave their maker. One that a callee returns, or puts into an object that is now on the
+// stack, is made by a clone of the callee from the caller's lease. One that only some paths keep is replaced, on those
+// paths, by one that nothing tells from new.
 bool makes_or_receives_collections(Workshop& shop, const ir::Body& body);
 void reuse_handed_collections(Rewrite& rewrite);
 

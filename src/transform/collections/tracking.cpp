@@ -11,7 +11,7 @@ namespace {
 
 using namespace ir;
 
-constexpr size_t max_tracked_frames = 96, max_tracked_facts = 4000, max_path_depth = 6;
+constexpr size_t max_tracked_frames = 96, max_tracked_facts = 4000, max_path_depth = 8;
 
 constexpr std::string_view outlives_call = "it can outlive the call";
 constexpr std::string_view unknown_use = "it is used in a way that is not recognised";
@@ -67,6 +67,11 @@ struct Fact {
     const Path* path;
     Value culprit;
 };
+
+// As the references to objects on the stack are.
+bool makes_pointer(const Instruction& instruction) {
+    return instruction.op == Op::Unary && (instruction.opcode == Opcode::ConvU || instruction.opcode == Opcode::ConvI);
+}
 
 class Tracker {
 public:
@@ -124,7 +129,7 @@ private:
         add(frame, FactKind::Variable, index_of(variable), path);
     }
     void store_into(TrackedFrame& frame, Value destination, const Path* path) {
-        if (rules_.is_loan && is_root(frame) && path->role == Role::Itself) return refuse(outlives_call);
+        if (rules_.is_keepable && is_root(frame) && path->role == Role::Itself) return refuse(outlives_call);
         add(frame, FactKind::Origin, index_of(destination), path);
     }
 
@@ -165,6 +170,9 @@ private:
             case Op::UnboxAny:
             case Op::CastClass:
             case Op::IsInstance: return follow_cast(frame, user, path);
+            case Op::Unary:
+                return makes_pointer(instruction) && path->step == Step::Address ? add(frame, user, path)
+                                                                                 : refuse(unknown_use);
             case Op::Load: return path->step == Step::Address ? add(frame, user, path->rest) : refuse(unknown_use);
             case Op::Store:
                 if (position == 1) store_into(frame, frame.body.argument(user, 0), address_of(path));
@@ -210,14 +218,20 @@ private:
         const Instruction& instruction = frame.body[read];
         if (path->step == Step::Address) path = path->rest;
         if (path->step != Step::Field) return refuse(unknown_use);
-        if (path->field != instruction.field->def) return;
+        if (path->field != instruction.field->def) {
+            const TypeDef& owner = *instruction.field->def->owner;
+            const bool is_reinterpreted =
+                path->exact == nullptr && &owner != path->field->owner && !is_generated(owner);
+            return is_reinterpreted ? refuse(unknown_use) : void();
+        }
         add(frame, read, instruction.op == Op::LoadField ? path->rest : address_of(path->rest));
     }
 
     void find_origin(TrackedFrame& frame, Value value, const Path* path) {
         const Instruction& instruction = frame.body[value];
         const bool is_address = path->step == Step::Address;
-        if (instruction.op == Op::Null) return;
+        if (instruction.op == Op::Null || (instruction.op == Op::Integer && instruction.integer == 0)) return;
+        if (makes_pointer(instruction)) return store_into(frame, frame.body.argument(value, 0), path);
         if (instruction.op == Op::VariableAddress && is_address) return add(frame, instruction.variable, path->rest);
         if (instruction.op == Op::FieldAddress && is_address) return store_into_field(frame, value, path->rest);
         if (instruction.op == Op::NewObject) return hold_in_new_object(frame, value, path);
@@ -295,7 +309,7 @@ private:
 
     // Gives the path of the member's result, or null.
     const Path* apply(const std::optional<MemberUse>& use, const TrackedFrame& frame, Value user) {
-        if (!use || (rules_.is_loan && (use->effects & (effect::removes | effect::inserts_many)) != 0)) {
+        if (!use || (rules_.is_keepable && (use->effects & (effect::removes | effect::inserts_many)) != 0)) {
             refuse(unlisted_member);
             return nullptr;
         }

@@ -35,8 +35,9 @@ struct Usage {
 };
 
 struct TrackingRules {
-    // The collection is only lent: it may be added to one by one, and nothing in the method may hold it in a field.
-    bool is_loan = false;
+    // Some paths keep the collection: it may only be added to one by one, and nothing in the method may hold it in a
+    // field.
+    bool is_keepable = false;
     std::span<const ir::Value> ignored_users;
 };
 

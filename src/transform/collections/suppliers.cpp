@@ -1,0 +1,132 @@
+#include "transform/collections/suppliers.h"
+
+#include <algorithm>
+
+#include "ir/edit.h"
+#include "ir/import.h"
+#include "ir/substitute_body.h"
+#include "transform/collections/reuse.h"
+#include "transform/passes.h"
+#include "types/hierarchy.h"
+
+namespace unheap::transform::collections {
+namespace {
+
+using namespace ir;
+
+constexpr size_t max_supplier_il_size = 2000;
+
+struct PreparedSuppliers {
+    explicit PreparedSuppliers(Workshop&) {}
+    ConcurrentMap<std::pair<const MethodDef*, unsigned>, std::shared_ptr<const Rewrite>> rewrites;
+};
+
+// Such as the constructor of an object that is now on the stack.
+bool added_method_may_supply(Workshop& shop, const MethodDef& method, unsigned depth) {
+    const Body* body = shop.added.body_of(method);
+    return body != nullptr && std::ranges::any_of(body->instructions, [&](const Instruction& each) {
+               return is_collection_site(each) ||
+                      (depth < max_supplier_depth && may_call_supplier(shop, each, depth + 1));
+           });
+}
+
+// Makes room for parameters after the others, and gives the first one's variable.
+uint32_t append_parameters(Body& body, TypeList types) {
+    const uint32_t first = body.argument_count;
+    for (Instruction& instruction : body.instructions) {
+        const bool names_variable = instruction.op >= Op::LoadVariable && instruction.op <= Op::VariableAddress;
+        if (names_variable && index_of(instruction.variable) >= first) {
+            instruction.variable = static_cast<VariableId>(index_of(instruction.variable) + types.size());
+        }
+    }
+    for (const Type* type : types) {
+        const Variable parameter{
+            .type = type, .kind = VariableKind::Argument, .slot = static_cast<uint16_t>(body.argument_count)};
+        body.variables.insert(body.variables.begin() + body.argument_count++, parameter);
+    }
+    return first;
+}
+
+}  // namespace
+
+bool may_call_supplier(Workshop& shop, const Instruction& call, unsigned depth) {
+    if (!call.is_call() || call.block == BlockId::None || call.extra != 0) return false;
+    const Method& callee = *call.method;
+    if (!callee.def->token) return !callee.def->missing && added_method_may_supply(shop, *callee.def, depth);
+    return callee.def->has_body() && callee.def->assembly().is_input() && has_collection_output(callee) &&
+           (call.op == Op::Call || is_final(callee)) &&
+           shop.state<Callees>().may_supply_collection(*callee.def, max_supplier_depth - depth);
+}
+
+bool has_tail_call(const Body& body) {
+    return std::ranges::any_of(body.instructions, [](const Instruction& each) {
+        return (each.prefixes & prefix::tail) != 0 || each.op == Op::TailJump;
+    });
+}
+
+SupplierCode plain_supplier_code(Rewrite& rewrite, const Method& callee) {
+    const bool is_added = !callee.def->token;
+    if (!is_added && !why_not_clonable(rewrite.shop, rewrite.target, callee, *rewrite.body.method).empty()) return {};
+    const IndexedBody* plain = rewrite.shop.state<Callees>().body_of(callee);
+    if (plain == nullptr || plain->body.il_size > max_supplier_il_size) return {};
+    if (depends_on_its_place(plain->body) || has_tail_call(plain->body)) return {};
+    return {{std::shared_ptr<void>(), plain}};
+}
+
+SupplierCode prepared_supplier_code(Rewrite& rewrite, const Method& callee, unsigned nesting,
+                                    const std::function<void(Rewrite&)>& finish) {
+    Workshop& shop = rewrite.shop;
+    SupplierCode plain = plain_supplier_code(rewrite, callee);
+    if (!plain.indexed || !callee.def->token) return plain;
+    if (&callee.def->assembly() != &rewrite.target) {
+        return {std::make_shared<const IndexedBody>(prepare_for_cloning(shop, rewrite.target, callee))};
+    }
+    const auto prepared = shop.state<PreparedSuppliers>().rewrites.get({callee.def, nesting}, [&] {
+        Rewrite own{shop, rewrite.target, import_body(callee.def->self)};
+        for (const Pass& pass : all_passes()) {
+            if (pass.run != reuse_handed_collections && !shop.is_skipped(pass.name) && pass.applies(shop, own.body))
+                pass.run(own);
+        }
+        finish(own);
+        return std::make_shared<const Rewrite>(std::move(own));
+    });
+    Body body = prepared->body;
+    substitute_types(body, callee.substitution());
+    body.method = &callee;
+    return {std::make_shared<const IndexedBody>(std::move(body)), prepared->added_instructions};
+}
+
+void call_supplier_clone(Clones& clones, Body& caller, const Supplier& supplier, std::span<const LeasePlan> plans,
+                         const LeaseFinder& find_lease) {
+    Body clone = supplier.code.indexed->body;
+    std::vector<const Type*> parameters;
+    for (const size_t plan : supplier.plans) parameters.push_back(byref_to(plans[plan].type));
+    const uint32_t first_lease = append_parameters(clone, parameters);
+    const LeaseFinder find_parameter = [&](Builder& builder, size_t plan) {
+        return builder.load(static_cast<VariableId>(first_lease + plan - supplier.plans.front()));
+    };
+    for (const auto& [site, plan] : supplier.sites) {
+        Builder builder(clone, site);
+        take_spare(clone, site, plans[plan], find_parameter(builder, plan));
+    }
+    for (const Supplier& inner : supplier.inner) call_supplier_clone(clones, clone, inner, plans, find_parameter);
+
+    parameters.clear();
+    for (uint32_t position = 0; position < clone.argument_count; ++position)
+        parameters.push_back(clone.variables[position].type);
+    const Method* declared = clones.declare(*supplier.method, signature_of(*supplier.method).result, parameters);
+    clones.define(declared, std::move(clone));
+
+    Builder builder(caller, supplier.call);
+    std::vector<Value> arguments(caller.arguments(supplier.call).begin(), caller.arguments(supplier.call).end());
+    if (caller[supplier.call].op == Op::CallVirtual) {
+        // The clone is static, so a null receiver must be caught here.
+        builder.call_virtual(find_method(builder.primitive(ElementType::Object), "GetType"), {arguments[0]});
+    }
+    for (const size_t plan : supplier.plans) arguments.push_back(find_lease(builder, plan));
+    set_arguments(caller, supplier.call, arguments);
+    caller[supplier.call].op = Op::Call;
+    caller[supplier.call].method = declared;
+}
+
+}  // namespace unheap::transform::collections
