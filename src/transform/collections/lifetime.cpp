@@ -12,10 +12,12 @@ Lifetimes::Lifetimes(const Body& body, const Uses& uses)
 void Lifetimes::walk(VariableId variable, const Liveness::Visit& visit) const {
     // An interpolation handler is made in place, and a struct closure is cleared.
     const auto starts_afresh = [&](Value address) {
+        const Type* type = body_[variable].type;
+        if (const Value next = body_[address].next; body_[next].op == Op::InitObject) {
+            return body_.argument(next, 0) == address && body_[next].operand_type == type;
+        }
         if (uses_.of(address).size() != 1) return false;
         const Value user = uses_.of(address)[0];
-        const Type* type = body_[variable].type;
-        if (body_[user].op == Op::InitObject) return body_[address].next == user && body_[user].operand_type == type;
         return body_[user].op == Op::Call && body_[user].method->def->is_constructor() &&
                body_[user].method->owner == type && type->def->name == "AppendInterpolatedStringHandler";
     };
