@@ -11,7 +11,7 @@ namespace unheap {
 namespace {
 
 // Small enough to keep all cores busy on one library, large enough to make a task's own cost vanish.
-constexpr uint32_t methods_per_batch = 128;
+constexpr uint32_t methods_per_batch = 32;
 
 struct MethodBatch {
     const Assembly* assembly;
@@ -32,7 +32,7 @@ std::vector<MethodBatch> batches_of(const Universe& universe) {
 }
 
 void scan_batch(const Scanner& scanner, const ScanHooks& hooks, MethodBatch& batch) {
-    ir::Body body;
+    thread_local ir::Body body;
     for (uint32_t row = batch.first_row; row < batch.end_row; ++row) {
         const MethodDef& def = batch.assembly->method_def(row);
         if (!def.has_body() || (hooks.wanted && !hooks.wanted(def))) continue;
