@@ -204,7 +204,11 @@ std::vector<uint32_t> Optimizer::removable_offsets(const ir::Body& body) const {
 void Optimizer::mark_removable(ScannedMethod& method) const {
     const auto is_hopeful = [](const Site& site) {
         const bool recurs = site.frequency != Frequency::Once && site.frequency != Frequency::Throw;
-        return recurs && (site.kind != SiteKind::Call || site.escape == Escape::Local);
+        if (!recurs || site.kind == SiteKind::Call) return false;
+        if (site.escape != Escape::Escapes || site.kind == SiteKind::Closure) return true;
+        // Of the rest that escape, only a collection or a builder is worth keeping for the paths on which it does not.
+        const std::string_view name_space = site.kind == SiteKind::Object ? site.type->def->name_space : "";
+        return name_space == "System.Collections.Generic" || name_space == "System.Text";
     };
     if (std::ranges::none_of(method.sites, is_hopeful)) return;
     const std::vector<uint32_t> offsets = removable_offsets(method.body);
