@@ -1,5 +1,6 @@
 #pragma once
 
+#include "support/bytes.h"
 #include "types/assembly.h"
 
 namespace unheap {
@@ -9,5 +10,8 @@ inline bool is_intrinsic(const MethodDef& method) {
     constexpr TypeName marker = {compiler_services, "IntrinsicAttribute"};
     return find_attribute(method, marker).has_value() || find_attribute(*method.owner, marker).has_value();
 }
+
+// `throw null`, which stands for the real code in assemblies that are made only to be compiled against.
+inline bool is_placeholder(Bytes code) { return code.text() == "\x14\x7a"; }
 
 }  // namespace unheap

@@ -17,7 +17,9 @@ std::string describe_allocation(const Site& site) {
         case SiteKind::String: return "string";
         case SiteKind::Call: break;
     }
-    return "call that allocates " + type + (site.allocated_in != nullptr ? " in " + user_name(*site.allocated_in) : "");
+    const bool boxes = site.type != nullptr && site.type->is_value_type();
+    return (boxes ? "call that boxes " : "call that allocates ") + type +
+           (site.allocated_in != nullptr ? " in " + user_name(*site.allocated_in) : "");
 }
 
 }  // namespace unheap

@@ -45,7 +45,7 @@ bool ends_in_call_of_helper(const MethodDef& method, const IlBody& il, unsigned 
 bool only_throws(const MethodDef& method, unsigned depth) {
     if (method.missing || !method.has_body() || method.assembly().is_reference_assembly()) return false;
     const IlBody il = il_body_of(method);
-    if (il.code.empty()) return false;
+    if (il.code.empty() || is_placeholder(il.code)) return false;
     if (il.code.read<uint8_t>(il.code.size() - 1) != static_cast<uint8_t>(Opcode::Ret)) {
         return has_no_way_out_but_throw(il) && !is_intrinsic(method);
     }

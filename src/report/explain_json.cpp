@@ -81,6 +81,7 @@ void write_explanation(JsonWriter& json, const ExplainReport& report, size_t ind
     json.field("tier", tier_names[static_cast<size_t>(report.tier)]);
     write_byte_bounds(json, explanation.cost->bytes);
     json.field_or_null("why_unbounded", explanation.cost->why_unbounded);
+    json.field("returns", explanation.cost->returns);
     write_explained_sites(json.key("sites"), explanation);
     WrittenCosts written = {explanation.cost};
     write_cost_items(json.key("costs"), *explanation.cost, report.depth, written);

@@ -72,6 +72,7 @@ public:
         std::string text = style_.paint(Style::Bold, is_generated ? user_name(method_) : csharp_signature(method_));
         if (!report_.compared.empty()) return text + "\n";
         append(text, " ({}, {} tier)\n", runtime, tier_names[static_cast<size_t>(report_.tier)]);
+        if (cost.bytes.is_zero() && !cost.returns) return text + "No call returns.\n";
         if (cost.bytes.is_zero()) return text + style_.paint(Style::Green, "One call allocates nothing.") + "\n";
         append(text, "One call allocates {}", style_.paint(Style::Yellow, describe_bounds(cost.bytes)));
         if (!cost.bytes.max) append(text, ": {}", printable(cost.why_unbounded));

@@ -15,15 +15,17 @@ struct RuntimeUnderTest {
     int older = 0;
     // Cases for which the model knows only bounds.
     std::set<std::string> inexact;
+    bool debug = false;
 };
 
 std::ostream& operator<<(std::ostream& stream, const RuntimeUnderTest& model) {
-    return stream << model.runtime << '_' << model.tier;
+    return stream << model.runtime << '_' << (model.debug ? "debug" : model.tier);
 }
 
-std::string compile_jit_cases(Target target = Target::Net, int older = 0) {
+std::string compile_jit_cases(Target target = Target::Net, int older = 0, bool debug = false) {
     return compile("jit/Common.cs",
                    {.target = target,
+                    .debug = debug,
                     .name = "Cases",
                     .more_sources = {"jit/Arrays.cs", "jit/Boxes.cs", "jit/Delegates.cs", "jit/Inlining.cs",
                                      "jit/Library.cs", "jit/Limits.cs", "jit/Mixed.cs", "jit/Objects.cs"},
@@ -48,7 +50,8 @@ TEST_P(Prediction, EqualsTheMeasuredBytes) {
         if (!file_exists(older_dotnet_root(model.older))) GTEST_SKIP() << "needs `scripts/setup older`";
         environment = {{"DOTNET_ROOT", older_dotnet_root(model.older)}};
     }
-    const std::string cases = compile_jit_cases(model.host == Host::Mono ? Target::Mono : Target::Net, model.older);
+    const std::string cases =
+        compile_jit_cases(model.host == Host::Mono ? Target::Mono : Target::Net, model.older, model.debug);
     const ProcessResult result = run_unheap(
         {"explain", cases, "--method", "*::Run", "--runtime", model.runtime, "--tier", model.tier, "--format", "json"},
         environment);
@@ -73,6 +76,7 @@ INSTANTIATE_TEST_SUITE_P(
     Runtimes, Prediction,
     testing::Values(
         RuntimeUnderTest{"net10", "first", Host::FirstTier}, RuntimeUnderTest{"net10", "optimized", Host::Optimized},
+        RuntimeUnderTest{"net10", "optimized", Host::Optimized, 0, {}, true},
         RuntimeUnderTest{"net9", "first", Host::FirstTier, 9},
         RuntimeUnderTest{"net9", "optimized", Host::Optimized, 9},
         RuntimeUnderTest{
@@ -103,6 +107,15 @@ TEST(Bounds, AreAsMarkedAndHoldWhatIsMeasured) {
         EXPECT_TRUE(lies_within(measured.at(name).bytes, method)) << name << " allocates " << measured.at(name).bytes;
     }
     EXPECT_EQ(marks, measured.size());
+}
+
+TEST(Bounds, HoldInADebugBuild) {
+    const std::string assembly = compile("explain/Bounds.cs", {.debug = true});
+    const Json methods = unheap_json({"explain", assembly, "--method", "Bounds::*"})["methods"];
+    for (const auto& [name, truth] : probe(Host::Optimized, assembly)) {
+        EXPECT_TRUE(lies_within(truth.bytes, methods.only("method", name))) << name << " allocates " << truth.bytes;
+    }
+    EXPECT_EQ(bounds_text(methods.only("method", "Bounds::WarmCache")), "0..0");
 }
 
 TEST(Fates, AreAsMarked) {

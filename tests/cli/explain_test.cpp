@@ -80,7 +80,16 @@ TEST(Explain, RefusesMethodsWithoutCode) {
     EXPECT_TRUE(contains(result.errors, "matches only methods without code"));
 }
 
+TEST(Explain, SaysWhenNoCallReturns) {
+    EXPECT_TRUE(contains(run_unheap({"explain", compile("explain/Bounds.cs"), "--method", "Bounds.Fail"}).output,
+                         "No call returns."));
+}
+
 TEST(Explain, NeverCallsUnreadableCodeFree) {
+    EXPECT_EQ(bounds_of_first("Stub",
+                              ".method public static void M0() { call void Big::M1() ret }\n"
+                              ".method public static void M1() { ldnull throw }"),
+              "0..null");
     EXPECT_EQ(bounds_of_first("Invalid",
                               ".method public static void M0() { call void Big::M1() ret }\n"
                               ".method public static void M1() { pop ret }"),

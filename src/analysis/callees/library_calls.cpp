@@ -164,14 +164,15 @@ private:
 
     CalleeAllocation nearest(const Method& start, bool only_certain, bool only_keys) const {
         // Behind more conditions than this, what is found is mostly for rare arguments or for the first call.
-        constexpr unsigned max_conditions = 3, max_depth = 12;
+        constexpr unsigned max_conditions = 2, max_conditions_in_container = 4, max_depth = 12;
         boost::unordered_flat_set<const Method*> seen = {&start};
         std::vector<Reached> level = {{&start, 0, grows_container(*start.def)}}, next;
         for (unsigned depth = 0; depth < max_depth && !level.empty(); ++depth) {
             for (const Reached& reached : level) {
                 for (const BodyEvent& event : events_of(*reached.method->def)) {
                     const unsigned conditions = reached.conditions + (event.always ? 0 : 1);
-                    if (conditions > (only_certain ? 0 : max_conditions)) continue;
+                    const unsigned allowed = only_keys || reached.grows ? max_conditions_in_container : max_conditions;
+                    if (conditions > (only_certain ? 0 : allowed)) continue;
                     const Method* callee = nullptr;
                     CalleeAllocation found = follow(event, *reached.method, callee);
                     if (found.occasion != Occasion::Never && (!only_keys || found.occasion == Occasion::KeyBox)) {

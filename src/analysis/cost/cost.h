@@ -50,6 +50,7 @@ struct Cost {
     ByteBounds bytes;
     std::string_view why_unbounded;  // Where there is no maximum: "a loop whose trip count is not constant allocates".
     std::vector<CostItem> items;     // In order of offset. An allocating `newobj` may be followed by its constructor.
+    bool returns = true;             // False where every path throws or runs for ever.
 };
 
 struct CostOptions {

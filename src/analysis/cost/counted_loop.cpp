@@ -27,7 +27,7 @@ std::optional<int64_t> step_of_store(const ir::Body& body, Value store) {
 
 // The store that gives the latch the value that it tests: the last of its own block, or of the block before.
 Value store_before_test(const ir::Body& body, BlockId latch, BlockId first) {
-    const Value tested = body.argument(body[latch].last, 0);
+    const Value tested = test_of(body, body[latch].last).counter;
     const auto feeds_test = [&](Value value) {
         if (body[value].op != Op::StoreVariable) return false;
         return body.argument(value, 0) == tested ||
@@ -46,6 +46,25 @@ Value store_before_test(const ir::Body& body, BlockId latch, BlockId first) {
 }
 
 }  // namespace
+
+LoopTest test_of(const ir::Body& body, Value branch) {
+    const auto operands = body.arguments(branch);
+    const LoopTest plain = {body[branch].opcode, operands[0], operands.size() == 2 ? operands[1] : Value::None};
+    const Value store = body[operands[0]].previous;
+    if (plain.opcode != Opcode::Brtrue || body[operands[0]].op != Op::LoadVariable || store == Value::None ||
+        body[store].op != Op::StoreVariable || body[store].variable != body[operands[0]].variable) {
+        return plain;
+    }
+    Value condition = body.argument(store, 0);
+    const bool negated = body[condition].op == Op::Compare && body[condition].opcode == Opcode::Ceq &&
+                         body[body.argument(condition, 1)].op == Op::Integer &&
+                         body[body.argument(condition, 1)].integer == 0;
+    if (negated) condition = body.argument(condition, 0);
+    const Opcode opcode = body[condition].opcode;
+    if (body[condition].op != Op::Compare || (opcode != Opcode::Clt && opcode != Opcode::Cgt)) return plain;
+    const Opcode when_less = negated ? Opcode::Bge : Opcode::Blt, when_greater = negated ? Opcode::Ble : Opcode::Bgt;
+    return {opcode == Opcode::Clt ? when_less : when_greater, body.argument(condition, 0), body.argument(condition, 1)};
+}
 
 std::optional<LoopCounter> find_counter(const ir::Body& body, BlockId latch) {
     const BlockId first = body.successors(latch)[0];

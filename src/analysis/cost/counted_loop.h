@@ -7,6 +7,15 @@
 
 namespace unheap::cost {
 
+// A Branch is taken if `opcode` holds for these. A brtrue has no bound.
+struct LoopTest {
+    Opcode opcode;
+    ir::Value counter, bound;
+};
+
+// Looks through the variable in which a Debug build keeps the condition.
+LoopTest test_of(const ir::Body& body, ir::Value branch);
+
 struct LoopCounter {
     ir::VariableId variable;
     int64_t step;

@@ -43,6 +43,7 @@ Tally bytes_of_exit(const Activation& activation) {
 void fill_cost(Cost& cost, const Activation& activation, Tally bytes) {
     cost.method = activation.body().method;
     cost.bytes = bytes.bounds();
+    cost.returns = activation.exit.has_value();
     if (!cost.bytes.max) cost.why_unbounded = activation.why_unbounded;
     if (!cost.bytes.max && cost.why_unbounded.empty()) cost.why_unbounded = "the sum is too large to count";
     // What allocates on a path that turned out to throw is no part of the cost.

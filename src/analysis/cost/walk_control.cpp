@@ -148,7 +148,9 @@ bool Walker::run_counted_latch(bool decided) {
     Activation& activation = top();
     const ir::Instruction& branch = activation.body()[activation.at];
     const auto successors = activation.body().successors(branch.block);
-    const std::optional<int64_t> bound = branch.argument_count == 2 ? number_of(activation.argument(1)) : 0;
+    const LoopTest test = test_of(activation.body(), activation.at);
+    const std::optional<int64_t> bound =
+        test.bound != ir::Value::None ? number_of(activation.values[index_of(test.bound)]) : 0;
     Loop& loop = loop_at(successors[0]);
     if (loop.last != branch.block) return false;
 
@@ -174,13 +176,13 @@ bool Walker::run_counted_latch(bool decided) {
         return true;
     }
 
-    const std::optional<int64_t> value = number_of(activation.argument(0));
+    const std::optional<int64_t> value = number_of(activation.values[index_of(test.counter)]);
     const bool may_unroll = steps_ < steps_to_unroll;
     if (loop.phase != Loop::Phase::Unrolling || !decided || !value || !bound || (may_unroll && loop.passes != 0)) {
         return false;
     }
     const std::optional<LoopCounter> counter = find_counter(activation.body(), branch.block);
-    const auto trips = counter ? remaining_trips(branch.opcode, *value, *bound, counter->step) : std::nullopt;
+    const auto trips = counter ? remaining_trips(test.opcode, *value, *bound, counter->step) : std::nullopt;
     if (!trips || (may_unroll && *trips < max_unrolled_passes)) return false;
     loop.phase = Loop::Phase::Counting;
     loop.trips = *trips;

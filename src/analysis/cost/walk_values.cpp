@@ -280,7 +280,8 @@ const Fact* Walker::make_handle() {
     const ir::Instruction& next = body[body[activation.at].next];
     const RuntimeEffect use = next.op == Op::Call ? models_.effect_of(*next.method->def) : RuntimeEffect::None;
     const bool folds_when_optimized = use == RuntimeEffect::InitializeArray || use == RuntimeEffect::CreateSpan;
-    const bool folds = use == RuntimeEffect::CreateSpan && universe_.runtime() != Runtime::Net8;
+    const bool folds = use == RuntimeEffect::CreateSpan && universe_.runtime() != Runtime::Net8 &&
+                       !has_minimal_optimization(*body.method->def);
     const Type* stub = handle_stub(universe_, body[activation.at].op == Op::FieldToken);
     if (stub == nullptr || folds || (folds_when_optimized && activation.unoptimized.empty())) return nullptr;
     const std::optional<uint64_t> size = heap_size(stub);

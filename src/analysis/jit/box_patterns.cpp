@@ -71,7 +71,8 @@ std::string_view pattern_with_type_test(const ir::Body& body, const Type* boxed,
 bool skips_null_check(const ir::Body& body, Value box) {
     const Type* boxed = body[box].operand_type;
 
-    return (boxed->stack != StackKind::Struct || nullable_argument(boxed) != nullptr) && feeds_throw_if_null(body, box);
+    return (boxed->stack != StackKind::Struct || nullable_argument(boxed) != nullptr) &&
+           feeds_throw_if_null(body, box) && !has_minimal_optimization(*body.method->def);
 }
 
 bool is_generic_flag_test(const ir::Body& body, Value call) {
@@ -91,6 +92,10 @@ std::string_view pattern_of_constrained_call(const ir::Body& body, Value call, R
 }
 
 }  // namespace
+
+bool has_minimal_optimization(const MethodDef& method) {
+    return method.assembly().is_debug_build() || (method.impl_flags & impl_flag::no_optimization) != 0;
+}
 
 bool feeds_throw_if_null(const ir::Body& body, Value box) {
     const Value name = body[box].next;

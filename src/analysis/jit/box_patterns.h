@@ -11,6 +11,9 @@ namespace unheap {
 // counts as whichever value type fits.
 std::string_view box_pattern(const ir::Body& body, ir::Value box);
 
+// Whether the method is compiled with fewer optimizations than even the first tier has.
+bool has_minimal_optimization(const MethodDef& method);
+
 // Whether the Box is the argument of ArgumentNullException.ThrowIfNull, which optimized code always sees through.
 bool feeds_throw_if_null(const ir::Body& body, ir::Value box);
 

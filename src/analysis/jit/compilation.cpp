@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/generated_code.h"
+#include "analysis/intrinsics.h"
 #include "analysis/jit/frame_importer.h"
 #include "ir/import.h"
 #include "metadata/il_body.h"
@@ -69,6 +70,7 @@ const ir::Body* BodyCache::body_of(const Method& method) const {
     if (def.missing || !def.has_body() || def.assembly().is_reference_assembly()) return nullptr;
     return store_->known.get(&method, [&]() -> const ir::Body* {
         try {
+            if (is_placeholder(il_body_of(def).code)) return nullptr;
             ir::Body body = ir::import_body(method);
             const std::scoped_lock guard(store_->lock);
             return &store_->bodies.emplace_back(std::move(body));
