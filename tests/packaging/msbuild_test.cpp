@@ -81,6 +81,7 @@ TEST(MsBuild, OptimizesSignsAndPublishes) {
     EXPECT_EQ(solution.printed_by("published"), "21 for 0 bytes, 8 for 0 bytes");
     EXPECT_TRUE(contains(output_of({"sn", "-vf", solution.path("App/bin/Release/net10.0/App.dll")}), "is strongnamed"));
     EXPECT_TRUE(contains(output_of({"sn", "-vf", solution.path("published/App.dll")}), "is strongnamed"));
+    EXPECT_TRUE(read_file(solution.path("trimmer-root/App.dll")) == read_file(solution.path("published/App.dll")));
     // Line numbers survive only if each assembly is delivered with its own PDB.
     EXPECT_FALSE(contains(run_unheap({"scan", solution.path("published")}).errors, "PDB"));
 
