@@ -2,16 +2,16 @@
 
 namespace unheap {
 
-// Each is defined in the file of its name. Weak, so that the program links with any of them left out.
-[[gnu::weak]] void declare_scan(Command& command);
-[[gnu::weak]] void declare_explain(Command& command);
-[[gnu::weak]] void declare_layout(Command& command);
-[[gnu::weak]] void declare_il(Command& command);
-[[gnu::weak]] void declare_verify(Command& command);
-[[gnu::weak]] void declare_check(Command& command);
-[[gnu::weak]] void declare_optimize(Command& command);
-[[gnu::weak]] void declare_measure(Command& command);
-[[gnu::weak]] void declare_profile(Command& command);
+// Each is defined in the file of its name.
+void declare_scan(Command& command);
+void declare_explain(Command& command);
+void declare_layout(Command& command);
+void declare_il(Command& command);
+void declare_verify(Command& command);
+void declare_check(Command& command);
+void declare_optimize(Command& command);
+void declare_measure(Command& command);
+void declare_profile(Command& command);
 void declare_completion(Command& command);
 void declare_manual(Command& command);
 
@@ -36,7 +36,6 @@ std::vector<Command> all_commands() {
     };
     std::vector<Command> commands;
     for (const Row& row : table) {
-        if (row.declare == nullptr) continue;
         Command& command = commands.emplace_back();
         command.name = row.name;
         command.summary = row.summary;
