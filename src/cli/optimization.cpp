@@ -46,6 +46,8 @@ constexpr Loss possible_losses[] = {
      [](const Assembly&, const emit::WrittenAssembly& written) { return written.dropped_authenticode; }},
     {"public-signed {}, which .NET and Mono accept: for .NET Framework, pass the original key pair with --key",
      [](const Assembly&, const emit::WrittenAssembly& written) { return written.public_signed; }},
+    {"left out the symbols of {}, as its PDB is damaged",
+     [](const Assembly&, const emit::WrittenAssembly& written) { return written.dropped_damaged_pdb; }},
     {"left out the symbols of {}, as only a matching portable PDB can be rewritten",
      [](const Assembly& assembly, const emit::WrittenAssembly&) { return has_other_symbols(assembly); }},
 };

@@ -163,7 +163,11 @@ WrittenAssembly write_assembly(const Assembly& assembly, const ir::AssemblyEdits
     add_types(edits.types, builder, references);
     const std::vector<WrittenMethod> methods = link_methods(edits.bodies, builder, references);
     std::optional<WrittenPdb> pdb;
-    if (assembly.pdb() != nullptr) pdb = write_pdb(assembly, methods, builder.row_counts());
+    try {
+        if (assembly.pdb() != nullptr) pdb = write_pdb(assembly, methods, builder.row_counts());
+    } catch (const Error&) {
+        // A damaged PDB costs only the symbols.
+    }
 
     const Module& module = assembly.module();
     ImageWriter writer(assembly, builder, options.key);
@@ -171,6 +175,7 @@ WrittenAssembly write_assembly(const Assembly& assembly, const ir::AssemblyEdits
         .image = writer.write(methods, pdb ? &*pdb : nullptr),
         .dropped_ready_to_run = module.is_ready_to_run(),
         .dropped_authenticode = module.image().directory(Directory::Certificate).size != 0,
+        .dropped_damaged_pdb = assembly.pdb() != nullptr && !pdb,
         .public_signed = !writer.signs() && has_real_signature(module),
     };
     if (pdb && !assembly.pdb()->embedded()) written.pdb = std::move(pdb->bytes);

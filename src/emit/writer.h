@@ -20,6 +20,7 @@ struct WrittenAssembly {
     std::vector<uint8_t> pdb;  // Empty where the input has none, or has it embedded.
     bool dropped_ready_to_run = false;
     bool dropped_authenticode = false;
+    bool dropped_damaged_pdb = false;
     bool public_signed = false;  // It had a real signature, and there was no key to renew it.
 };
 
