@@ -23,13 +23,13 @@ std::ostream& operator<<(std::ostream& stream, const RuntimeUnderTest& model) {
 }
 
 std::string compile_jit_cases(Target target = Target::Net, int older = 0, bool debug = false) {
-    return compile("jit/Common.cs",
-                   {.target = target,
-                    .debug = debug,
-                    .name = "Cases",
-                    .more_sources = {"jit/Arrays.cs", "jit/Boxes.cs", "jit/Delegates.cs", "jit/Inlining.cs",
-                                     "jit/Library.cs", "jit/Limits.cs", "jit/Mixed.cs", "jit/Objects.cs"},
-                    .older_runtime = older});
+    return compile("jit/Common.cs", {.target = target,
+                                     .debug = debug,
+                                     .name = "Cases",
+                                     .more_sources = {"jit/Arrays.cs", "jit/Boxes.cs", "jit/Delegates.cs",
+                                                      "jit/Everyday.cs", "jit/Inlining.cs", "jit/Library.cs",
+                                                      "jit/Limits.cs", "jit/Mixed.cs", "jit/Objects.cs"},
+                                     .older_runtime = older});
 }
 
 std::string bounds_text(const Json& method) {
@@ -63,7 +63,9 @@ TEST_P(Prediction, EqualsTheMeasuredBytes) {
         if (truth == measured.end()) continue;
         ++compared;
         const int64_t bytes = truth->second.bytes;
-        if (model.inexact.contains(truth->first.substr(0, truth->first.find("::")))) {
+        const std::string name = truth->first.substr(0, truth->first.find("::"));
+        // No model rules out that a Memory<T> has a MemoryManager behind it.
+        if (model.inexact.contains(name) || name == "Everyday.MemorySpan") {
             EXPECT_TRUE(lies_within(bytes, method)) << truth->first << ": " << bytes << ", not " << bounds_text(method);
         } else {
             EXPECT_EQ(bounds_text(method), fmt::format("{0}..{0}", bytes)) << truth->first;
