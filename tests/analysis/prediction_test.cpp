@@ -23,13 +23,15 @@ std::ostream& operator<<(std::ostream& stream, const RuntimeUnderTest& model) {
 }
 
 std::string compile_jit_cases(Target target = Target::Net, int older = 0, bool debug = false) {
-    return compile("jit/Common.cs", {.target = target,
-                                     .debug = debug,
-                                     .name = "Cases",
-                                     .more_sources = {"jit/Arrays.cs", "jit/Boxes.cs", "jit/Delegates.cs",
-                                                      "jit/Everyday.cs", "jit/Inlining.cs", "jit/Library.cs",
-                                                      "jit/Limits.cs", "jit/Mixed.cs", "jit/Objects.cs"},
-                                     .older_runtime = older});
+    return compile("jit/Common.cs",
+                   {.target = target,
+                    .debug = debug,
+                    .name = "Cases",
+                    .more_sources = {"jit/Arrays.cs", "jit/Boxes.cs", "jit/Delegates.cs", "jit/Escapes.cs",
+                                     "jit/Everyday.cs", "jit/Inlining.cs", "jit/KeptBoxes.cs", "jit/Library.cs",
+                                     "jit/Limits.cs", "jit/Mixed.cs", "jit/MixedArrays.cs", "jit/MixedCasts.cs",
+                                     "jit/MoreLimits.cs", "jit/Objects.cs", "jit/Spans.cs"},
+                    .older_runtime = older});
 }
 
 std::string bounds_text(const Json& method) {
