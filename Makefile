@@ -32,6 +32,8 @@ lint:
 	@scripts/setup build lint
 	scripts/lint
 	shellcheck .ci/run bench/run packaging/make-packages $$(grep -rlI '^#!/usr/bin/env bash' scripts)
+	ruff check --no-cache $$(git ls-files '*.py')
+	mypy --strict --cache-dir build/mypy $$(git ls-files '*.py')
 
 bench: build sample
 	@scripts/setup bench
