@@ -12,6 +12,7 @@ constexpr Pass pass_table[] = {
      reuse_collections},
     {"stack", "keeps boxes, objects, closures, delegates and arrays in the frames that use them",
      may_have_stack_objects, move_objects_to_stack, true},
+    {"buffers", "reuses temporary arrays that cannot be on the stack", makes_buffers, reuse_buffers, true},
     {"handed-collections", "reuses collections that a callee returns, or that only some paths keep",
      makes_or_receives_collections, reuse_handed_collections, true},
 };

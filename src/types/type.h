@@ -149,6 +149,10 @@ const Type* underlying_type(const Type* type);
 const Type* nullable_argument(const Type* type);
 // A ref struct.
 bool is_byref_like(const Type* type);
+// A byref or a ref struct.
+inline bool borrows(const Type* type) {
+    return type->stack == StackKind::ByRef || (type->stack == StackKind::Struct && is_byref_like(type));
+}
 
 std::span<const GenericParameter> generic_parameters(const TypeDef& def);
 

@@ -23,6 +23,8 @@ TEST(Collections, AreLeftWhereReuseCouldShow) {
 
 TEST(Collections, AreReusedInsideObjectsOnTheStack) { expect_same_behaviour("transform/CollectionHolders.cs"); }
 
+TEST(Buffers, AreReusedUnlessKept) { expect_same_behaviour("transform/Buffers.cs"); }
+
 TEST(Collections, CrossIntoOtherInputsOnly) {
     const CompileOptions client{.references = {compile("transform/CollectionLibrary.cs")}};
     expect_same_behaviour_on(Target::Net, "transform/CollectionClient.cs", {client, only_collection_passes()});

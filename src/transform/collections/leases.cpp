@@ -13,7 +13,23 @@ namespace {
 
 using namespace ir;
 
+// An empty struct for each length of array, which gives it a shelf of its own.
+struct LengthMarkers {
+    explicit LengthMarkers(Workshop&) {}
+    ConcurrentMap<std::pair<const Assembly*, int64_t>, const TypeDef*> types;
+};
+
+const Type* array_lease_for(Rewrite& rewrite, const OriginStep& site) {
+    const int64_t length = (*site.body)[site.body->argument(site.at, 0)].integer;
+    const TypeDef* marker = rewrite.shop.state<LengthMarkers>().types.get({&rewrite.target, length}, [&] {
+        return &rewrite.shop.added.add_struct(rewrite.target, {.name = "Length" + std::to_string(length)});
+    });
+    const Type* const arguments[] = {(*site.body)[site.at].type->element, marker->self};
+    return rewrite.shop.support.type(family_of((*site.body)[site.at].type)->lease, arguments);
+}
+
 const Method* find_maker(const Type* lease, const Instruction& site, const Type* made) {
+    if (site.op == Op::NewArray) return SupportLibrary::method(lease, "New");
     const std::string_view name = site.op == Op::Call ? "ToList" : site.type == made ? "New" : "NewWriter";
     const Method* maker = site.op == Op::Call
                               ? find_method(lease, name)
@@ -99,10 +115,8 @@ std::string_view choose_lease(Rewrite& rewrite, const OriginStep& site, const Us
     plan.made = collection_made_by((*site.body)[site.at]);
     const Family& family = *family_of(plan.made);
     const bool splits = (usage.effects & effect::splits) != 0;
-    plan.type = shop.support.type(is_keepable ? family.keepable_lease
-                                  : splits    ? "EditedBuilderLease"
-                                              : family.lease,
-                                  plan.made->arguments);
+    const std::string_view lease = is_keepable ? family.keepable_lease : splits ? "EditedBuilderLease" : family.lease;
+    plan.type = plan.made->is_array() ? array_lease_for(rewrite, site) : shop.support.type(lease, plan.made->arguments);
     plan.maker = find_maker(plan.type, (*site.body)[site.at], plan.made);
     if (plan.maker == nullptr) return "no spare stands for this constructor";
     if (!can_access(*rewrite.body.method->def->owner, plan.made)) return "its element type is hidden from the caller";

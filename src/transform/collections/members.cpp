@@ -3,13 +3,16 @@
 #include <algorithm>
 
 #include "transform/support_library.h"
-#include "types/hierarchy.h"
+#include "types/layout.h"
 #include "types/universe.h"
 
 namespace unheap::transform::collections {
 namespace {
 
 constexpr std::string_view generic_collections = "System.Collections.Generic";
+
+constexpr Family array_family{"", "ArrayLease`2"};
+constexpr uint64_t max_buffer_bytes = 64 * 1024;
 
 constexpr Family families[] = {
     {"List`1", "ListLease`1", "KeepableListLease`1"},
@@ -28,7 +31,7 @@ struct MemberGroup {
 };
 
 constexpr MemberGroup own_members[] = {
-    {" get_Count get_IsReadOnly get_Comparer GetType ToString ToArray CopyTo Peek TryPeek ContainsValue IndexOf "
+    {" Clone get_Count get_IsReadOnly get_Comparer GetType ToString ToArray CopyTo Peek TryPeek ContainsValue IndexOf "
      "LastIndexOf BinarySearch GetRange Slice Find FindAll FindIndex FindLast FindLastIndex Exists TrueForAll ForEach "
      "ConvertAll Sort Reverse get_Length set_Length get_Chars set_Chars Append AppendLine AppendJoin ",
      {}},
@@ -89,6 +92,14 @@ constexpr MemberGroup immutable_factories[] = {
     {" CreateRange ToImmutableArray ToImmutableList ToImmutableHashSet ToImmutableDictionary ", {}},
 };
 
+constexpr MemberGroup array_consumers[] = {
+    {" .ctor Copy ConstrainedCopy BlockCopy CopyTo Clear Fill Sort Reverse IndexOf LastIndexOf BinarySearch Exists "
+     "Find FindIndex InitializeArray Split Trim TrimStart TrimEnd IndexOfAny LastIndexOfAny Join Concat Format Combine "
+     "Append AppendFormat AppendJoin Insert ToString ToBase64String ToHexString ToInt16 ToInt32 ToInt64 ToUInt16 "
+     "ToUInt32 ToUInt64 ToSingle ToDouble GetBytes GetChars GetString GetByteCount GetCharCount ",
+     {}},
+};
+
 std::optional<MemberUse> find_member_use(std::span<const MemberGroup> groups, const Method& method) {
     const std::string word = ' ' + std::string(method.def->name) + ' ';
     const auto found =
@@ -122,6 +133,18 @@ bool formats_only_framework_values(const Method& method) {
     return value->def != nullptr && (value->is_enum() || (value->def->is_sealed() && is_framework_code(*value->def)));
 }
 
+std::optional<MemberUse> use_of_array(const Method& method) {
+    const Type* owner = method.owner;
+    const bool is_span = owner->is("System", "Span`1") || owner->is("System", "ReadOnlySpan`1");
+    if (is_span || method.is("System", "MemoryExtensions", "AsSpan")) return MemberUse{0, Role::Borrowed};
+    constexpr std::string_view owners =
+        " String StringBuilder Array Buffer BitConverter Convert Encoding Path Guid RuntimeHelpers ";
+    const bool is_listed =
+        owners.find(' ' + std::string(owner->def->name) + ' ') != owners.npos || family_of(owner) != nullptr;
+    if (!is_listed) return {};
+    return find_member_use(array_consumers, method);
+}
+
 // A type variable could be an element or a seed, which the method may keep or return.
 bool is_only_read(const Type* declared, Role role) {
     if (role == Role::Callback) return declared->is_delegate();
@@ -133,6 +156,7 @@ bool is_only_read(const Type* declared, Role role) {
 }  // namespace
 
 const Family* family_of(const Type* type) {
+    if (type->kind == TypeKind::Vector) return &array_family;
     const TypeDef* def = type->def;
     if (def == nullptr || def->enclosing != nullptr) return nullptr;
     if (def->name_space != generic_collections && def->name_space != "System.Text") return nullptr;
@@ -141,11 +165,12 @@ const Family* family_of(const Type* type) {
 }
 
 const Type* collection_made_by(const ir::Instruction& instruction) {
+    if (instruction.op == ir::Op::NewArray) return instruction.type;
     if (instruction.op != ir::Op::NewObject && instruction.op != ir::Op::Call) return nullptr;
     const Method& method = *instruction.method;
     if (instruction.op == ir::Op::Call && !method.is("System.Linq", "Enumerable", "ToList")) return nullptr;
     if (method.def->missing || instruction.type->incomplete || !is_framework_code(*method.def->owner)) return nullptr;
-    if (family_of(instruction.type) != nullptr) return instruction.type;
+    if (!instruction.type->is_array() && family_of(instruction.type) != nullptr) return instruction.type;
     const bool makes_builder = method.owner->is("System.IO", "StringWriter") &&
                                std::ranges::none_of(signature_of(method).parameters, is_string_builder);
     const TypeDef* builder =
@@ -153,8 +178,24 @@ const Type* collection_made_by(const ir::Instruction& instruction) {
     return builder != nullptr ? builder->self : nullptr;
 }
 
+bool is_buffer_site(const ir::Body& body, const ir::Instruction& instruction) {
+    if (instruction.op != ir::Op::NewArray || instruction.block == ir::BlockId::None) return false;
+    const ir::Instruction& length = body[body.argument_pool[instruction.first_argument]];
+    const Type* element = instruction.type->element;
+    if (length.op != ir::Op::Integer || length.type->stack != StackKind::Int32 || length.integer <= 0) return false;
+    // A pointer cannot be a generic argument.
+    if (element->incomplete || element->kind == TypeKind::Pointer || element->kind == TypeKind::FunctionPointer)
+        return false;
+    return array_size(instruction.type, static_cast<uint64_t>(length.integer)).value_or(0) <= max_buffer_bytes;
+}
+
+bool gives_stock_encoding(const ir::Instruction& instruction) {
+    return instruction.op == ir::Op::Call && instruction.argument_count == 0 &&
+           instruction.method->def->name != "get_Default" && instruction.method->owner->is("System.Text", "Encoding");
+}
+
 bool is_collection_or_interface(const Type* type) {
-    return type->is_reference() && (family_of(type) != nullptr || is_collection_interface(type));
+    return type->is_reference() && !type->is_array() && (family_of(type) != nullptr || is_collection_interface(type));
 }
 
 bool looks_up_one_key(const ir::Instruction& call) {
@@ -178,12 +219,15 @@ std::optional<MemberUse> use_as_receiver(const Method& method, Role role) {
 std::optional<MemberUse> use_as_argument(const Method& method, size_t parameter, Role role, const Type* collection) {
     const Type* owner = method.owner;
     const TypeList declared = signature_of(method.def->self).parameters;
-    if (parameter >= declared.size() || !is_final(method) || !is_only_read(declared[parameter], role)) return {};
+    if (parameter >= declared.size()) return {};
+    const bool is_array = declared[parameter]->kind == TypeKind::Vector || declared[parameter]->is("System", "Array");
+    if (is_array && role == Role::Itself) return use_of_array(method);
+    if (!is_only_read(declared[parameter], role)) return {};
 
     const bool makes_set = method.def->name == "ToHashSet" ||
                            (method.def->is_constructor() && owner->is(generic_collections, "HashSet`1"));
     // The copy of a set may get the capacity of its source.
-    if (makes_set) return collection->def->name == "HashSet`1" ? std::nullopt : std::optional(MemberUse());
+    if (makes_set) return collection->is(generic_collections, "HashSet`1") ? std::nullopt : std::optional(MemberUse());
     if (method.def->is_constructor() && is_builder_handler(owner)) return MemberUse{0, Role::View};
     if (method.is("System.IO", "StringWriter", ".ctor")) return MemberUse{0, Role::Writer};
     if (owner->is("System.Linq", "Enumerable")) return find_member_use(query_operators, method);

@@ -17,11 +17,15 @@ struct Family {
 
 // Null for a type that is not reused.
 const Family* family_of(const Type* type);
-// The collection that an instruction makes, or null: a constructor, `ToList`, or a StringWriter with its builder.
+// The collection that an instruction makes, or null: a constructor, `ToList`, a StringWriter with its builder, or
+// an array.
 const Type* collection_made_by(const ir::Instruction& instruction);
 inline bool is_collection_site(const ir::Instruction& instruction) {
-    return instruction.block != ir::BlockId::None && collection_made_by(instruction) != nullptr;
+    return instruction.op != ir::Op::NewArray && instruction.block != ir::BlockId::None &&
+           collection_made_by(instruction) != nullptr;
 }
+// An array of a constant length that a shelf would keep.
+bool is_buffer_site(const ir::Body& body, const ir::Instruction& instruction);
 // Whether a variable of this type could be meant to hold one.
 bool is_collection_or_interface(const Type* type);
 
@@ -30,6 +34,7 @@ enum class Role : uint8_t {
     Itself,
     View,      // An enumerator, a query, the keys, an interpolation handler: the framework's own, and it only reads.
     Writer,    // A StringWriter around the builder.
+    Borrowed,  // A reference or a span into the array.
     Callback,  // A delegate whose target reaches the collection.
 };
 
@@ -55,7 +60,9 @@ bool looks_up_one_key(const ir::Instruction& call);
 
 // Nothing where the use is not allowed. `method` is the framework's, and may be an interface's.
 std::optional<MemberUse> use_as_receiver(const Method& method, Role role);
-// `parameter` does not count the receiver.
+// Whether it is the getter of one of the framework's encodings.
+bool gives_stock_encoding(const ir::Instruction& instruction);
+// The call must be one that only the framework can answer. `parameter` does not count the receiver.
 std::optional<MemberUse> use_as_argument(const Method& method, size_t parameter, Role role, const Type* collection);
 
 }  // namespace unheap::transform::collections

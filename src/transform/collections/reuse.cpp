@@ -160,7 +160,7 @@ bool carry_out(Rewrite& rewrite, std::span<const LeasePlan> plans, std::span<con
     for (const LeasePlan& plan : plans) leases.push_back(hold_lease(body, plan));
     const LeaseFinder find_lease = [&](Builder& builder, size_t plan) { return builder.address(leases[plan]); };
     for (size_t plan = 0; plan < plans.size(); ++plan) {
-        if (!is_collection_site(body[plans[plan].start])) continue;
+        if (collection_made_by(body[plans[plan].start]) == nullptr) continue;
         Builder builder(body, plans[plan].start);
         take_spare(body, plans[plan].start, plans[plan], find_lease(builder, plan));
     }
@@ -196,6 +196,18 @@ void reuse_own_collections(Rewrite& rewrite, void (ReusePlanner::*plan)(Value)) 
     carry_out(rewrite, planner.plans, {});
 }
 
+void reuse_arrays(Rewrite& rewrite) {
+    std::optional<ReusePlanner> planner;
+    for (const Value site : rewrite.body.values()) {
+        if (!is_buffer_site(rewrite.body, rewrite.body[site])) continue;
+        if (!planner) planner.emplace(rewrite);
+        planner->plan_lease(site);
+    }
+    if (!planner) return;
+    report_plans(rewrite, planner->plans, {});
+    carry_out(rewrite, planner->plans, {});
+}
+
 void reuse_supplied_collections(Rewrite& rewrite, unsigned nesting) {
     std::optional<ReusePlanner> planner;
     for (const Value call : rewrite.body.values()) {
@@ -222,6 +234,13 @@ bool makes_collections(Workshop&, const ir::Body& body) {
 void reuse_collections(Rewrite& rewrite) {
     collections::reuse_own_collections(rewrite, &collections::ReusePlanner::plan_lease);
 }
+
+bool makes_buffers(Workshop&, const ir::Body& body) {
+    const auto is_site = [&](const ir::Instruction& each) { return collections::is_buffer_site(body, each); };
+    return std::ranges::any_of(body.instructions, is_site) && !collections::has_tail_call(body);
+}
+
+void reuse_buffers(Rewrite& rewrite) { collections::reuse_arrays(rewrite); }
 
 bool makes_or_receives_collections(Workshop& shop, const ir::Body& body) {
     const auto is_source = [&](const ir::Instruction& each) {

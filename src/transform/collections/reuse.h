@@ -21,6 +21,11 @@ namespace unheap::transform {
 bool makes_collections(Workshop& shop, const ir::Body& body);
 void reuse_collections(Rewrite& rewrite);
 
+// The same for an array of a constant length that the stack pass has left: a large one, or one that the framework
+// reads.
+bool makes_buffers(Workshop& shop, const ir::Body& body);
+void reuse_buffers(Rewrite& rewrite);
+
 // The same for those that leave their maker. One that a callee returns, or puts into an object that is now on the
 // stack, is made by a clone of the callee from the caller's lease. One that only some paths keep is replaced, on those
 // paths, by one that nothing tells from new.

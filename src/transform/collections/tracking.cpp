@@ -73,6 +73,12 @@ bool makes_pointer(const Instruction& instruction) {
     return instruction.op == Op::Unary && (instruction.opcode == Opcode::ConvU || instruction.opcode == Opcode::ConvI);
 }
 
+// Such a method can turn a reference into a pointer.
+bool is_unchecked(const Method& method) {
+    return method.def->missing || method.owner->is(compiler_services, "Unsafe") ||
+           (method.def->flags & method_flag::pinvoke) != 0;
+}
+
 class Tracker {
 public:
     Tracker(Callees& callees, std::span<const OriginStep> origin, const TrackingRules& rules)
@@ -140,6 +146,7 @@ private:
         if (fact.kind == FactKind::Origin) return find_origin(frame, static_cast<Value>(fact.id), fact.path);
         if (fact.kind == FactKind::Variable) {
             const auto variable = static_cast<VariableId>(fact.id);
+            if (frame.body[variable].pinned) return refuse(unknown_use);
             if (is_root(frame)) usage_.variables.push_back({variable, is_plain && !frame.body[variable].address_taken});
             for (const Value user : frame.uses.of(variable)) {
                 if (frame.body[user].op == Op::LoadVariable) add(frame, user, fact.path);
@@ -160,7 +167,12 @@ private:
 
     void follow_use(TrackedFrame& frame, Value user, uint32_t position, const Path* path) {
         const Instruction& instruction = frame.body[user];
+        if (path->role == Role::Borrowed && follow_borrowed(frame, user, position, path)) return;
         switch (instruction.op) {
+            case Op::ArrayLength:
+            case Op::LoadElement: return;
+            case Op::ElementAddress: return add(frame, user, end_in(Role::Borrowed));
+            case Op::StoreElement: return position == 0 ? void() : refuse(outlives_call);
             case Op::StoreVariable: return add(frame, instruction.variable, path);
             case Op::Return: return emit(frame, {Output::result, path});
             case Op::Branch:
@@ -187,10 +199,33 @@ private:
             case Op::CallVirtual: return follow_call(frame, user, position, path);
             case Op::VirtualFunctionAddress: return;
             case Op::StoreStatic:
-            case Op::StoreElement:
             case Op::Throw: return refuse(outlives_call);
             default: return refuse(unknown_use);
         }
+    }
+
+    // Whatever code gets a reference or a span, the rules of safety let it out only through the result, or through a
+    // ref struct that it may change. False for the uses that are like those of any other alias.
+    bool follow_borrowed(TrackedFrame& frame, Value user, uint32_t position, const Path* path) {
+        const Instruction& instruction = frame.body[user];
+        const Path* borrowed = end_in(Role::Borrowed);
+        if (path != borrowed && (path->step != Step::Address || path->rest != borrowed)) return false;
+        const bool calls = instruction.is_call() || instruction.op == Op::NewObject;
+        const bool reads =
+            instruction.op == Op::LoadField || instruction.op == Op::FieldAddress || instruction.op == Op::Load;
+        if (!calls && !reads) return false;
+        if (calls && is_unchecked(*instruction.method)) refuse(unknown_use);
+        if (instruction.type != nullptr && borrows(instruction.type)) add(frame, user, borrowed);
+        for (uint32_t other = 0; calls && other < instruction.argument_count; ++other) {
+            const Value argument = frame.body.argument(user, other);
+            const Type* type = frame.body[argument].type;
+            if (other == position || type->kind != TypeKind::ByRef || !is_byref_like(type->element)) continue;
+            const bool is_span = type->element->is("System", "Span`1") || type->element->is("System", "ReadOnlySpan`1");
+            const bool is_only_read = is_span && other == 0 && instruction.method->owner == type->element &&
+                                      !instruction.method->def->is_constructor();
+            if (!is_only_read) store_into(frame, argument, address_of(borrowed));
+        }
+        return true;
     }
 
     void follow_cast(TrackedFrame& frame, Value cast, const Path* path) {
@@ -337,7 +372,8 @@ private:
         if (constructor.owner->is_delegate()) return follow_delegate(frame, object, path);
         if (!is_library_method(constructor)) return enter(constructor, {&frame, object}, position + 1, path);
         if (constructor.owner->def->name.starts_with("ValueTuple`")) {
-            return add(frame, object, through(Step::Field, path, &fields_of(*constructor.owner->def)[position]));
+            const Field* item = find_field(constructor.owner, "Item" + std::to_string(position + 1));
+            return item != nullptr ? add(frame, object, through(Step::Field, path, item->def)) : refuse(unknown_use);
         }
         if (path->step != Step::None) return refuse(unlisted_member);
         const Path* result = apply(use_as_argument(constructor, position, path->role, collection_), frame, object);
@@ -372,7 +408,8 @@ private:
 
         const bool is_handler = path->step == Step::Address && path->rest == end_in(Role::View);
         if (path->step != Step::None && !is_handler) return refuse(unlisted_member);
-        if (method.owner->is_delegate() || !is_final(method)) return refuse(unseen_code);
+        const bool is_known = is_final(method) || gives_stock_encoding(frame.body[frame.body.argument(call, 0)]);
+        if (method.owner->is_delegate() || !is_known) return refuse(unseen_code);
         const uint32_t parameter = position - (has_receiver ? 1 : 0);
         const Path* result = apply(use_as_argument(method, parameter, path->role, collection_), frame, call);
         if (result == nullptr) return;

@@ -22,11 +22,6 @@ void for_each_object(Mask mask, Visit visit) {
     for (mask = objects_in(mask); mask != 0; mask &= mask - 1) visit(static_cast<unsigned>(std::countr_zero(mask)));
 }
 
-// A byref or a ref struct.
-inline bool borrows(const Type* type) {
-    return type->stack == StackKind::ByRef || (type->stack == StackKind::Struct && is_byref_like(type));
-}
-
 enum class ShapeKind : uint8_t { Object, Box, Delegate, Array };
 
 // The objects of one shape behave alike, and share a twin and a tag.
