@@ -64,9 +64,43 @@ unsafe struct ListLease<T>
     {
         List<T> list = item;
         item = null;
-        if (list == null || list.Capacity > SpareLimits.BytesEach / sizeof(T)) return;
+        if (list != null) Put(list);
+    }
+
+    [MethodImpl(AggressiveInlining)]
+    public static void Put(List<T> list)
+    {
+        if (list.Capacity > SpareLimits.BytesEach / sizeof(T)) return;
         list.Clear();
         Shelf<List<T>, object>.Put(list, list.Capacity * sizeof(T));
+    }
+}
+
+/// <summary>For lists that are put into another collection, and so are in use together.</summary>
+struct InnerListsLease<T>
+{
+    List<List<T>> taken;
+
+    public List<T> New()
+    {
+        taken ??= Shelf<List<List<T>>, List<T>>.Take() ?? new List<List<T>>();
+        if (taken.Count == SpareLimits.CountPerShelf) return new List<T>();
+        List<T> list = default(ListLease<T>).New();
+        taken.Add(list);
+        return list;
+    }
+
+    public List<T> New(int capacity) => (uint)capacity > SpareLimits.CountPerShelf ? new List<T>(capacity) : New();
+
+    public void End()
+    {
+        if (taken == null) return;
+        // In this order they are taken again as they were this time, so each is as large as it will likely need to be.
+        ListLease<T>.Put(taken[0]);
+        for (int at = taken.Count - 1; at > 0; at--) ListLease<T>.Put(taken[at]);
+        taken.Clear();
+        Shelf<List<List<T>>, List<T>>.Put(taken, taken.Capacity * sizeof(long));
+        taken = null;
     }
 }
 

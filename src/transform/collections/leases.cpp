@@ -37,6 +37,20 @@ const Method* find_maker(const Type* lease, const Instruction& site, const Type*
     return maker != nullptr ? instantiate(*maker->def, lease) : nullptr;
 }
 
+// A span over a list goes stale when the list grows, which a spare does later. A collection expression is done with
+// its span before anything else gets the list.
+bool fills_storage_at_once(const Body& body, Value site, const Usage& usage) {
+    std::vector<Value> unseen = usage.storage_uses;
+    const auto is_alias = [&](Value value) { return std::ranges::count(usage.values, value, &Alias<Value>::id) != 0; };
+    for (Value at = body[site].next; at != Value::None && !unseen.empty(); at = body[at].next) {
+        const bool calls = body[at].is_call() || body[at].op == Op::NewObject;
+        const bool is_storage_use = std::erase(unseen, at) != 0;
+        const bool is_known_call = is_storage_use && calls && is_framework_code(*body[at].method->def->owner);
+        if (calls && !is_known_call && std::ranges::any_of(body.arguments(at), is_alias)) return false;
+    }
+    return unseen.empty();
+}
+
 bool is_stock_comparer(const Instruction& source) {
     return source.op == Op::Null || (source.op == Op::Call && source.method->owner->is("System", "StringComparer"));
 }
@@ -115,7 +129,13 @@ std::string_view choose_lease(Rewrite& rewrite, const OriginStep& site, const Us
     plan.made = collection_made_by((*site.body)[site.at]);
     const Family& family = *family_of(plan.made);
     const bool splits = (usage.effects & effect::splits) != 0;
-    const std::string_view lease = is_keepable ? family.keepable_lease : splits ? "EditedBuilderLease" : family.lease;
+    const bool is_list = family.name == "List`1";
+    std::string_view lease = is_keepable ? family.keepable_lease : splits ? "EditedBuilderLease" : family.lease;
+    if (is_list && usage.is_nested) lease = "InnerListsLease`1";
+    if (is_list && !usage.storage_uses.empty() &&
+        (site.body != &rewrite.body || !fills_storage_at_once(*site.body, site.at, usage))) {
+        return "a span could show when it grows";
+    }
     plan.type = plan.made->is_array() ? array_lease_for(rewrite, site) : shop.support.type(lease, plan.made->arguments);
     plan.maker = find_maker(plan.type, (*site.body)[site.at], plan.made);
     if (plan.maker == nullptr) return "no spare stands for this constructor";

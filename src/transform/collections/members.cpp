@@ -68,7 +68,7 @@ constexpr MemberGroup query_operators[] = {
     {" Contains ", {effect::looks_up}},
     {" Where Select SelectMany OrderBy OrderByDescending Order OrderDescending ThenBy ThenByDescending Reverse Concat "
      "Append Prepend Skip SkipWhile SkipLast Take TakeWhile TakeLast DefaultIfEmpty Zip Cast OfType GroupBy Join Index "
-     "Chunk DistinctBy ",
+     "Chunk DistinctBy AsEnumerable ",
      {0, Role::View}},
     {" Distinct Union Except Intersect ", {effect::copies_slots, Role::View}},
 };
@@ -89,7 +89,7 @@ constexpr MemberGroup collection_extensions[] = {
 };
 
 constexpr MemberGroup immutable_factories[] = {
-    {" CreateRange ToImmutableArray ToImmutableList ToImmutableHashSet ToImmutableDictionary ", {}},
+    {" CreateRange AddRange ToImmutableArray ToImmutableList ToImmutableHashSet ToImmutableDictionary ", {}},
 };
 
 constexpr MemberGroup array_consumers[] = {
@@ -137,6 +137,7 @@ std::optional<MemberUse> use_of_array(const Method& method) {
     const Type* owner = method.owner;
     const bool is_span = owner->is("System", "Span`1") || owner->is("System", "ReadOnlySpan`1");
     if (is_span || method.is("System", "MemoryExtensions", "AsSpan")) return MemberUse{0, Role::Borrowed};
+    if (method.is("System.Collections.Immutable", "ImmutableArray", "Create")) return MemberUse();
     constexpr std::string_view owners =
         " String StringBuilder Array Buffer BitConverter Convert Encoding Path Guid RuntimeHelpers ";
     const bool is_listed =
@@ -204,6 +205,26 @@ bool looks_up_one_key(const ir::Instruction& call) {
            find_member_use(look_ups, *call.method);
 }
 
+bool stores_as_element(const Method& method, size_t parameter, const Type* collection) {
+    constexpr MemberGroup stores[] = {{" Add TryAdd set_Item Insert Push Enqueue ", {}}};
+    const Family* family = family_of(method.owner);
+    if (family == nullptr || family->name == "HashSet`1" || family->name == "PriorityQueue`2") return false;
+    const TypeList arguments = method.owner->arguments;
+    return !arguments.empty() && arguments.back() == collection &&
+           parameter + 1 == signature_of(method).parameters.size() && find_member_use(stores, method);
+}
+
+bool only_moves_elements(const Method& method) {
+    constexpr MemberGroup of_any_owner[] = {{" MoveNext Dispose get_Count ", {}}};
+    constexpr MemberGroup typed[] = {
+        {" Add TryAdd set_Item Insert Push Enqueue get_Item TryGetValue ContainsKey Remove RemoveAt "
+         "Clear Pop TryPop Peek TryPeek Dequeue TryDequeue GetEnumerator get_Keys get_Values "
+         "get_Current get_Key get_Value Deconstruct ",
+         {}}};
+    return find_member_use(of_any_owner, method) ||
+           (!method.owner->arguments.empty() && find_member_use(typed, method));
+}
+
 std::optional<MemberUse> use_as_receiver(const Method& method, Role role) {
     if (role == Role::Callback) return method.def->name == "Invoke" ? std::optional(MemberUse()) : std::nullopt;
     if (role == Role::Writer) return find_member_use(writer_members, method);
@@ -220,6 +241,7 @@ std::optional<MemberUse> use_as_argument(const Method& method, size_t parameter,
     const Type* owner = method.owner;
     const TypeList declared = signature_of(method.def->self).parameters;
     if (parameter >= declared.size()) return {};
+    if (method.is("System", "ArgumentNullException", "ThrowIfNull")) return MemberUse();
     const bool is_array = declared[parameter]->kind == TypeKind::Vector || declared[parameter]->is("System", "Array");
     if (is_array && role == Role::Itself) return use_of_array(method);
     if (!is_only_read(declared[parameter], role)) return {};
@@ -232,7 +254,9 @@ std::optional<MemberUse> use_as_argument(const Method& method, size_t parameter,
     if (method.is("System.IO", "StringWriter", ".ctor")) return MemberUse{0, Role::Writer};
     if (owner->is("System.Linq", "Enumerable")) return find_member_use(query_operators, method);
     if (owner->is(generic_collections, "CollectionExtensions")) return find_member_use(collection_extensions, method);
-    if (owner->def->name_space == "System.Collections.Immutable") return find_member_use(immutable_factories, method);
+    if (method.is("System", "AggregateException", ".ctor")) return MemberUse();
+    const TypeDef& outermost = owner->def->enclosing != nullptr ? *owner->def->enclosing : *owner->def;
+    if (outermost.name_space == "System.Collections.Immutable") return find_member_use(immutable_factories, method);
     if (family_of(owner) == nullptr && owner->primitive != ElementType::String) return {};
     // A constructor would keep a delegate.
     if (method.def->is_constructor() && role == Role::Callback) return {};

@@ -58,6 +58,12 @@ struct MemberUse {
 // A call of a table's own member that takes a key, and changes nothing unless it finds it.
 bool looks_up_one_key(const ir::Instruction& call);
 
+// Whether the call puts its argument into another collection, as an element or a value of exactly its type.
+bool stores_as_element(const Method& method, size_t parameter, const Type* collection);
+// Whether a member of that other collection, or of its enumerators and pairs, shows elements only through its result
+// and its `out` parameters, and under their own type.
+bool only_moves_elements(const Method& method);
+
 // Nothing where the use is not allowed. `method` is the framework's, and may be an interface's.
 std::optional<MemberUse> use_as_receiver(const Method& method, Role role);
 // Whether it is the getter of one of the framework's encodings.

@@ -90,17 +90,20 @@ private:
         return frequency != Frequency::Throw && frequency != Frequency::Once && plans.size() < max_leases_in_method;
     }
 
-    std::string_view add_plan(std::span<const OriginStep> origin) {
+    std::string_view add_plan(std::span<const OriginStep> origin, bool repeats = false) {
         const Value start = origin.front().at;
         const Usage usage = track_collection(callees_, origin);
         if (!usage.refusal.empty()) return usage.refusal;
         if (usage.values.empty() && usage.variables.empty()) return "the caller does not receive it";
         if (!is_worthwhile(start)) return "it is rarely made";
+        const bool is_list =
+            collection_made_by((*origin.back().body)[origin.back().at])->is("System.Collections.Generic", "List`1");
+        if (usage.is_nested ? !is_list : repeats) return "many of them are in use at once";
 
         const Lifetime lifetime = lifetimes().of(usage, start);
         LeasePlan plan{.start = start, .ends = lifetime.ends};
         if (const auto earlier = lifetime.overlaps ? lifetimes().snapshot(usage, start) : std::nullopt) {
-            if (earlier->arguments.empty()) plan.carried = earlier->variables;
+            if (earlier->arguments.empty() && !usage.is_nested) plan.carried = earlier->variables;
         }
         if (plan.ends.empty()) return "it stays in use until an exception ends the call";
         const std::string_view reason = choose_lease(rewrite_, origin.back(), usage, false, plan);
@@ -127,12 +130,13 @@ private:
         const size_t first_plan = plans.size();
         const auto depth = static_cast<unsigned>(origin.size());
         for (const Value at : code.values()) {
-            if (code[at].block == BlockId::None || repeats[index_of(code[at].block)]) continue;
+            if (code[at].block == BlockId::None) continue;
+            const bool is_repeated = repeats[index_of(code[at].block)];
             origin.push_back({&code, &supplier.code.indexed->uses, at});
             if (is_collection_site(code[at])) {
-                if (add_plan(origin).empty()) supplier.sites.emplace_back(at, plans.size() - 1);
-            } else if (depth < max_supplier_depth && may_call_supplier(rewrite_.shop, code[at], depth + 1) &&
-                       code[at].method->def != callee->def) {
+                if (add_plan(origin, is_repeated).empty()) supplier.sites.emplace_back(at, plans.size() - 1);
+            } else if (!is_repeated && depth < max_supplier_depth &&
+                       may_call_supplier(rewrite_.shop, code[at], depth + 1) && code[at].method->def != callee->def) {
                 if (auto inner = find_supplier(origin, prepares)) supplier.inner.push_back(*std::move(inner));
             }
             origin.pop_back();

@@ -21,7 +21,7 @@ constexpr std::string_view too_far = "it travels too far to be followed";
 
 // The way from a value to the collection. Paths are interned.
 struct Path {
-    enum class Step : uint8_t { None, Address, Field };
+    enum class Step : uint8_t { None, Address, Field, Element };
 
     Step step = Step::None;
     Role role = Role::Itself;  // At the end of the path.
@@ -167,6 +167,7 @@ private:
 
     void follow_use(TrackedFrame& frame, Value user, uint32_t position, const Path* path) {
         const Instruction& instruction = frame.body[user];
+        if (path->role == Role::Borrowed && is_root(frame)) usage_.storage_uses.push_back(user);
         if (path->role == Role::Borrowed && follow_borrowed(frame, user, position, path)) return;
         switch (instruction.op) {
             case Op::ArrayLength:
@@ -230,6 +231,7 @@ private:
 
     void follow_cast(TrackedFrame& frame, Value cast, const Path* path) {
         const Instruction& instruction = frame.body[cast];
+        if (path->step == Step::Element) return refuse(unknown_use);
         const bool tests_type = instruction.op != Op::Box && path == end_in(Role::Itself);
         if (tests_type && is_instance_of(collection_, instruction.operand_type) == Answer::No) return;
         const bool keeps_reference = instruction.operand_type->is_reference();
@@ -283,6 +285,7 @@ private:
     // Its constructor has seen it too.
     void hold_in_new_object(TrackedFrame& frame, Value object, const Path* path) {
         const Instruction& instruction = frame.body[object];
+        if (path->step == Step::Element && family_of(instruction.type) != nullptr) return add(frame, object, path);
         if (path->step == Step::Address && instruction.type->is_value_type()) {
             add(frame, object, path->rest);
         } else if (path->step == Step::Field && !may_have_finalizer(instruction.type)) {
@@ -390,6 +393,7 @@ private:
             if (apply(use_as_receiver(*method, target->role), frame, delegate) != nullptr) refuse(outlives_call);
             return;
         }
+        if (target->step == Step::Element) return refuse(unlisted_member);
         if (function.op == Op::VirtualFunctionAddress) method = dispatch(*method, target);
         if (method == nullptr) return refuse(unseen_code);
         enter(*method, {&frame, delegate}, 0, target);
@@ -406,6 +410,7 @@ private:
         if (has_receiver && position == 0) return follow_receiver(frame, call, path);
         if (!is_library_method(method)) return enter_targets(frame, call, position, path);
 
+        if (path == end_in(Role::Itself) && follow_special_argument(frame, call, position)) return;
         const bool is_handler = path->step == Step::Address && path->rest == end_in(Role::View);
         if (path->step != Step::None && !is_handler) return refuse(unlisted_member);
         const bool is_known = is_final(method) || gives_stock_encoding(frame.body[frame.body.argument(call, 0)]);
@@ -416,6 +421,45 @@ private:
         if (!method.def->is_constructor()) return add(frame, call, result);
         if (!method.owner->is_value_type()) return refuse(outlives_call);
         store_into(frame, frame.body.argument(call, 0), address_of(result));
+    }
+
+    bool follow_special_argument(TrackedFrame& frame, Value call, uint32_t position) {
+        const Method& method = *frame.body[call].method;
+        if (rules_.is_keepable) return false;
+        if (position != 0 && stores_as_element(method, position - 1, collection_)) {
+            usage_.is_nested = true;
+            store_into(frame, frame.body.argument(call, 0), through(Step::Element, end_in(Role::Itself)));
+            return true;
+        }
+        const bool makes_span = method.def->name == "AsSpan";
+        if (!is_root(frame) || !method.owner->is("System.Runtime.InteropServices", "CollectionsMarshal") ||
+            (!makes_span && method.def->name != "SetCount")) {
+            return false;
+        }
+        usage_.storage_uses.push_back(call);
+        if (makes_span) add(frame, call, end_in(Role::Borrowed));
+        return true;
+    }
+
+    // What comes out of a collection of collections is the inner one, or leads to it, if its type says so.
+    const Path* path_for_element(const Type* type) {
+        if (type == collection_) return end_in(Role::Itself);
+        const bool mentions =
+            std::ranges::any_of(type->arguments, [&](const Type* part) { return path_for_element(part) != nullptr; });
+        return mentions ? through(Step::Element, end_in(Role::Itself)) : nullptr;
+    }
+
+    void follow_outer_collection(TrackedFrame& frame, Value call) {
+        const Method& method = *frame.body[call].method;
+        const bool is_typed = method.owner->arguments.empty() || path_for_element(method.owner) != nullptr;
+        if (!is_library_method(method) || !is_typed || !only_moves_elements(method)) return refuse(unlisted_member);
+        const Signature& signature = signature_of(method);
+        if (const Path* result = path_for_element(signature.result)) add(frame, call, result);
+        for (size_t parameter = 0; parameter < signature.parameters.size(); ++parameter) {
+            const Type* type = signature.parameters[parameter];
+            const Path* written = type->kind == TypeKind::ByRef ? path_for_element(type->element) : nullptr;
+            if (written != nullptr) store_into(frame, frame.body.argument(call, parameter + 1), address_of(written));
+        }
     }
 
     // Null unless the call itself shows it.
@@ -452,6 +496,7 @@ private:
         const Type* constraint = frame.body.constraint(call);
         const bool is_struct = (constraint != nullptr ? constraint : method->owner)->is_value_type();
         const Path* object = path->step == Step::Address && (is_struct || constraint != nullptr) ? path->rest : path;
+        if (object->step == Step::Element) return follow_outer_collection(frame, call);
         if (object->step == Step::None) {
             const auto use = is_library_method(*method) ? use_as_receiver(*method, object->role) : std::nullopt;
             if (const Path* result = apply(use, frame, call)) add(frame, call, result);
