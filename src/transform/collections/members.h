@@ -31,6 +31,7 @@ bool is_collection_or_interface(const Type* type);
 
 // How a reference leads to the collection.
 enum class Role : uint8_t {
+    None,
     Itself,
     View,      // An enumerator, a query, the keys, an interpolation handler: the framework's own, and it only reads.
     Writer,    // A StringWriter around the builder.
@@ -52,7 +53,7 @@ constexpr Effects frees_slots = 0x80;   // Removes from a hash table, but not ev
 
 struct MemberUse {
     Effects effects = 0;
-    std::optional<Role> result;  // For a constructor, the role of the new object.
+    Role result = Role::None;  // For a constructor, the role of the new object.
 };
 
 // A call of a table's own member that takes a key, and changes nothing unless it finds it.

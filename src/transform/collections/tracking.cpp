@@ -362,7 +362,7 @@ private:
             if (is_in_sight) usage_.look_ups.push_back(user);
             usage_.looks_up_out_of_sight |= !is_in_sight;
         }
-        return use->result ? end_in(*use->result) : nullptr;
+        return use->result != Role::None ? end_in(use->result) : nullptr;
     }
 
     static bool is_library_method(const Method& method) {
@@ -411,6 +411,8 @@ private:
         if (!is_library_method(method)) return enter_targets(frame, call, position, path);
 
         if (path == end_in(Role::Itself) && follow_special_argument(frame, call, position)) return;
+        // Such a member only writes through an address.
+        if (path->step == Step::Address && family_of(method.owner) != nullptr && only_moves_elements(method)) return;
         const bool is_handler = path->step == Step::Address && path->rest == end_in(Role::View);
         if (path->step != Step::None && !is_handler) return refuse(unlisted_member);
         const bool is_known = is_final(method) || gives_stock_encoding(frame.body[frame.body.argument(call, 0)]);
