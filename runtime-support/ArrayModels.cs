@@ -163,6 +163,14 @@ static unsafe class ArrayModels
     static string NewString(ArrayHandle<char> letters, int start, int count) =>
         letters.OnStack && letters.Has(start, count) ? new string(letters.Items, start, count) : new string(letters.ToHeap(), start, count);
 
+    [Replaces("System.String::ToCharArray")]
+    static char[] ToCharArray(string self)
+    {
+        var letters = new char[self.Length];
+        for (int i = 0; i < letters.Length; i++) letters[i] = self[i];
+        return letters;
+    }
+
     [Replaces("System.String::Concat")]
     static string Concat(ArrayHandle<string> parts) => parts.OnStack ? string.Concat(parts.AsReadOnlySpan()) : string.Concat(parts.Heap);
 

@@ -3,6 +3,7 @@
 #include "ir/import.h"
 #include "transform/collections/reuse.h"
 #include "transform/stack/stack_objects.h"
+#include "transform/strings/strings.h"
 
 namespace unheap::transform {
 namespace {
@@ -10,6 +11,14 @@ namespace {
 constexpr Pass pass_table[] = {
     {"collections", "reuses collections and string builders that do not outlive the call", makes_collections,
      reuse_collections},
+    {"constant-letters", "makes a constant char[] for Split, Trim or IndexOfAny only once", passes_letters,
+     share_constant_letters},
+    {"growing-text", "gives a string that grows in a loop a reused builder", grows_text, grow_text_in_builders},
+    {"formatting", "formats values straight into the string or builder that they end up in", composes_text,
+     compose_in_place},
+    {"slices", "reads substrings and the pieces of a split in place, also in callees", cuts_or_receives_text,
+     use_slices, true},
+    {"local-slices", "does the same inside the callees that other passes clone", cuts_text, use_local_slices},
     {"stack", "keeps boxes, objects, closures, delegates and arrays in the frames that use them",
      may_have_stack_objects, move_objects_to_stack, true},
     {"buffers", "reuses temporary arrays that cannot be on the stack", makes_buffers, reuse_buffers, true},

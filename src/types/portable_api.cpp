@@ -9,6 +9,8 @@ constexpr std::string_view every_number =
 constexpr std::string_view every_float =
     "CompareTo Equals GetHashCode IsNaN ToString() ToString(String) ToString(IFormatProvider) "
     "ToString(String,IFormatProvider)";
+// Not true of the overloads that came with generic math, which the support library does not call.
+constexpr std::string_view every_parser = "Parse TryParse";
 constexpr std::string_view every_exception = ".ctor() .ctor(String)";
 constexpr std::string_view every_delegate = ".ctor Invoke";
 constexpr std::string_view every_enumerator = "MoveNext get_Current Dispose";
@@ -70,6 +72,22 @@ constexpr PortableType portable_types[] = {
      "Append(Char) Append(Char,Int32) Append(Boolean) Append(SByte) Append(Byte) Append(Int16) Append(UInt16) "
      "Append(Int32) Append(UInt32) Append(Int64) Append(UInt64) Append(Single) Append(Double) Append(Decimal) "
      "Append(Object) AppendLine() AppendLine(String)"},
+    {0, "System.String",
+     "ToCharArray() IndexOf(Char,Int32,Int32) IndexOf(String,Int32,Int32,StringComparison) IndexOfAny "
+     "LastIndexOf(Char,Int32,Int32) Compare(String,Int32,String,Int32,Int32,StringComparison) "
+     "Split(Char[],Int32,StringSplitOptions) StartsWith(String,StringComparison) EndsWith(String,StringComparison)"},
+    {0, "System.Char", "IsWhiteSpace"}, {0, "System.StringComparison", ""}, {0, "System.StringSplitOptions", ""},
+    {0, "System.Int32",
+     "Parse(String,IFormatProvider) TryParse(String,Globalization.NumberStyles,IFormatProvider,Int32&)"},
+    {0, "System.Int64",
+     "Parse(String,IFormatProvider) TryParse(String,Globalization.NumberStyles,IFormatProvider,Int64&)"},
+    {0, "System.Environment", "get_Version"}, {0, "System.Version", "get_Major"},
+    {0, "System.OutOfMemoryException", every_exception}, {0, "System.Threading.Interlocked", "MemoryBarrier"},
+    {0, "System.Globalization.CultureInfo", "get_CompareInfo"}, {0, "System.Globalization.CompareOptions", ""},
+    {0, "System.Globalization.CompareInfo",
+     "Compare(String,Int32,Int32,String,Int32,Int32,Globalization.CompareOptions)"},
+    {0, "System.Globalization.NumberFormatInfo", "GetInstance get_NegativeSign get_PositiveSign"},
+    {0, "System.Globalization.NumberStyles", ""}, {0, "System.Text.StringBuilder", "Append(Char*,Int32)"},
     {0, "System.StringComparer", "get_Ordinal get_OrdinalIgnoreCase get_InvariantCulture get_InvariantCultureIgnoreCase"},
     {0, "System.IO.StringWriter", ".ctor"},
     {0, "System.Collections.IEnumerable", "GetEnumerator"},
@@ -118,6 +136,18 @@ constexpr PortableType portable_types[] = {
     {6, "System.Collections.Generic.Queue`1", "EnsureCapacity"},
     {6, "System.Collections.Generic.Stack`1", "EnsureCapacity"},
     {6, "System.Collections.Generic.PriorityQueue`2", ".ctor Clear EnsureCapacity"},
+    {3, "System.MemoryExtensions",
+     "StartsWith(ReadOnlySpan`1<System.Char>,ReadOnlySpan`1<System.Char>,StringComparison) "
+     "EndsWith(ReadOnlySpan`1<System.Char>,ReadOnlySpan`1<System.Char>,StringComparison) "
+     "IndexOf(ReadOnlySpan`1<System.Char>,ReadOnlySpan`1<System.Char>,StringComparison)"},
+    {3, "System.String",
+     "Concat(ReadOnlySpan`1<System.Char>,ReadOnlySpan`1<System.Char>,ReadOnlySpan`1<System.Char>,"
+     "ReadOnlySpan`1<System.Char>)"},
+    {3, "System.Boolean", "Parse TryParse"}, {3, "System.Byte", every_parser}, {3, "System.Decimal", every_parser},
+    {3, "System.Int16", every_parser}, {3, "System.Int32", every_parser}, {3, "System.Int64", every_parser},
+    {3, "System.UInt16", every_parser}, {3, "System.UInt32", every_parser}, {3, "System.UInt64", every_parser},
+    {3, "System.Single", every_parser}, {3, "System.Double", every_parser},
+    {6, "System.ISpanFormattable", "TryFormat"}, {8, "System.Enum", "TryFormat ToString(String)"},
     {5, "System.Runtime.InteropServices.CollectionsMarshal", "AsSpan"},
     {6, "System.Runtime.CompilerServices.DefaultInterpolatedStringHandler",
      ".ctor AppendLiteral AppendFormatted ToStringAndClear"},

@@ -50,7 +50,7 @@ bool is_marked_method(const std::string& name, const ByteMark& mark) {
 }
 
 void expect_marked_bytes(Host host, const std::string& goal, int64_t before, int64_t after) {
-    if (goal == "any") return;
+    if (goal == "any" || goal == "traces") return;
     const bool is_limit = goal != "same" && goal != "fewer";
     if (is_limit) {
         EXPECT_LE(after, std::stoll(goal));
@@ -71,6 +71,10 @@ void compare_on_host(Host host, const std::string& original, const std::string& 
     ASSERT_EQ(after.size(), before.size());
     for (const auto& [name, old] : before) {
         EXPECT_EQ(after.at(name).results, old.results) << name;
+        const auto throws = [&](const ByteMark& mark) {
+            return mark.on_net == "traces" && is_marked_method(name, mark);
+        };
+        if (std::ranges::any_of(marks, throws)) continue;
         EXPECT_LE(after.at(name).bytes, old.bytes) << name;
     }
     for (const ByteMark& mark : marks) {

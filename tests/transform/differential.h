@@ -9,6 +9,7 @@
 //     // bytes: fewer         Fewer than before.
 //     // bytes: same          The rewrite must be refused: as many as before, which is not 0.
 //     // bytes: 0, mono any   On Mono, only no more than before.
+//     // bytes: traces        Not compared: its exceptions record more frames.
 //
 // The JIT's last tier removes some allocations by itself, so there only the upper limits are checked.
 #pragma once

@@ -1,0 +1,264 @@
+// What rewritten calls of Format and Concat are made of. Each value is formatted where it was before; the parts are then
+// measured and copied, and no other code runs meanwhile.
+using System;
+using System.Globalization;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using System.Text;
+using static System.Runtime.CompilerServices.MethodImplOptions;
+
+namespace Unheap.Generated;
+
+struct TwentyLetters { public long A, B, C, D, E; }
+struct FortyLetters { public TwentyLetters First, Second; }
+
+/// <summary>The text of one value. It lives in a local variable, so pointers into it stay valid.</summary>
+unsafe struct Formatted
+{
+    const int Room = 40;
+
+    FortyLetters letters;
+    string overflow;
+    int start, length;
+
+    char* Letters
+    {
+        [MethodImpl(AggressiveInlining)]
+        get { fixed (FortyLetters* first = &letters) return (char*)first + start; }
+    }
+
+    [MethodImpl(AggressiveInlining)]
+    public long Length() => length;
+
+    [MethodImpl(AggressiveInlining)]
+    public ReadOnlySpan<char> AsSpan() => overflow == null ? new ReadOnlySpan<char>(Letters, length) : overflow.AsSpan();
+
+    public void AppendTo(StringBuilder builder)
+    {
+        if (overflow == null) builder.Append(Letters, length);
+        else builder.Append(overflow);
+    }
+
+    void SetText(string text)
+    {
+        overflow = text;
+        length = text.Length;
+    }
+
+    public void SetValue<T>(T value, string format, IFormatProvider provider) where T : struct, ISpanFormattable
+    {
+        overflow = null;
+        start = 0;
+        if (!Composing.IsPlain(provider) || !value.TryFormat(new Span<char>(Letters, Room), out length, format.AsSpan(), provider))
+            SetText(value.ToString(format, provider));
+    }
+
+    public void SetEnum<T>(T value, string format) where T : struct, Enum
+    {
+        overflow = null;
+        start = 0;
+        if (!Enum.TryFormat(value, new Span<char>(Letters, Room), out length, format.AsSpan())) SetText(value.ToString(format));
+    }
+
+    public void SetChar(char value)
+    {
+        overflow = null;
+        start = 0;
+        length = 1;
+        *Letters = value;
+    }
+
+    // For targets without TryFormat. The format is null, or D, X or x with a width of at most 32.
+    public void SetSigned(long value, int bits, string format, IFormatProvider provider)
+    {
+        if (value >= 0 || (format != null && format[0] != 'D'))
+        {
+            SetUnsigned((ulong)value & (ulong.MaxValue >> (64 - bits)), format, provider);
+        }
+        else if (Composing.IsPlain(provider) && NumberFormatInfo.GetInstance(provider).NegativeSign is { Length: 1 } sign)
+        {
+            SetUnsigned((ulong)-value, format, provider);
+            start--;
+            length++;
+            *Letters = sign[0];
+        }
+        else SetText(value.ToString(format, provider));
+    }
+
+    public void SetUnsigned(ulong value, string format, IFormatProvider provider)
+    {
+        if (!Composing.IsPlain(provider))
+        {
+            SetText(value.ToString(format, provider));
+            return;
+        }
+        int width = 0, at = Room;
+        for (int i = 1; format != null && i < format.Length; i++) width = width * 10 + (format[i] - '0');
+        overflow = null;
+        start = 0;
+        char* digits = Letters;
+        if (format == null || format[0] == 'D')
+        {
+            do digits[--at] = (char)('0' + value % 10);
+            while ((value /= 10) != 0);
+        }
+        else
+        {
+            string alphabet = format[0] == 'X' ? "0123456789ABCDEF" : "0123456789abcdef";
+            do digits[--at] = alphabet[(int)value & 15];
+            while ((value >>= 4) != 0);
+        }
+        while (Room - at < width) digits[--at] = '0';
+        start = at;
+        length = Room - at;
+    }
+}
+
+/// <summary>Fills a new string that nothing else has seen yet.</summary>
+struct Joiner
+{
+    string text;
+    int filled;
+
+    [MethodImpl(AggressiveInlining)]
+    public void Begin(long length)
+    {
+        text = new string('\0', Composing.Checked(length));
+        filled = 0;
+    }
+
+    [MethodImpl(AggressiveInlining)]
+    Span<char> Take(int count)
+    {
+        ReadOnlySpan<char> room = text.AsSpan(filled, count);
+        filled += count;
+        return MemoryMarshal.CreateSpan(ref MemoryMarshal.GetReference(room), count);
+    }
+
+    [MethodImpl(AggressiveInlining)]
+    public void AddSpan(ReadOnlySpan<char> part) => part.CopyTo(Take(part.Length));
+
+    [MethodImpl(AggressiveInlining)]
+    public void Add(string part) => AddSpan(part.AsSpan());
+
+    public void AddFormatted(ref Formatted part) => AddSpan(part.AsSpan());
+    public void Pad(long count) => Take((int)count).Fill(' ');
+
+    [MethodImpl(AggressiveInlining)]
+    public string End()
+    {
+        string result = text;
+        text = null;
+        return result;
+    }
+}
+
+static class Composing
+{
+    [ThreadStatic] static StringBuilder scratch;
+
+    /// <summary>Whether the provider runs none of the program's code, and has no custom formatter.</summary>
+    [MethodImpl(AggressiveInlining)]
+    public static bool IsPlain(IFormatProvider provider) =>
+        provider == null || provider.GetType() == typeof(CultureInfo) || provider is NumberFormatInfo;
+
+    /// <summary>Whether every runtime's Format just calls ToString() on it.</summary>
+    [MethodImpl(AggressiveInlining)]
+    public static bool IsUnformattable(object value) => value is not IFormattable;
+
+    [MethodImpl(AggressiveInlining)]
+    public static string TextOf(object value) => value?.ToString();
+
+    [MethodImpl(AggressiveInlining)]
+    public static long Length(string part) => part == null ? 0 : part.Length;
+
+    [MethodImpl(AggressiveInlining)]
+    public static long Padding(int width, long length) => length < width ? width - length : 0;
+
+    [MethodImpl(AggressiveInlining)]
+    public static int Checked(long length) => length <= int.MaxValue ? (int)length : FailTooLong();
+
+    [MethodImpl(NoInlining)]
+    static int FailTooLong() => throw new OutOfMemoryException();
+
+    public static void Pad(StringBuilder builder, long count) => builder.Append(' ', (int)count);
+
+    /// <summary>An empty builder with that much room.</summary>
+    public static StringBuilder Begin(long length)
+    {
+        StringBuilder builder = scratch;
+        if (builder != null && builder.Capacity >= length)
+        {
+            builder.Length = 0;
+            return builder;
+        }
+        if (length > SpareLimits.BytesEach / 4) return new StringBuilder(Checked(length));
+        return scratch = new StringBuilder(2 * (int)length + 64);
+    }
+
+    public static string End(StringBuilder filled) => filled.ToString();
+
+    // A builder that must grow gets the text in one piece, so that its capacity, or its refusal, is what it was.
+    [MethodImpl(AggressiveInlining)]
+    public static StringBuilder BeginAppend(StringBuilder target, long length) =>
+        target.Capacity - target.Length >= length ? target : Begin(length);
+
+    [MethodImpl(AggressiveInlining)]
+    public static StringBuilder EndAppend(StringBuilder target, StringBuilder filled) =>
+        filled == target ? target : target.Append(filled.ToString());
+}
+
+/// <summary>A string variable that grows in a loop. While there is a builder, that has the text.</summary>
+struct GrowingText
+{
+    string text;
+    StringBuilder builder;
+
+    public StringBuilder Open()
+    {
+        if (builder != null) return builder;
+        builder = Shelf<StringBuilder, GrowingText>.Take() ?? new StringBuilder();
+        return builder.Append(text);
+    }
+
+    public void Add(string more)
+    {
+        if (builder == null && string.IsNullOrEmpty(text)) text = more ?? "";
+        else if (!string.IsNullOrEmpty(more)) Open().Append(more);
+    }
+
+    public int Length() => builder != null ? builder.Length : text.Length;
+
+    public string Get()
+    {
+        if (builder != null) Set(builder.ToString());
+        return text;
+    }
+
+    public void Set(string value)
+    {
+        text = value;
+        StringBuilder used = builder;
+        builder = null;
+        if (used == null || used.Capacity > SpareLimits.BytesEach / sizeof(char)) return;
+        used.Length = 0;
+        Shelf<StringBuilder, GrowingText>.Put(used, used.Capacity * sizeof(char));
+    }
+}
+
+/// <summary>One array for each <typeparamref name="TSite"/>, which is only ever read.</summary>
+static class ConstantLetters<TSite> where TSite : struct
+{
+    static char[] letters;
+
+    [MethodImpl(AggressiveInlining)]
+    public static char[] Get(string text) => letters ?? Make(text);
+
+    [MethodImpl(NoInlining)]
+    static char[] Make(string text)
+    {
+        char[] made = text.ToCharArray();
+        System.Threading.Interlocked.MemoryBarrier();
+        return letters = made;
+    }
+}

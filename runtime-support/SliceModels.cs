@@ -1,0 +1,255 @@
+// Methods on slices. Type_Method, perhaps with a further suffix, does what that method does, with the receiver first and
+// named `self`. Of those that fit a call, the first that the target can run is taken.
+using System;
+using System.Collections.Generic;
+using System.Globalization;
+using System.Linq;
+using System.Runtime.CompilerServices;
+using System.Text;
+using static System.Runtime.CompilerServices.MethodImplOptions;
+using static System.StringComparison;
+using static Unheap.Generated.Slice;
+
+namespace Unheap.Generated;
+
+static partial class SliceModels
+{
+    const int All = int.MaxValue;
+
+    [MethodImpl(AggressiveInlining)]
+    public static Slice String_Substring(Slice self, int start) =>
+        self.Has(start, 0) ? self.Part(start, self.Length - start) : Of(Real(self).Substring(start));
+
+    [MethodImpl(AggressiveInlining)]
+    public static Slice String_Substring(Slice self, int start, int count) =>
+        self.Has(start, count) ? self.Part(start, count) : Of(Real(self).Substring(start, count));
+
+    public static Slice String_Remove(Slice self, int start) => self.Has(start, 1) ? self.Part(0, start) : Of(Real(self).Remove(start));
+
+    public static Slice String_Trim(Slice self) => self.Trimmed(true, true);
+    public static Slice String_Trim(Slice self, char letter) => self.Trimmed(true, true, letter);
+    public static Slice String_Trim(Slice self, char[] letters) => self.Trimmed(true, true, letters);
+    public static Slice String_TrimStart(Slice self) => self.Trimmed(true, false);
+    public static Slice String_TrimStart(Slice self, char letter) => self.Trimmed(true, false, letter);
+    public static Slice String_TrimStart(Slice self, char[] letters) => self.Trimmed(true, false, letters);
+    public static Slice String_TrimEnd(Slice self) => self.Trimmed(false, true);
+    public static Slice String_TrimEnd(Slice self, char letter) => self.Trimmed(false, true, letter);
+    public static Slice String_TrimEnd(Slice self, char[] letters) => self.Trimmed(false, true, letters);
+
+    [MethodImpl(AggressiveInlining)]
+    public static Letters String_ToCharArray(string self)
+    {
+        _ = self.Length;
+        return new Letters { Text = self };
+    }
+
+    public static Pieces String_Split(Slice self, char at, StringSplitOptions options) =>
+        Pieces.Splits(self, All, options) ? Pieces.AtLetters(self, at, at, at, at, All, options) : Pieces.Of(Real(self).Split(at, options));
+
+    public static Pieces String_Split(Slice self, char at, int limit, StringSplitOptions options) =>
+        Pieces.Splits(self, limit, options) ? Pieces.AtLetters(self, at, at, at, at, limit, options)
+                                            : Pieces.Of(Real(self).Split(at, limit, options));
+
+    public static Pieces String_Split(Slice self, char[] at) => String_Split(self, at, All, StringSplitOptions.None);
+    public static Pieces String_Split(Slice self, char[] at, int limit) => String_Split(self, at, limit, StringSplitOptions.None);
+    public static Pieces String_Split(Slice self, char[] at, StringSplitOptions options) => String_Split(self, at, All, options);
+
+    public static Pieces String_Split(Slice self, char[] at, int limit, StringSplitOptions options)
+    {
+        int count = at == null ? 0 : at.Length;
+        if (count > 4 || !Pieces.Splits(self, limit, options)) return Pieces.Of(Real(self).Split(at, limit, options));
+        if (count == 0) return Pieces.AtWord(self, null, limit, options);
+        return Pieces.AtLetters(self, at[0], at[count > 1 ? 1 : 0], at[count > 2 ? 2 : 0], at[count - 1], limit, options);
+    }
+
+    public static Pieces String_Split(Slice self, ReadOnlySpan<char> at)
+    {
+        if (at.Length > 4 || self.Text == null) return Pieces.Of(Real(self).Split(at));
+        if (at.Length == 0) return Pieces.AtWord(self, null, All, 0);
+        return Pieces.AtLetters(self, at[0], at[at.Length > 1 ? 1 : 0], at[at.Length > 2 ? 2 : 0], at[at.Length - 1], All, 0);
+    }
+
+    public static Pieces String_Split(Slice self, string at, StringSplitOptions options) =>
+        !string.IsNullOrEmpty(at) && Pieces.Splits(self, All, options) ? Pieces.AtWord(self, at, All, options)
+                                                                       : Pieces.Of(Real(self).Split(at, options));
+
+    public static Pieces String_Split(Slice self, string at, int limit, StringSplitOptions options) =>
+        !string.IsNullOrEmpty(at) && Pieces.Splits(self, limit, options) ? Pieces.AtWord(self, at, limit, options)
+                                                                         : Pieces.Of(Real(self).Split(at, limit, options));
+
+    public static Pieces String_Split(Slice self, string[] at, StringSplitOptions options) =>
+        at is [{ Length: > 0 } word] && Pieces.Splits(self, All, options) ? Pieces.AtWord(self, word, All, options)
+                                                                          : Pieces.Of(Real(self).Split(at, options));
+
+    static bool IsEmpty(ref Pieces pieces) => Pieces.Reference(ref pieces) == null || Pieces.Count(ref pieces) == 0;
+    static string[] Nothing(ref Pieces pieces) => Pieces.Reference(ref pieces) == null ? null : new string[0];
+
+    public static Slice Enumerable_First(ref Pieces pieces) =>
+        IsEmpty(ref pieces) ? Of(Enumerable.First(Nothing(ref pieces))) : Pieces.At(ref pieces, 0);
+
+    public static Slice Enumerable_Last(ref Pieces pieces) =>
+        IsEmpty(ref pieces) ? Of(Enumerable.Last(Nothing(ref pieces))) : Pieces.At(ref pieces, Pieces.Count(ref pieces) - 1);
+
+    [MethodImpl(AggressiveInlining)]
+    public static int String_get_Length(Slice self)
+    {
+        self.RequireText();
+        return self.Length;
+    }
+
+    [MethodImpl(AggressiveInlining)]
+    public static char String_get_Chars(Slice self, int index) => self.Text[(uint)index < (uint)self.Length ? self.Start + index : -1];
+
+    [MethodImpl(AggressiveInlining)]
+    public static bool String_IsNullOrEmpty(Slice text) => text.Length == 0;
+    public static bool String_IsNullOrWhiteSpace(Slice text) => text.Length == 0 || text.Trimmed(true, false).Length == 0;
+
+    [MethodImpl(AggressiveInlining)]
+    public static bool String_op_Equality(Slice a, Slice b) =>
+        a.Length == b.Length && (a.Length == 0 ? (a.Text == null) == (b.Text == null) : a.At(0) == b.At(0) && Match(a, 0, b, Ordinal));
+
+    [MethodImpl(AggressiveInlining)]
+    public static bool String_op_Inequality(Slice a, Slice b) => !String_op_Equality(a, b);
+
+    public static bool String_Equals_Static(Slice a, Slice b) => String_op_Equality(a, b);
+
+    public static bool String_Equals(Slice self, Slice other)
+    {
+        self.RequireText();
+        return String_op_Equality(self, other);
+    }
+
+    public static bool String_Equals_Static(Slice a, Slice b, StringComparison how) =>
+        a.Text == null || b.Text == null ? string.Equals(a.Text, b.Text, how) : String_Equals(a, b, how);
+
+    public static bool String_Equals(Slice self, Slice other, StringComparison how)
+    {
+        if (self.Text == null || other.Text == null || (uint)how > (uint)OrdinalIgnoreCase) return self.Text.Equals(other.Text, how);
+        return IsOrdinal(how) ? self.Length == other.Length && Match(self, 0, other, how) : Collate(self, other, how) == 0;
+    }
+
+    static bool IsOrdinal(StringComparison how) => how is Ordinal or OrdinalIgnoreCase;
+    static bool AreOrdinal(Slice a, Slice b, StringComparison how) => a.Text != null && b.Text != null && IsOrdinal(how);
+
+    static bool Match(Slice text, int at, Slice wanted, StringComparison how) =>
+        how == Ordinal ? string.CompareOrdinal(text.Text, text.Start + at, wanted.Text, wanted.Start, wanted.Length) == 0
+                       : string.Compare(text.Text, text.Start + at, wanted.Text, wanted.Start, wanted.Length, how) == 0;
+
+    static int Collate(Slice a, Slice b, StringComparison how)
+    {
+        var culture = how <= CurrentCultureIgnoreCase ? CultureInfo.CurrentCulture : CultureInfo.InvariantCulture;
+        return culture.CompareInfo.Compare(a.Text, a.Start, a.Length, b.Text, b.Start, b.Length, (CompareOptions)((int)how & 1));
+    }
+
+    static bool AreComparable(Slice a, Slice b, StringComparison how) => a.Text != null && b.Text != null && (uint)how <= (uint)OrdinalIgnoreCase;
+
+    public static bool String_StartsWith(Slice self, Slice start) => String_StartsWith(self, start, CurrentCulture);
+    public static bool String_EndsWith(Slice self, Slice end) => String_EndsWith(self, end, CurrentCulture);
+    public static bool String_StartsWith(Slice self, char letter) => String_get_Length(self) > 0 && self.At(0) == letter;
+    public static bool String_EndsWith(Slice self, char letter) => String_get_Length(self) > 0 && self.At(self.Length - 1) == letter;
+
+    public static bool String_StartsWith(Slice self, Slice start, StringComparison how) =>
+        AreComparable(self, start, how) ? self.AsSpan().StartsWith(start.AsSpan(), how) : Real(self).StartsWith(Real(start), how);
+
+    public static bool String_EndsWith(Slice self, Slice end, StringComparison how) =>
+        AreComparable(self, end, how) ? self.AsSpan().EndsWith(end.AsSpan(), how) : Real(self).EndsWith(Real(end), how);
+
+    // A model whose name ends in Ordinal is taken only where the comparison is a constant, and an ordinal one.
+    public static bool String_StartsWith_Ordinal(Slice self, Slice start, StringComparison how) =>
+        AreOrdinal(self, start, how) ? start.Length <= self.Length && Match(self, 0, start, how) : Real(self).StartsWith(Real(start), how);
+
+    public static bool String_EndsWith_Ordinal(Slice self, Slice end, StringComparison how) =>
+        AreOrdinal(self, end, how) ? end.Length <= self.Length && Match(self, self.Length - end.Length, end, how)
+                                   : Real(self).EndsWith(Real(end), how);
+
+    public static int String_IndexOf_Ordinal(Slice self, string wanted, StringComparison how) =>
+        self.Found(self.Text.IndexOf(wanted, self.Start, self.Length, how));
+
+    public static int String_IndexOf(Slice self, char letter) => self.Found(self.Text.IndexOf(letter, self.Start, self.Length));
+
+    public static int String_IndexOf(Slice self, char letter, int start) =>
+        self.Has(start, 0) ? self.Found(self.Text.IndexOf(letter, self.Start + start, self.Length - start)) : Real(self).IndexOf(letter, start);
+
+    public static int String_IndexOf(Slice self, Slice wanted) => String_IndexOf(self, wanted, CurrentCulture);
+
+    public static int String_IndexOf(Slice self, Slice wanted, StringComparison how) =>
+        AreComparable(self, wanted, how) ? self.AsSpan().IndexOf(wanted.AsSpan(), how) : Real(self).IndexOf(Real(wanted), how);
+
+    public static int String_IndexOfAny(Slice self, char[] letters) => self.Found(self.Text.IndexOfAny(letters, self.Start, self.Length));
+
+    public static int String_LastIndexOf(Slice self, char letter) =>
+        String_get_Length(self) == 0 ? -1 : self.Found(self.Text.LastIndexOf(letter, self.Start + self.Length - 1, self.Length));
+
+    public static bool String_Contains(Slice self, char letter) => String_IndexOf(self, letter) >= 0;
+    public static bool String_Contains(Slice self, Slice wanted) => String_IndexOf(self, wanted, Ordinal) >= 0;
+    public static bool String_Contains(Slice self, Slice wanted, StringComparison how) => String_IndexOf(self, wanted, how) >= 0;
+
+    public static bool String_Contains_Portable(Slice self, string wanted) =>
+        wanted == null ? self.Text.Contains(wanted) : String_IndexOf_Ordinal(self, wanted, Ordinal) >= 0;
+
+    public static ReadOnlySpan<char> String_op_Implicit(Slice text) => text.AsSpan();
+    public static ReadOnlySpan<char> MemoryExtensions_AsSpan(Slice text) => text.AsSpan();
+
+    public static string String_Concat(Slice a, Slice b) => String_Concat(a, b, default, default);
+    public static string String_Concat(Slice a, Slice b, Slice c) => String_Concat(a, b, c, default);
+
+    public static string String_Concat(Slice a, Slice b, Slice c, Slice d) =>
+        Alone(a, b, c, d) ?? string.Concat(a.AsSpan(), b.AsSpan(), c.AsSpan(), d.AsSpan());
+
+    public static string String_Concat_Portable(Slice a, Slice b) => String_Concat_Portable(a, b, default, default);
+    public static string String_Concat_Portable(Slice a, Slice b, Slice c) => String_Concat_Portable(a, b, c, default);
+
+    public static string String_Concat_Portable(Slice a, Slice b, Slice c, Slice d)
+    {
+        if (Alone(a, b, c, d) is string only) return only;
+        StringBuilder builder = Composing.Begin((long)a.Length + b.Length + c.Length + d.Length);
+        return StringBuilder_Append(StringBuilder_Append(StringBuilder_Append(StringBuilder_Append(builder, a), b), c), d).ToString();
+    }
+
+    // Concat makes no copy of its only part.
+    static string Alone(Slice a, Slice b, Slice c, Slice d)
+    {
+        long length = (long)a.Length + b.Length + c.Length + d.Length;
+        if (length == 0) return "";
+        return Real(length == a.Length ? a : length == b.Length ? b : length == c.Length ? c : length == d.Length ? d : default);
+    }
+
+    [MethodImpl(AggressiveInlining)]
+    public static StringBuilder StringBuilder_Append(StringBuilder self, Slice text) => self.Append(text.Text, text.Start, text.Length);
+
+    public static StringBuilder StringBuilder_AppendLine(StringBuilder self, Slice text) => StringBuilder_Append(self, text).AppendLine();
+
+    public static void DefaultInterpolatedStringHandler_AppendFormatted(ref DefaultInterpolatedStringHandler self, Slice text) =>
+        self.AppendFormatted(text.AsSpan());
+
+    // Other comparers are the program's own code, and get the string that they expect.
+    static bool IsBuiltIn(IEqualityComparer<string> comparer) =>
+        comparer == EqualityComparer<string>.Default || comparer == StringComparer.Ordinal || comparer == StringComparer.OrdinalIgnoreCase;
+
+    public static bool Dictionary_TryGetValue<V>(Dictionary<string, V> self, Slice key, out V value) =>
+        key.Text != null && IsBuiltIn(self.Comparer) && self.TryGetAlternateLookup<ReadOnlySpan<char>>(out var lookup)
+            ? lookup.TryGetValue(key.AsSpan(), out value)
+            : self.TryGetValue(Real(key), out value);
+
+    public static bool Dictionary_ContainsKey<V>(Dictionary<string, V> self, Slice key) => Dictionary_TryGetValue(self, key, out _);
+
+    public static V Dictionary_get_Item<V>(Dictionary<string, V> self, Slice key) =>
+        IsBuiltIn(self.Comparer) && Dictionary_TryGetValue(self, key, out V value) ? value : self[Real(key)];
+
+    public static bool HashSet_Contains(HashSet<string> self, Slice item) =>
+        item.Text != null && IsBuiltIn(self.Comparer) && self.TryGetAlternateLookup<ReadOnlySpan<char>>(out var lookup)
+            ? lookup.Contains(item.AsSpan())
+            : self.Contains(Real(item));
+
+    // What the passes before this one have left.
+    [MethodImpl(AggressiveInlining)]
+    public static Slice Slice_Of(Slice text) => text;
+
+    [MethodImpl(AggressiveInlining)]
+    public static long Composing_Length(Slice part) => part.Length;
+
+    [MethodImpl(AggressiveInlining)]
+    public static void Joiner_Add(ref Joiner self, Slice part) => self.AddSpan(part.AsSpan());
+
+    public static void GrowingText_Add(ref GrowingText self, Slice more) => StringBuilder_Append(self.Open(), more);
+}

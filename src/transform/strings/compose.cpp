@@ -1,0 +1,359 @@
+// Formats values straight into the string or builder that they end up in.
+//
+//     string.Format("{0} x {1,4}", name, count)   =>   Formatted digits; digits.SetValue(count, null, null);
+//                                                      joiner.Begin(name.Length + 3 + padding + digits.Length);
+//                                                      joiner.Add(name); joiner.Add(" x "); ...; joiner.End()
+//
+// Every value is formatted at the point where it was before, so cultures, callbacks and exceptions keep their order.
+// Only the copying of finished parts moves. Declined: a format string that is not constant or not read alike by all
+// runtimes, a list of operands that is used elsewhere, and a struct with a TryFormat of its own.
+#include <algorithm>
+#include <map>
+
+#include "ir/builder.h"
+#include "ir/edit.h"
+#include "transform/strings/composition.h"
+#include "transform/strings/strings.h"
+#include "types/layout.h"
+
+namespace unheap::transform::strings {
+namespace {
+
+using namespace ir;
+
+// Each takes 96 bytes of the frame.
+constexpr size_t max_buffers = 10;
+constexpr size_t max_concat_parts = 4;
+
+// Variables of type `Formatted`. Compositions that lie within one block, and do not overlap, share them.
+class BufferPool {
+public:
+    // Compositions must ask in the reverse order of their calls.
+    std::optional<std::vector<size_t>> reserve(const BodyFacts& facts, const Composition& plan) {
+        const bool is_brief = facts.body[plan.start].block == facts.body[plan.call].block;
+        std::vector<size_t> chosen;
+        for (size_t slot = 0; slot < max_buffers && chosen.size() < plan.buffer_count; ++slot) {
+            if (is_brief ? facts.position(plan.call) < free_before_[slot] : free_before_[slot] == unused)
+                chosen.push_back(slot);
+        }
+        if (chosen.size() < plan.buffer_count) return {};
+        for (const size_t slot : chosen) free_before_[slot] = is_brief ? facts.position(plan.start) : 0;
+        return chosen;
+    }
+
+    VariableId variable(Rewrite& rewrite, size_t slot) { return variable_named(rewrite, slot, "Formatted"); }
+    // Nothing else runs while it is in use, so one is enough.
+    VariableId joiner(Rewrite& rewrite) { return variable_named(rewrite, max_buffers, "Joiner"); }
+
+private:
+    static constexpr uint32_t unused = UINT32_MAX;
+
+    VariableId variable_named(Rewrite& rewrite, size_t slot, std::string_view type) {
+        const auto [entry, is_new] = variables_.try_emplace(slot);
+        if (is_new) entry->second = add_variable(rewrite.body, rewrite.shop.support.type(type));
+        return entry->second;
+    }
+
+    std::vector<uint32_t> free_before_ = std::vector<uint32_t>(max_buffers, unused);
+    std::map<size_t, VariableId> variables_;
+};
+
+// A string, a buffer, or a number of spaces.
+struct Part {
+    Value text = Value::None;
+    VariableId buffer = VariableId::None;
+    Value spaces = Value::None;
+};
+using Parts = std::vector<Part>;
+
+class Composer {
+public:
+    Composer(Rewrite& rewrite, BufferPool& pool, std::vector<size_t> slots)
+        : rewrite_(rewrite), body_(rewrite.body), pool_(pool), slots_(std::move(slots)) {}
+
+    void run(const Composition& plan) {
+        Builder out(body_, plan.call);
+        replace_uses(body_, plan.call, plan.is_guarded() ? write_guarded(out, plan) : write(out, plan));
+        retire(plan);
+    }
+
+private:
+    const Method* helper(std::string_view type, std::string_view name) const {
+        return SupportLibrary::method(rewrite_.shop.support.type(type), name);
+    }
+    Value composing(Builder& out, std::string_view name, Values arguments) const {
+        return out.call(helper("Composing", name), arguments);
+    }
+    Value text_or_null(Builder& out, std::u16string_view text) const {
+        return text.empty() ? out.null() : out.string(lasting(body_.universe(), text));
+    }
+    static Value or_null(Builder& out, Value value) { return value != Value::None ? value : out.null(); }
+    static bool loses_box(const Ingredient& each) {
+        return each.source == Source::Number || each.source == Source::Struct;
+    }
+
+    Value builder_call(Builder& out, std::string_view name, Values arguments) const {
+        const Type* builder = signature_of(*helper("Composing", "Begin")).result;
+        const Type* text = out.primitive(ElementType::String);
+        return out.call_virtual(find_method(builder, name, TypeList(&text, arguments.size() - 1)), arguments);
+    }
+
+    Value write_guarded(Builder& out, const Composition& plan) {
+        const VariableId result = add_variable(body_, body_[plan.call].type);
+        const BlockId rest = out.split(), original = out.new_block();
+        const auto require = [&](std::string_view test, Value value) {
+            const BlockId passed = out.new_block();
+            out.branch(Opcode::Brfalse, {composing(out, test, {value})}, original, passed);
+            out.enter(passed);
+        };
+        if (plan.checks_provider) require("IsPlain", plan.provider);
+        for (const Value object : plan.checked_objects) require("IsUnformattable", object);
+        out.store(result, write(out, plan));
+        out.jump(rest);
+        out.enter(original);
+        out.store(result, repeat_original(out, plan));
+        out.jump(rest);
+        out.resume();
+        return out.load(result);
+    }
+
+    Value repeat_original(Builder& out, const Composition& plan) {
+        std::map<Value, Value> copies;
+        const auto repeat = [&](Value value) {
+            std::vector<Value> arguments;
+            for (const Value argument : body_.arguments(value)) {
+                arguments.push_back(copies.contains(argument) ? copies[argument] : argument);
+            }
+            return copies[value] = out.repeat(value, arguments);
+        };
+        for (const Ingredient& each : plan.ingredients) {
+            if (loses_box(each)) repeat(each.value);
+        }
+        std::ranges::for_each(plan.packing, repeat);
+        return repeat(plan.call);
+    }
+
+    void retire(const Composition& plan) {
+        remove(body_, plan.call);
+        for (const Value value : plan.packing) remove(body_, value);
+        for (const Ingredient& each : plan.ingredients) {
+            if (loses_box(each) || each.source == Source::Converted) remove(body_, each.value);
+            if (each.source == Source::Nested) retire(each.nested[0]);
+        }
+    }
+
+    Value write(Builder& out, const Composition& plan) {
+        if (plan.target == Target::NewString) return join(out, gather(out, plan));
+        const Value builder = body_.argument(plan.call, 0);
+        if (plan.target == Target::AppendFormat) {
+            // It throws for null before it formats anything, and each callback sees what is appended so far.
+            builder_call(out, "get_Length", {builder});
+            visit_segments(out, plan, [&](const Parts& parts) { append(out, builder, parts); });
+            return builder;
+        }
+        const Parts parts = gather(out, plan);
+        if (parts.size() == 1) {
+            append(out, builder, parts);
+        } else {
+            const Value filled = composing(out, "BeginAppend", {builder, length_of(out, parts)});
+            append(out, filled, parts);
+            composing(out, "EndAppend", {builder, filled});
+        }
+        return plan.target == Target::AppendLine ? builder_call(out, "AppendLine", {builder}) : builder;
+    }
+
+    Parts gather(Builder& out, const Composition& plan) {
+        Parts all;
+        visit_segments(out, plan, [&](const Parts& parts) { all.insert(all.end(), parts.begin(), parts.end()); });
+        return all;
+    }
+
+    void visit_segments(Builder& out, const Composition& plan, const std::function<void(const Parts&)>& take) {
+        std::vector<Parts> finished;
+        for (const Ingredient& each : plan.ingredients) finished.push_back(prepare(out, each));
+        for (const FormatSegment& segment : plan.segments) {
+            if (!segment.literal.empty()) take({{.text = text_or_null(out, segment.literal)}});
+            if (!segment.item) continue;
+            const FormatItem& item = *segment.item;
+            Parts parts = format(out, plan, item, finished[item.operand]);
+            if (item.alignment != 0) {
+                const Value spaces =
+                    composing(out, "Padding", {out.integer(std::abs(item.alignment)), length_of(out, parts)});
+                parts.insert(item.alignment > 0 ? parts.begin() : parts.end(), {.spaces = spaces});
+            }
+            take(parts);
+        }
+    }
+
+    // What happens once for an operand, however often it is formatted. A struct gets the copy that its box was.
+    Parts prepare(Builder& out, const Ingredient& ingredient) {
+        const Value value = ingredient.value;
+        if (ingredient.source == Source::Struct) {
+            const VariableId copy = add_variable(body_, ingredient.type);
+            out.store(copy, body_.argument(value, 0));
+            return {{.buffer = copy}};
+        }
+        if (ingredient.source == Source::Text && body_[value].op != Op::Null) return {{.text = value}};
+        if (ingredient.source != Source::Nested && ingredient.source != Source::Converted) return {};
+        Builder earlier(body_, value);
+        if (ingredient.source == Source::Nested) return gather(earlier, ingredient.nested[0]);
+        const ConversionArguments arguments = conversion_arguments(body_, value);
+        return {
+            fill_buffer(earlier, ingredient.type, earlier.load(ingredient.type, body_.argument(value, 0)), arguments)};
+    }
+
+    Parts format(Builder& out, const Composition& plan, const FormatItem& item, const Parts& prepared) {
+        const Ingredient& ingredient = plan.ingredients[item.operand];
+        if (ingredient.source == Source::Object) return {{.text = composing(out, "TextOf", {ingredient.value})}};
+        if (ingredient.source == Source::Number) {
+            const ConversionArguments arguments{.provider = plan.provider, .constant_format = item.format};
+            return {fill_buffer(out, ingredient.type, body_.argument(ingredient.value, 0), arguments)};
+        }
+        if (ingredient.source != Source::Struct) return prepared;
+        std::vector<Value> arguments{out.address(prepared[0].buffer)};
+        const Type* owner = out.primitive(ElementType::Object);
+        if (ingredient.is_formattable) {
+            owner = body_.universe().system_type("IFormattable");
+            arguments.insert(arguments.end(), {text_or_null(out, item.format), or_null(out, plan.provider)});
+        }
+        return {{.text = out.call_virtual(find_method(owner, "ToString"), arguments, ingredient.type)}};
+    }
+
+    Part fill_buffer(Builder& out, const Type* type, Value value, const ConversionArguments& given) {
+        const VariableId buffer = pool_.variable(rewrite_, slots_.at(used_slots_++));
+        const Method* setter = setter_for(rewrite_, type, given.constant_format);
+        const std::string_view name = setter->def->name;
+        if (name == "SetSigned") value = out.unary(Opcode::ConvI8, value);
+        if (name == "SetUnsigned") value = out.unary(Opcode::ConvU8, value);
+        std::vector<Value> arguments{out.address(buffer), value};
+        for (const Type* parameter : signature_of(*setter).parameters.subspan(1)) {
+            if (parameter->primitive == ElementType::I4) {
+                arguments.push_back(out.integer(static_cast<int64_t>(8 * inline_size(type).value_or(8))));
+            } else if (is_text(parameter)) {
+                arguments.push_back(given.constant_format ? text_or_null(out, *given.constant_format) : given.format);
+            } else {
+                arguments.push_back(or_null(out, given.provider));
+            }
+        }
+        out.call(setter, arguments);
+        return {.buffer = buffer};
+    }
+
+    Value length_of(Builder& out, const Parts& parts) {
+        int64_t constant = 0;
+        std::vector<Value> lengths;
+        for (const Part& part : parts) {
+            if (part.buffer != VariableId::None) {
+                lengths.push_back(out.call(helper("Formatted", "Length"), {out.address(part.buffer)}));
+            } else if (part.spaces != Value::None) {
+                lengths.push_back(part.spaces);
+            } else if (body_[part.text].op == Op::String) {
+                constant += body_[part.text].extra;
+            } else {
+                lengths.push_back(composing(out, "Length", {part.text}));
+            }
+        }
+        Value sum = out.integer(constant, ElementType::I8);
+        for (const Value length : lengths) sum = out.binary(Opcode::Add, sum, length);
+        return sum;
+    }
+
+    void append(Builder& out, Value builder, const Parts& parts) {
+        for (const Part& part : parts) {
+            if (part.text != Value::None) builder_call(out, "Append", {builder, part.text});
+            if (part.spaces != Value::None) composing(out, "Pad", {builder, part.spaces});
+            if (part.buffer != VariableId::None)
+                out.call(helper("Formatted", "AppendTo"), {out.address(part.buffer), builder});
+        }
+    }
+
+    Value concatenate(Builder& out, const Parts& parts) const {
+        std::vector<Value> texts;
+        for (const Part& part : parts) texts.push_back(part.text);
+        while (texts.size() < 2) texts.push_back(out.null());
+        const std::vector<const Type*> types(texts.size(), out.primitive(ElementType::String));
+        return out.call(find_method(types[0], "Concat", types), texts);
+    }
+
+    Value join(Builder& out, const Parts& parts) {
+        const auto is_string = [](const Part& part) { return part.text != Value::None; };
+        if (parts.size() <= max_concat_parts && std::ranges::all_of(parts, is_string)) return concatenate(out, parts);
+        const Value length = length_of(out, parts);
+        if (!rewrite_.shop.support.is_usable(rewrite_.target, *helper("Joiner", "AddFormatted")->def)) {
+            const Value builder = composing(out, "Begin", {length});
+            append(out, builder, parts);
+            return composing(out, "End", {builder});
+        }
+        const VariableId joiner = pool_.joiner(rewrite_);
+        out.call(helper("Joiner", "Begin"), {out.address(joiner), length});
+        for (const Part& part : parts) {
+            const Value self = out.address(joiner);
+            if (part.text != Value::None) out.call(helper("Joiner", "Add"), {self, part.text});
+            if (part.spaces != Value::None) out.call(helper("Joiner", "Pad"), {self, part.spaces});
+            if (part.buffer != VariableId::None)
+                out.call(helper("Joiner", "AddFormatted"), {self, out.address(part.buffer)});
+        }
+        return out.call(helper("Joiner", "End"), {out.address(joiner)});
+    }
+
+    Rewrite& rewrite_;
+    Body& body_;
+    BufferPool& pool_;
+    std::vector<size_t> slots_;
+    size_t used_slots_ = 0;
+};
+
+// An argument that is made for the call, or a list of them.
+bool has_costly_argument(const Body& body, Value call) {
+    return std::ranges::any_of(body.arguments(call), [&](Value argument) {
+        const Instruction& it = body[argument];
+        if (!it.is_call()) return it.op == Op::Box || it.op == Op::NewArray;
+        const std::string_view name = it.method->def->name;
+        return name == "ToString" || name == "Concat" || name == "Format" || it.type->is("System", "ReadOnlySpan`1");
+    });
+}
+
+bool is_worth_composing(const Body& body, Value call) {
+    return may_compose(body[call]) && has_costly_argument(body, call) && !precedes_throw(body, call);
+}
+
+}  // namespace
+}  // namespace unheap::transform::strings
+
+namespace unheap::transform {
+
+bool composes_text(Workshop& /*shop*/, const ir::Body& body) {
+    for (const ir::Value value : body.values()) {
+        if (body[value].is_call() && strings::is_worth_composing(body, value)) return true;
+    }
+    return false;
+}
+
+void compose_in_place(Rewrite& rewrite) {
+    using namespace strings;
+    const SupportLibrary& support = rewrite.shop.support;
+    if (!support.is_usable(rewrite.target, *SupportLibrary::method(support.type("Composing"), "Begin")->def)) return;
+    const BodyFacts facts(rewrite.body);
+    BufferPool pool;
+    std::vector<std::pair<Composition, std::vector<size_t>>> plans;
+    std::vector<bool> is_absorbed(rewrite.body.instructions.size());
+    // Users come first: they take in what is nested, and are written while the results that they use still exist.
+    for (auto call = facts.order().rbegin(); call != facts.order().rend(); ++call) {
+        if (is_absorbed[ir::index_of(*call)] || !is_worth_composing(rewrite.body, *call)) continue;
+        std::optional<Composition> plan = plan_composition(rewrite, facts, *call);
+        if (!plan || plan->saved.empty()) continue;
+        std::optional<std::vector<size_t>> slots = pool.reserve(facts, *plan);
+        if (!slots) {
+            rewrite.left(plan->saved[0], "the method's frame would grow too much");
+            continue;
+        }
+        for (const ir::Value value : plan->saved) {
+            is_absorbed[ir::index_of(value)] = true;
+            rewrite.removed(value, rewrite.body[value].is_call() ? rewrite.body[value].type : nullptr);
+        }
+        plans.emplace_back(std::move(*plan), std::move(*slots));
+    }
+    for (auto& [plan, slots] : plans) Composer(rewrite, pool, std::move(slots)).run(plan);
+}
+
+}  // namespace unheap::transform

@@ -1,0 +1,264 @@
+#include "transform/strings/composition.h"
+
+#include <algorithm>
+
+#include "types/hierarchy.h"
+
+namespace unheap::transform::strings {
+namespace {
+
+using namespace ir;
+
+constexpr unsigned max_nesting = 8;
+
+bool is_integer(const Type* type) { return type->primitive >= ElementType::I1 && type->primitive <= ElementType::U8; }
+
+// Its TryFormat and every ToString give the same text, and change nothing.
+bool is_plain_value(const Type* type) {
+    if (is_integer(type) || type->primitive == ElementType::R4 || type->primitive == ElementType::R8) return true;
+    const auto is_named = [&](std::string_view name) { return type->is("System", name); };
+    return std::ranges::any_of(std::array{"Decimal", "DateTime", "DateTimeOffset", "TimeSpan", "Guid"}, is_named) &&
+           is_framework_code(*type->def);
+}
+
+bool has_interface(const Type* type, std::string_view name) {
+    return std::ranges::any_of(all_interfaces(type), [&](const Type* each) { return each->is("System", name); });
+}
+
+bool is_provider(const Type* type) { return type->is("System", "IFormatProvider"); }
+
+bool is_invariant_or_null(const Instruction& provider) {
+    return provider.op == Op::Null ||
+           (provider.op == Op::Call &&
+            provider.method->is("System.Globalization", "CultureInfo", "get_InvariantCulture"));
+}
+
+bool appends_text(const Instruction& it) {
+    if (it.argument_count != 2 || (!calls_builder(it, "Append") && !calls_builder(it, "AppendLine"))) return false;
+    return is_text(signature_of(*it.method).parameters[0]);
+}
+
+class CompositionPlanner {
+public:
+    CompositionPlanner(Rewrite& rewrite, const BodyFacts& facts, Value call, unsigned depth)
+        : rewrite_(rewrite), facts_(facts), body_(facts.body), depth_(depth), plan_{.call = call, .start = call} {}
+
+    std::optional<Composition> run() {
+        if (!read_call()) return {};
+        for (size_t index = 0; index < plan_.ingredients.size(); ++index) {
+            if (!classify(index))
+                return refuse("a value is formatted in a way that only the framework can do as cheaply");
+        }
+        // Concat(object) hands on a null from ToString on Mono, but not on .NET.
+        if (!is_format_ && plan_.target == Target::NewString && plan_.packing.empty() &&
+            plan_.ingredients.size() == 1 && plan_.ingredients[0].source != Source::Number) {
+            return refuse("runtimes differ in what this call makes of null");
+        }
+        if (!plan_.packing.empty() && body_[plan_.packing[0]].op == Op::NewArray)
+            plan_.saved.push_back(plan_.packing[0]);
+        // Each string that only ToString can make costs about two boxes.
+        if (plan_.saved.size() < 2 * new_strings_)
+            return refuse("the target cannot format this value without a string");
+        // The original call needs the strings.
+        for (size_t index = 0; index < plan_.ingredients.size() && !plan_.is_guarded(); ++index) look_behind(index);
+        return std::move(plan_);
+    }
+
+private:
+    std::nullopt_t refuse(std::string_view reason) {
+        for (const Ingredient& each : plan_.ingredients) {
+            if (body_[each.value].op == Op::Box) rewrite_.left(each.value, reason);
+        }
+        return std::nullopt;
+    }
+
+    bool read_call() {
+        const Instruction& it = body_[plan_.call];
+        const std::string_view name = it.method->def->name;
+        const TypeList parameters = signature_of(*it.method).parameters;
+        size_t first = it.argument_count - parameters.size();
+        if (first != 0) {
+            plan_.target = name == "Append"       ? Target::Append
+                           : name == "AppendLine" ? Target::AppendLine
+                                                  : Target::AppendFormat;
+        }
+        is_format_ = name.ends_with("Format");
+        if (parameters.empty() || it.method->def->generic_count != 0 || signature_of(*it.method).is_vararg())
+            return false;
+        if (is_format_ && is_provider(parameters[0])) {
+            plan_.provider = body_.argument(plan_.call, first++);
+            plan_.checks_provider = !is_invariant_or_null(body_[plan_.provider]);
+        }
+        std::optional<Operands> operands = operands_of(facts_, plan_.call, is_format_ ? first + 1 : first);
+        if (!operands) return false;
+        plan_.packing = std::move(operands->packing);
+        for (const Value value : operands->values) {
+            if (!is_format_) plan_.segments.push_back({.item = FormatItem{plan_.ingredients.size()}});
+            plan_.ingredients.push_back(value == Value::None ? Ingredient{Source::Nothing, plan_.call}
+                                                             : Ingredient{Source::Text, value});
+        }
+        return !is_format_ || read_format(body_[body_.argument(plan_.call, first)]);
+    }
+
+    bool read_format(const Instruction& format) {
+        if (format.op != Op::String) return refuse("its format string is not a constant"), false;
+        auto segments = parse_format_string(literal_of(format), plan_.ingredients.size());
+        if (!segments) return refuse("its format string is invalid, or not read alike by all runtimes"), false;
+        plan_.segments = std::move(*segments);
+        return true;
+    }
+
+    std::vector<const FormatItem*> items_of(size_t index) const {
+        std::vector<const FormatItem*> items;
+        for (const FormatSegment& segment : plan_.segments) {
+            if (segment.item && segment.item->operand == index) items.push_back(&*segment.item);
+        }
+        return items;
+    }
+
+    bool classify(size_t index) {
+        Ingredient& ingredient = plan_.ingredients[index];
+        const Instruction& it = body_[ingredient.value];
+        if (ingredient.source == Source::Nothing || it.op == Op::Null || is_text(it.type)) return true;
+        if (it.type->is("System", "ReadOnlySpan`1")) {
+            convert(ingredient, it.type->arguments[0]);
+            return true;
+        }
+        const Type* boxed = it.op == Op::Box && it.operand_type->is_value_type() ? it.operand_type : nullptr;
+        if (boxed != nullptr && nullable_argument(boxed) == nullptr && facts_.is_used_once(ingredient.value)) {
+            return classify_box(ingredient, boxed, items_of(index));
+        }
+        ingredient.source = Source::Object;
+        const bool is_known = it.op != Op::Box && it.type->def != nullptr && it.type->def->is_sealed() &&
+                              !has_missing_ancestor(it.type) && !has_interface(it.type, "IFormattable");
+        if (is_format_ && !is_known) plan_.checked_objects.push_back(ingredient.value);
+        return true;
+    }
+
+    bool classify_box(Ingredient& ingredient, const Type* type, const std::vector<const FormatItem*>& items) {
+        if (type->incomplete || has_missing_ancestor(type)) return false;
+        ingredient.type = type;
+        const bool is_date = type->def->name.starts_with("DateTime");
+        const auto is_long = [&](const FormatItem* item) { return is_long_format(item->format, is_date); };
+        if (is_plain_value(type) && std::ranges::any_of(items, is_long)) return false;
+        const auto has_setter = [&](const FormatItem* item) {
+            return setter_for(rewrite_, type, item->format) != nullptr;
+        };
+        if (std::ranges::all_of(items, has_setter)) {
+            ingredient.source = Source::Number;
+            plan_.buffer_count += items.size();
+            plan_.saved.push_back(ingredient.value);
+            return true;
+        }
+        ingredient.is_formattable = is_format_ && has_interface(type, "IFormattable");
+        const Method* to_string =
+            resolve_virtual(type, find_method(body_.universe().primitive(ElementType::Object), "ToString"));
+        if (type->is_enum() || (!ingredient.is_formattable && (to_string == nullptr || to_string->owner != type))) {
+            // The method that it inherits needs the box.
+            ingredient.source = Source::Object;
+            return !type->is_enum() ||
+                   std::ranges::all_of(items, [](const FormatItem* item) { return item->format.empty(); });
+        }
+        if (ingredient.is_formattable && is_framework_code(*type->def)) {
+            new_strings_ += items.size();
+        } else if (ingredient.is_formattable && has_interface(type, "ISpanFormattable")) {
+            return false;
+        }
+        ingredient.source = Source::Struct;
+        plan_.saved.push_back(ingredient.value);
+        return true;
+    }
+
+    void convert(Ingredient& ingredient, const Type* type) {
+        ingredient.source = Source::Converted;
+        ingredient.type = type;
+        ++plan_.buffer_count;
+        start_by(ingredient.value);
+    }
+
+    void start_by(Value value) {
+        if (facts_.position(value) < facts_.position(plan_.start)) plan_.start = value;
+    }
+
+    // Sees whether a string is made only for this call.
+    void look_behind(size_t index) {
+        Ingredient& ingredient = plan_.ingredients[index];
+        const Value value = ingredient.value;
+        if (ingredient.source != Source::Text || !body_[value].is_call() || !facts_.is_used_once(value)) return;
+        if (const Type* type = converted_type(value)) {
+            convert(ingredient, type);
+            plan_.saved.push_back(value);
+            return;
+        }
+        if (!calls_string(body_[value]) || !may_compose(body_[value]) || depth_ == max_nesting) return;
+        std::optional<Composition> nested = CompositionPlanner(rewrite_, facts_, value, depth_ + 1).run();
+        if (!nested || nested->is_guarded()) return;
+        plan_.saved.insert(plan_.saved.end(), nested->saved.begin(), nested->saved.end());
+        plan_.saved.push_back(value);
+        plan_.buffer_count += nested->buffer_count;
+        start_by(nested->start);
+        ingredient.source = Source::Nested;
+        ingredient.nested.push_back(std::move(*nested));
+    }
+
+    const Type* converted_type(Value call) const {
+        const Method& method = *body_[call].method;
+        if (method.def->name != "ToString" || method.def->is_static() || method.def->missing) return nullptr;
+        const Type* type = body_.constraint(call) != nullptr ? body_.constraint(call) : method.owner;
+        const auto is_known = [](const Type* parameter) { return is_text(parameter) || is_provider(parameter); };
+        if (!type->is_value_type() || !std::ranges::all_of(signature_of(method).parameters, is_known)) return nullptr;
+        if (!is_plain_value(type) && body_[call].argument_count != 1) return nullptr;
+        return setter_for(rewrite_, type, conversion_arguments(body_, call).constant_format) != nullptr ? type
+                                                                                                        : nullptr;
+    }
+
+    Rewrite& rewrite_;
+    const BodyFacts& facts_;
+    const Body& body_;
+    unsigned depth_;
+    Composition plan_;
+    bool is_format_ = false;
+    size_t new_strings_ = 0;
+};
+
+}  // namespace
+
+bool may_compose(const Instruction& it) {
+    return calls_string(it, "Concat") || calls_string(it, "Format") || calls_builder(it, "AppendFormat") ||
+           appends_text(it);
+}
+
+std::optional<Composition> plan_composition(Rewrite& rewrite, const BodyFacts& facts, Value call) {
+    return CompositionPlanner(rewrite, facts, call, 0).run();
+}
+
+const Method* setter_for(const Rewrite& rewrite, const Type* type, const std::optional<std::u16string>& format) {
+    const SupportLibrary& support = rewrite.shop.support;
+    const auto usable = [&](std::string_view name, TypeList arguments) -> const Method* {
+        const Method* setter = SupportLibrary::method(support.type("Formatted"), name, arguments);
+        return support.is_usable(rewrite.target, *setter->def) ? setter : nullptr;
+    };
+    if (type->primitive == ElementType::Char) return usable("SetChar", {});
+    if (type->is_enum()) return usable("SetEnum", {&type, 1});
+    if (!is_plain_value(type)) return nullptr;
+    if (const Method* setter = usable("SetValue", {&type, 1})) return setter;
+    if (!is_integer(type) || !format || !is_simple_integer_format(*format)) return nullptr;
+    using enum ElementType;
+    const ElementType code = type->primitive;
+    return usable(code == I1 || code == I2 || code == I4 || code == I8 ? "SetSigned" : "SetUnsigned", {});
+}
+
+ConversionArguments conversion_arguments(const Body& body, Value conversion) {
+    ConversionArguments found{.constant_format = u""};
+    if (!body[conversion].is_call()) return found;
+    const TypeList parameters = signature_of(*body[conversion].method).parameters;
+    for (size_t position = 0; position < parameters.size(); ++position) {
+        (is_text(parameters[position]) ? found.format : found.provider) = body.argument(conversion, position + 1);
+    }
+    if (found.format == Value::None) return found;
+    const Instruction& format = body[found.format];
+    found.constant_format = format.op == Op::String ? std::optional(literal_of(format)) : std::nullopt;
+    return found;
+}
+
+}  // namespace unheap::transform::strings

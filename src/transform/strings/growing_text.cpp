@@ -1,0 +1,193 @@
+// Gives a string variable that grows in a loop a reused builder.
+//
+//     string all = "";                        GrowingText all; all.Set("");
+//     foreach (...) all += name + ",";   =>   foreach (...) all.Open().Append(name + ",");
+//     return all;                             return all.Get();
+//
+// Any other read makes the string, once. Declined: a variable whose address is taken, and a loop that needs the whole
+// string in every round.
+#include <algorithm>
+
+#include "ir/builder.h"
+#include "ir/edit.h"
+#include "transform/strings/strings.h"
+#include "transform/strings/text_calls.h"
+
+namespace unheap::transform::strings {
+namespace {
+
+using namespace ir;
+
+// variable = Concat(variable, ...)
+struct Growth {
+    Value load, call, store;
+};
+
+bool stores_concatenation(const Body& body, Value store) {
+    return body[store].op == Op::StoreVariable && body[store].block != BlockId::None &&
+           calls_string(body[body.argument(store, 0)], "Concat");
+}
+
+// The first operand is evaluated first, so only a store after its load in the same statement could come between.
+bool is_stored_between(const BodyFacts& facts, Value load, Value store) {
+    const Body& body = facts.body;
+    std::vector<bool> seen(body.blocks.size());
+    for (std::vector<Value> pending{body[store].previous}; !pending.empty();) {
+        Value at = pending.back();
+        pending.pop_back();
+        const BlockId block = body[at].block;
+        for (; at != Value::None && at != load; at = body[at].previous) {
+            if (body[at].op == Op::StoreVariable && body[at].variable == body[load].variable) return true;
+        }
+        if (at == load) continue;
+        for (const BlockId before : facts.graph.predecessors(block)) {
+            if (!seen[index_of(before)]) pending.push_back(body[before].last);
+            seen[index_of(before)] = true;
+        }
+    }
+    return false;
+}
+
+std::optional<Growth> growth_at(const BodyFacts& facts, Value store) {
+    const Body& body = facts.body;
+    if (!stores_concatenation(body, store)) return {};
+    const Value call = body.argument(store, 0);
+    if (body[store].previous != call || !facts.is_used_once(call) || body[call].method->def->generic_count != 0)
+        return {};
+    const std::optional<Operands> operands = operands_of(facts, call, 0);
+    if (!operands || operands->values.size() < 2 || operands->values[0] == Value::None) return {};
+    const Value load = operands->values[0];
+    if (body[load].op != Op::LoadVariable || body[load].variable != body[store].variable) return {};
+    if (!facts.is_used_once(load) || is_stored_between(facts, load, store)) return {};
+    return Growth{load, call, store};
+}
+
+class GrowingVariable {
+public:
+    GrowingVariable(const BodyFacts& facts, VariableId variable) : variable_(variable) {
+        const Body& body = facts.body;
+        for (const Value access : facts.uses.of(variable)) {
+            if (const std::optional<Growth> growth = growth_at(facts, access)) growths_.push_back(*growth);
+        }
+        std::vector<bool> interrupts(body.blocks.size());
+        for (const Value access : facts.uses.of(variable)) {
+            if (std::ranges::any_of(growths_,
+                                    [&](const Growth& each) { return each.load == access || each.store == access; }))
+                continue;
+            const auto users = facts.uses.of(access);
+            if (users.size() == 1 && body[access].next == users[0] && calls_string(body[users[0]], "get_Length")) {
+                measurements_.push_back(access);
+                continue;
+            }
+            others_.push_back(access);
+            interrupts[index_of(body[access].block)] = true;
+        }
+        is_worthwhile_ = std::ranges::any_of(
+            growths_, [&](const Growth& each) { return repeats(body, body[each.call].block, interrupts); });
+    }
+
+    bool is_worthwhile() const { return is_worthwhile_; }
+
+    void rewrite(Rewrite& rewrite) const {
+        Body& body = rewrite.body;
+        const Type* type = rewrite.shop.support.type("GrowingText");
+        const VariableId growing = add_variable(body, type);
+        const auto call = [&](Builder& out, std::string_view name, std::vector<Value> arguments) {
+            arguments.insert(arguments.begin(), out.address(growing));
+            return out.call(SupportLibrary::method(type, name), arguments);
+        };
+        Builder entry(body, body[BlockId::Entry].first);
+        entry.store(growing, entry.zero(type));
+        if (index_of(variable_) < body.argument_count) call(entry, "Set", {entry.load(variable_)});
+        for (const Growth& growth : growths_) {
+            rewrite.removed(growth.call, body[growth.call].type);
+            Builder out(body, growth.store);
+            if (adds_one_string(body, growth)) {
+                call(out, "Add", {body.argument(growth.call, 1)});
+                remove(body, growth.call);
+            } else {
+                // The formatting pass then writes the other operands straight into the builder.
+                const Type* text = body[growth.call].type;
+                replace_uses(body, growth.load, Builder(body, growth.load).null());
+                const Value builder = call(out, "Open", {});
+                out.call_virtual(find_method(body[builder].type, "Append", TypeList(&text, 1)), {builder, growth.call});
+            }
+            remove(body, growth.store);
+            remove(body, growth.load);
+        }
+        for (const Value load : measurements_) {
+            const Value length = body[load].next;
+            Builder out(body, load);
+            replace_uses(body, length, call(out, "Length", {}));
+            remove(body, length);
+            remove(body, load);
+        }
+        for (const Value access : others_) {
+            Builder out(body, access);
+            if (body[access].op == Op::StoreVariable) {
+                call(out, "Set", {body.argument(access, 0)});
+            } else {
+                replace_uses(body, access, call(out, "Get", {}));
+            }
+            remove(body, access);
+        }
+    }
+
+private:
+    // Whether the block can follow itself, with the variable neither read nor replaced on the way.
+    static bool repeats(const Body& body, BlockId block, std::vector<bool> closed) {
+        if (closed[index_of(block)]) return false;
+        for (std::vector<BlockId> pending{block}; !pending.empty();) {
+            const BlockId from = pending.back();
+            pending.pop_back();
+            for (const BlockId to : body.successors(from)) {
+                if (to == block) return true;
+                if (!closed[index_of(to)]) pending.push_back(to);
+                closed[index_of(to)] = true;
+            }
+        }
+        return false;
+    }
+
+    static bool adds_one_string(const Body& body, const Growth& growth) {
+        const TypeList parameters = signature_of(*body[growth.call].method).parameters;
+        if (parameters.size() != 2 || !is_text(parameters[1])) return false;
+        const Instruction& more = body[body.argument(growth.call, 1)];
+        return !more.is_call() || (more.method->def->name != "ToString" && !calls_string(more, "Format"));
+    }
+
+    VariableId variable_;
+    std::vector<Growth> growths_;
+    std::vector<Value> measurements_, others_;
+    bool is_worthwhile_ = false;
+};
+
+}  // namespace
+}  // namespace unheap::transform::strings
+
+namespace unheap::transform {
+
+bool grows_text(Workshop& /*shop*/, const ir::Body& body) {
+    if (body.blocks.size() < 2) return false;
+    for (const ir::Value value : body.values()) {
+        if (strings::stores_concatenation(body, value)) return true;
+    }
+    return false;
+}
+
+void grow_text_in_builders(Rewrite& rewrite) {
+    using namespace strings;
+    const SupportLibrary& support = rewrite.shop.support;
+    if (!support.is_usable(rewrite.target, *SupportLibrary::method(support.type("GrowingText"), "Get")->def)) return;
+    const BodyFacts facts(rewrite.body);
+    std::vector<GrowingVariable> found;
+    for (const ir::VariableId id : rewrite.body.variable_ids()) {
+        const ir::Variable& variable = rewrite.body[id];
+        if (!is_text(variable.type) || variable.address_taken || variable.pinned) continue;
+        GrowingVariable candidate(facts, id);
+        if (candidate.is_worthwhile()) found.push_back(std::move(candidate));
+    }
+    for (const GrowingVariable& variable : found) variable.rewrite(rewrite);
+}
+
+}  // namespace unheap::transform

@@ -1,0 +1,131 @@
+#include "transform/strings/slice_models.h"
+
+#include <algorithm>
+
+#include "metadata/il_body.h"
+#include "transform/strings/text_calls.h"
+
+namespace unheap::transform::strings {
+namespace {
+
+constexpr size_t max_cutter_il_size = 256;
+// StringComparison.Ordinal and OrdinalIgnoreCase.
+constexpr int64_t ordinal_comparison = 4, ordinal_comparison_ignoring_case = 5;
+
+bool ends_with_ordinal_comparison(const ir::Body& body, ir::Value call) {
+    const ir::Instruction& how = body[body.arguments(call).back()];
+    return how.op == ir::Op::Integer &&
+           (how.integer == ordinal_comparison || how.integer == ordinal_comparison_ignoring_case);
+}
+
+// A handler shows strings, but not spans, to its provider's custom formatter.
+bool may_format_through_provider(const ir::Body& body, ir::Value call) {
+    const Type* handler = body[call].method->owner;
+    if (!handler->is(compiler_services, "DefaultInterpolatedStringHandler")) return false;
+    const ir::Instruction& receiver = body[body.argument(call, 0)];
+    if (receiver.op != ir::Op::VariableAddress || ir::index_of(receiver.variable) < body.argument_count) return true;
+    return std::ranges::any_of(body.instructions, [&](const ir::Instruction& it) {
+        if (!it.is_call() && it.op != ir::Op::NewObject)
+            return it.op == ir::Op::StoreVariable && it.variable == receiver.variable;
+        return it.method->owner == handler && it.method->def->is_constructor() &&
+               signature_of(*it.method).parameters.size() != 2;
+    });
+}
+
+}  // namespace
+
+bool cuts_string(const Method& method) {
+    if (!is_text(method.owner)) return false;
+    const std::string_view name = method.def->name;
+    return name == "Substring" || name == "Split" || name.starts_with("Trim") || name == "ToCharArray" ||
+           name == "Remove";
+}
+
+Cut cut_for(const Type* type) {
+    if (is_text(type)) return Cut::Slice;
+    if (is_array_of(type, ElementType::Char)) return Cut::Letters;
+    return is_array_of(type, ElementType::String) ? Cut::Pieces : Cut::None;
+}
+
+SliceModels::SliceModels(Workshop& shop)
+    : shop_(shop),
+      types_{nullptr, shop.support.type("Slice"), shop.support.type("Letters"), shop.support.type("Pieces")} {
+    for (const MethodDef& model : methods_of(*shop.support.type("SliceModels")->def)) {
+        if (model.access() != Access::Public) continue;
+        const size_t split = model.name.find('_');
+        std::string_view name = model.name.substr(split + 1);
+        for (const std::string_view suffix : {"_Portable", "_Ordinal", "_Static"}) {
+            if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
+        }
+        models_[{model.name.substr(0, split), name}].push_back(&model);
+    }
+}
+
+Cut SliceModels::cut_of(const Type* type) const {
+    if (type->kind == TypeKind::ByRef && type->element == type_of(Cut::Pieces)) return Cut::Pieces;
+    for (const Cut cut : {Cut::Slice, Cut::Letters, Cut::Pieces}) {
+        if (type == type_of(cut)) return cut;
+    }
+    return Cut::None;
+}
+
+const Method* SliceModels::fit(const MethodDef& model, const Method& method) const {
+    // A dictionary's values are the only thing that a model is generic in.
+    if (model.generic_count > method.owner->arguments.size()) return nullptr;
+    const Method* fitted = instantiate(model, model.self.owner, method.owner->arguments.last(model.generic_count));
+    const Signature &wanted = signature_of(method), &offered = signature_of(*fitted);
+    const size_t first = wanted.has_this() ? 1 : 0;
+    if (offered.parameters.size() != first + wanted.parameters.size() ||
+        (parameter_name(model, 1) == "self") != wanted.has_this()) {
+        return nullptr;
+    }
+    const auto stands_for = [&](const Type* ours, const Type* declared) {
+        const Cut cut = cut_of(ours);
+        const bool is_sequence =
+            declared->is("System.Collections.Generic", "IEnumerable`1") && is_text(declared->arguments[0]);
+        return ours == declared || (cut != Cut::None && cut == (is_sequence ? Cut::Pieces : cut_for(declared)));
+    };
+    if (first == 1 && !stands_for(offered.parameters[0], this_type(method))) return nullptr;
+    const bool fits = std::ranges::equal(offered.parameters.subspan(first), wanted.parameters, stands_for);
+    return fits && stands_for(offered.result, wanted.result) ? fitted : nullptr;
+}
+
+const Method* SliceModels::find(const Assembly& target, const ir::Body& body, ir::Value call) {
+    const Method& method = *body[call].method;
+    const TypeDef& owner = *method.def->owner;
+    const auto found = models_.find({owner.name.substr(0, owner.name.find('`')), method.def->name});
+    if (found == models_.end() || method.def->missing || body.constraint(call) != nullptr) return nullptr;
+    if (!owner.assembly->is_support_library() &&
+        !(owner.name_space.starts_with("System") && is_framework_code(owner))) {
+        return nullptr;
+    }
+    if (may_format_through_provider(body, call)) return nullptr;
+    for (const MethodDef* model : found->second) {
+        const Method* fitted = fit(*model, method);
+        if (fitted == nullptr || (model->name.ends_with("_Ordinal") && !ends_with_ordinal_comparison(body, call)))
+            continue;
+        if (shop_.support.is_usable(target, *model)) return fitted;
+    }
+    return nullptr;
+}
+
+bool SliceModels::may_return_cut(const Method& method) {
+    const MethodDef& def = *method.def;
+    if (def.missing || !def.token || !def.has_body() || !def.assembly().is_input()) return false;
+    return cutters_.get(&def, [&] {
+        try {
+            const IlBody il = il_body_of(def);
+            if (il.code.size() > max_cutter_il_size) return false;
+            for (IlReader reader(il.code); !reader.at_end();) {
+                const IlInstruction instruction = reader.next();
+                if (info_of(instruction.opcode).operand != OperandKind::Method) continue;
+                if (cuts_string(*def.assembly().method(instruction.token()))) return true;
+            }
+        } catch (const InvalidIl&) {
+            return false;
+        }
+        return false;
+    });
+}
+
+}  // namespace unheap::transform::strings

@@ -1,0 +1,317 @@
+#include "transform/strings/slice_plan.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "metadata/il_body.h"
+#include "transform/clones.h"
+#include "transform/passes.h"
+#include "transform/strings/text_calls.h"
+#include "types/hierarchy.h"
+
+namespace unheap::transform::strings {
+namespace {
+
+using namespace ir;
+
+constexpr size_t max_slice_clones = 8, max_callee_il_size = 1200;
+constexpr unsigned max_slice_rounds = 32;
+
+constexpr std::string_view needs_string = "it is used as a whole string or array";
+constexpr std::string_view shares_variable = "it shares a variable with other arrays";
+
+bool is_live_call(const Instruction& it) { return it.is_call() && it.block != BlockId::None; }
+
+class SlicePlanner {
+public:
+    SlicePlanner(Rewrite& rewrite, Reach reach)
+        : rewrite_(rewrite), models_(rewrite.shop.state<SliceModels>()), reach_(reach) {
+        contexts_.emplace_back(rewrite.body).result.why_real = "it is returned";
+    }
+
+    std::deque<SliceContext> run() {
+        for (unsigned round = 0; round < max_slice_rounds; ++round) {
+            spread();
+            changed_ = false;
+            for (SliceContext& context : contexts_) {
+                if (context.is_entered) check(context);
+            }
+            if (!changed_) return std::move(contexts_);
+        }
+        return {};
+    }
+
+private:
+    void spread() {
+        for (SliceContext& context : contexts_) {
+            for (SliceValue& value : context.values) value = {{.why_real = value.why_real}};
+            for (SliceNode& variable : context.variables) variable.cut = Cut::None;
+            context.result.cut = Cut::None;
+            context.callers.clear();
+            context.is_entered = false;
+        }
+        enter(contexts_[0]);
+        while (!pending_.empty()) {
+            const auto [context, value] = pending_.back();
+            pending_.pop_back();
+            for (const Value user : context->uses.of(value)) follow(*context, value, user);
+        }
+    }
+
+    static bool becomes(SliceNode& node, Cut cut) {
+        if (node.is_cut() || !node.why_real.empty() || cut == Cut::None) return false;
+        node.cut = cut;
+        return true;
+    }
+
+    void give(SliceContext& context, Value value, Cut cut) {
+        if (becomes(context[value], cut)) pending_.emplace_back(&context, value);
+    }
+
+    void give(SliceContext& context, VariableId id, Cut cut) {
+        const Variable& variable = context.body[id];
+        if (variable.address_taken || variable.pinned || cut_for(variable.type) != cut || !becomes(context[id], cut))
+            return;
+        for (const Value access : context.uses.of(id)) {
+            if (context.body[access].op == Op::LoadVariable) give(context, access, cut);
+        }
+    }
+
+    void enter(SliceContext& context) {
+        if (std::exchange(context.is_entered, true)) return;
+        for (const Value value : context.body.values()) {
+            const Instruction& it = context.body[value];
+            if (!is_live_call(it) || cut_for(it.type) == Cut::None || !context[value].why_real.empty()) continue;
+            if (precedes_throw(context.body, value)) continue;
+            if (cuts_string(*it.method)) {
+                use_model(context, value);
+            } else if (reach_ == Reach::IntoCallees && models_.may_return_cut(*it.method)) {
+                use_clone(context, value);
+            }
+        }
+    }
+
+    bool use_model(SliceContext& context, Value call) {
+        const Method* model = context[call].model = models_.find(rewrite_.target, context.body, call);
+        if (model != nullptr) give(context, call, result_cut(context, call));
+        return model != nullptr;
+    }
+
+    // None for the result of a support method that is a slice already.
+    Cut result_cut(SliceContext& context, Value call) const {
+        const Type* result = signature_of(*context[call].model).result;
+        return result == context.body[call].type ? Cut::None : models_.cut_of(result);
+    }
+
+    SliceContext* use_clone(SliceContext& context, Value call) {
+        if (context[call].callee != nullptr) return context[call].callee;
+        SliceContext* callee = context[call].callee = context_for(context.body, call);
+        if (callee == nullptr) return nullptr;
+        callee->callers.emplace_back(&context, call);
+        give(context, call, callee->result.cut);
+        enter(*callee);
+        return callee;
+    }
+
+    SliceContext* context_for(const Body& body, Value call) {
+        const Method& method = *body[call].method;
+        const MethodDef& def = *method.def;
+        if (reach_ == Reach::Local || body.constraint(call) != nullptr || body[call].prefixes != 0) return nullptr;
+        if (def.missing || is_generated(*def.owner) || def.is_constructor()) return nullptr;
+        if (body[call].op == Op::CallVirtual && !is_final(method)) return nullptr;
+        if (!why_not_clonable(rewrite_.shop, rewrite_.target, method, *rewrite_.body.method).empty()) return nullptr;
+        const auto [entry, is_new] = callees_.try_emplace(&method);
+        if (is_new && contexts_.size() <= max_slice_clones && il_body_of(def).code.size() <= max_callee_il_size) {
+            Body prepared = prepare_for_cloning(rewrite_.shop, rewrite_.target, method);
+            if (!depends_on_its_place(prepared)) entry->second = &contexts_.emplace_back(std::move(prepared));
+        }
+        return entry->second;
+    }
+
+    void follow(SliceContext& context, Value value, Value user) {
+        const Body& body = context.body;
+        const Instruction& it = body[user];
+        const Cut cut = context[value].cut;
+        if (it.op == Op::StoreVariable) give(context, it.variable, cut);
+        if (it.op == Op::LoadElement && cut == Cut::Pieces) give(context, user, Cut::Slice);
+        if (it.op == Op::Return && cut_for(signature_of(*body.method).result) == cut && becomes(context.result, cut)) {
+            for (const auto& [caller, call] : context.callers) give(*caller, call, cut);
+        }
+        if (!it.is_call() || use_model(context, user)) return;
+        SliceContext* callee = use_clone(context, user);
+        for (uint32_t position = 0; callee != nullptr && position < it.argument_count; ++position) {
+            if (body.argument(user, position) == value) give(*callee, VariableId(position), cut);
+        }
+    }
+
+    void make_real(SliceNode& node, std::string_view reason) {
+        if (!node.why_real.empty()) return;
+        node.why_real = reason;
+        changed_ = true;
+    }
+
+    // A slice that nothing else sees, cut from another such or from a real string: its string can be made just once.
+    bool is_sole(SliceContext& context, Value value, Value user) const {
+        const Body& body = context.body;
+        for (; context[value].is_cut(); user = std::exchange(value, body.argument(value, 0))) {
+            const bool is_derived = context[value].model != nullptr || body[value].op == Op::LoadElement;
+            if (!is_derived || context.uses.of(value).size() != 1 || body[value].block != body[user].block)
+                return false;
+        }
+        return true;
+    }
+
+    // A message that names the text, on the way to an exception.
+    static bool is_message_part(const Body& body, Value user) {
+        const Instruction& it = body[user];
+        if (!precedes_throw(body, user)) return false;
+        return calls_string(it, "Format") || (it.op == Op::NewObject && is_framework_code(*it.method->def->owner) &&
+                                              it.method->owner->def->name.ends_with("Exception"));
+    }
+
+    // Empty where `user` can take the slice.
+    std::string_view objection(SliceContext& context, Value user, uint32_t position) const {
+        const Body& body = context.body;
+        const Instruction& it = body[user];
+        const Value value = body.argument(user, position);
+        const Cut cut = context[value].cut;
+        const auto unless = [](bool is_fine, std::string_view reason) {
+            return is_fine ? "" : reason.empty() ? needs_string : reason;
+        };
+        const auto makes_string_once = [&] {
+            return reach_ != Reach::Local && is_text(it.type) && is_sole(context, value, user);
+        };
+        if (tests_for_null(body, user) || it.op == Op::ArrayLength) return "";
+        if (it.op == Op::StoreVariable) return unless(context[it.variable].cut == cut, context[it.variable].why_real);
+        if (it.op == Op::Return) return unless(context.result.cut == cut, context.result.why_real);
+        if (it.op == Op::LoadElement) {
+            const bool has_int_index = body[body.argument(user, 1)].type->stack == StackKind::Int32;
+            return unless(has_int_index && (cut == Cut::Letters || context[user].is_cut() || makes_string_once()),
+                          context[user].why_real);
+        }
+        if (const Method* model = context[user].model) {
+            const bool gives_real = result_cut(context, user) != Cut::None && !context[user].is_cut();
+            const bool takes_it = models_.cut_of(signature_of(*model).parameters[position]) == cut;
+            return unless(takes_it && (!gives_real || makes_string_once()), context[user].why_real);
+        }
+        if (SliceContext* callee = context[user].callee) {
+            return unless(callee->variables[position].cut == cut, "a callee needs the whole string or array");
+        }
+        return unless(cut == Cut::Slice && reach_ != Reach::Local && is_message_part(body, user), "");
+    }
+
+    // Only a slice can also hold a real value.
+    static bool can_hold(Cut cut, SliceContext& context, Value value) {
+        return cut == Cut::None || cut == Cut::Slice || context[value].is_cut() || context.body[value].op == Op::Null;
+    }
+
+    void check(SliceContext& context) {
+        const Body& body = context.body;
+        for (const Value user : body.values()) {
+            const Instruction& it = body[user];
+            if (it.block == BlockId::None) continue;
+            for (uint32_t position = 0; position < it.argument_count; ++position) {
+                SliceValue& operand = context[body.argument(user, position)];
+                const std::string_view reason = operand.is_cut() ? objection(context, user, position) : "";
+                if (!reason.empty()) make_real(operand, reason);
+            }
+            if (it.op == Op::Return && it.argument_count == 1 &&
+                !can_hold(context.result.cut, context, body.argument(user, 0))) {
+                make_real(context.result, shares_variable);
+            }
+            if (context[user].callee != nullptr) check_clone_call(context, user);
+        }
+        for (const VariableId variable : body.variable_ids()) {
+            if (context[variable].is_cut()) check_variable(context, variable);
+        }
+    }
+
+    void check_clone_call(SliceContext& context, Value call) {
+        SliceContext& callee = *context[call].callee;
+        const auto arguments = context.body.arguments(call);
+        const bool passes_cut = std::ranges::any_of(arguments, [&](Value each) { return context[each].is_cut(); });
+        // Otherwise the original is called from the next round on.
+        if (!passes_cut && !callee.result.is_cut()) make_real(context[call], needs_string);
+        if (!passes_cut && !context[call].why_real.empty()) return;
+        if (callee.result.is_cut() && !context[call].is_cut()) make_real(callee.result, context[call].why_real);
+        for (size_t position = 0; position < arguments.size(); ++position) {
+            SliceNode& parameter = callee.variables[position];
+            if (!can_hold(parameter.cut, context, arguments[position])) make_real(parameter, shares_variable);
+        }
+    }
+
+    void check_variable(SliceContext& context, VariableId variable) {
+        const Body& body = context.body;
+        SliceNode& node = context[variable];
+        const bool is_parameter = index_of(variable) < body.argument_count;
+        std::string_view why_read_whole;
+        for (const Value access : context.uses.of(variable)) {
+            if (body[access].op == Op::LoadVariable) {
+                if (why_read_whole.empty()) why_read_whole = context[access].why_real;
+            } else if ((is_parameter && node.cut != Cut::Slice) ||
+                       !can_hold(node.cut, context, body.argument(access, 0))) {
+                return make_real(node, shares_variable);
+            }
+        }
+        if (!why_read_whole.empty() && !can_be_made_later(context, variable)) make_real(node, why_read_whole);
+    }
+
+    // The variable can make its string when that is first needed, if no other holds the same one.
+    bool can_be_made_later(SliceContext& context, VariableId variable) const {
+        const Body& body = context.body;
+        const bool is_passed_in = &context != &contexts_.front() && index_of(variable) < body.argument_count;
+        if (reach_ == Reach::Local || context[variable].cut != Cut::Slice || is_passed_in) return false;
+        bool is_worthwhile = false;
+        for (const Value access : context.uses.of(variable)) {
+            if (body[access].op != Op::StoreVariable || !context[body.argument(access, 0)].is_cut()) continue;
+            if (!is_sole(context, body.argument(access, 0), access)) return false;
+            is_worthwhile = is_worthwhile || may_go_unread(context, access);
+        }
+        return is_worthwhile;
+    }
+
+    // Whether some path from the store ends, or stores again, without needing the string.
+    static bool may_go_unread(SliceContext& context, Value store) {
+        const Body& body = context.body;
+        std::vector<bool> seen(body.blocks.size());
+        for (std::vector<Value> pending{body[store].next}; !pending.empty();) {
+            Value at = pending.back();
+            pending.pop_back();
+            const BlockId block = body[at].block;
+            for (; at != Value::None; at = body[at].next) {
+                const Instruction& it = body[at];
+                if (it.op == Op::Return || (it.op == Op::StoreVariable && it.variable == body[store].variable))
+                    return true;
+                if (it.op == Op::LoadVariable && it.variable == body[store].variable && !context[at].why_real.empty())
+                    break;
+            }
+            if (at != Value::None) continue;
+            for (const BlockId next : body.successors(block)) {
+                if (!seen[index_of(next)]) pending.push_back(body[next].first);
+                seen[index_of(next)] = true;
+            }
+        }
+        return false;
+    }
+
+    Rewrite& rewrite_;
+    SliceModels& models_;
+    Reach reach_;
+    std::deque<SliceContext> contexts_;
+    std::map<const Method*, SliceContext*> callees_;
+    std::vector<std::pair<SliceContext*, Value>> pending_;
+    bool changed_ = false;
+};
+
+}  // namespace
+
+bool tests_for_null(const Body& body, Value user) {
+    const Instruction& it = body[user];
+    if (it.op != Op::Branch && it.op != Op::Compare) return false;
+    return it.argument_count == 1 ||
+           std::ranges::any_of(body.arguments(user), [&](Value each) { return body[each].op == Op::Null; });
+}
+
+std::deque<SliceContext> plan_slices(Rewrite& rewrite, Reach reach) { return SlicePlanner(rewrite, reach).run(); }
+
+}  // namespace unheap::transform::strings
