@@ -65,6 +65,13 @@ static class Checks
         return index;
     }
 
+    /// <summary>
+    /// The JIT of .NET 10 loses sight of a variable whose address becomes a native int, and would then put an object that
+    /// is stored only there on the stack. It does see the address go to a call.
+    /// </summary>
+    [MethodImpl(NoInlining)]
+    public static void Expose(nint variable) { }
+
     // A cast that must fail is given one of these, so that the runtime words the exception.
     public static object Sample(RuntimeTypeHandle type) => RuntimeHelpers.GetUninitializedObject(Type.GetTypeFromHandle(type));
 

@@ -217,6 +217,14 @@ const Method* Clones::place() {
     return nullptr;
 }
 
+std::vector<Body*> Clones::bodies() {
+    std::vector<Body*> all{&rewrite_.body};
+    for (Clone& clone : clones_) {
+        if (clone.is_used) all.push_back(&clone.body);
+    }
+    return all;
+}
+
 void Clones::mark_generic() {
     for (Clone& clone : clones_) clone.is_generic = clone.is_used && mentions_variables(clone.body);
     for (bool changed = true; std::exchange(changed, false);) {

@@ -29,6 +29,8 @@ public:
     // Inlines the smallest clones and finds each other one a host from which it may use all that it names. Gives the
     // first clone that can live nowhere, or the rewritten method if it names what it may not; otherwise null.
     const Method* place();
+    // After place() gave null: the rewritten body, and those of the clones that are still called.
+    std::vector<ir::Body*> bodies();
     // After place() gave null: adds the clones, and makes the rewritten body call them.
     void commit();
 

@@ -42,7 +42,7 @@ constexpr PortableType portable_types[] = {
     {0, "System.BitConverter", "IsLittleEndian DoubleToInt64Bits Int64BitsToDouble ToInt16(Byte[],Int32) ToUInt16(Byte[],Int32) "
      "ToInt32(Byte[],Int32) ToUInt32(Byte[],Int32) ToInt64(Byte[],Int32) ToUInt64(Byte[],Int32) "
      "ToSingle(Byte[],Int32) ToDouble(Byte[],Int32)"},
-    {0, "System.Math", "Max(Int32,Int32) Min(Int32,Int32)"},
+    {0, "System.Math", "Max(Int32,Int32) Min(Int32,Int32) Max(Int64,Int64) Min(Int64,Int64)"},
     {0, "System.GC", "KeepAlive SuppressFinalize"},
     {0, "System.Type", "GetTypeFromHandle op_Equality op_Inequality get_IsPrimitive get_IsValueType"},
     {0, "System.RuntimeTypeHandle", ""}, {0, "System.RuntimeFieldHandle", ""}, {0, "System.RuntimeMethodHandle", ""},
@@ -125,6 +125,10 @@ constexpr PortableType portable_types[] = {
     {0, "System.Runtime.CompilerServices.RuntimeHelpers",
      "InitializeArray RunClassConstructor EnsureSufficientExecutionStack"},
 
+    {0, "System.Collections.Generic.LinkedList`1", "GetEnumerator"},
+    {0, "System.Collections.Generic.LinkedList`1+Enumerator", every_enumerator},
+    {0, "System.Linq.Enumerable", "Empty First Range ToArray"}, {0, "System.Linq.IOrderedEnumerable`1", ""},
+    {0, "System.WeakReference", ".ctor(Object) get_Target set_Target"},
     {0, "System.Runtime.Serialization.FormatterServices", "GetUninitializedObject"},
     {0, "System.IConvertible", "ToBoolean ToByte ToInt32 ToUInt32 ToInt64 ToUInt64 ToSingle ToDouble ToDecimal"},
 

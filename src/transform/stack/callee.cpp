@@ -11,6 +11,8 @@
 #include "transform/clones.h"
 #include "transform/passes.h"
 #include "transform/stack/candidates.h"
+#include "transform/stack/models.h"
+#include "transform/stack/sequences.h"
 #include "transform/stack/simplify.h"
 
 namespace unheap::transform::stack {
@@ -68,8 +70,10 @@ void assign_roles(Workshop& shop, const Assembly& target, Callee& callee, const 
                     subject = load;
                 }
             }
-        } else if (instruction.is_call() && is_worth_specializing(shop, target, *instruction.method)) {
-            if (frequency == Frequency::Throw) continue;
+        } else if (instruction.is_call() && is_enumerator_request(*instruction.method)) {
+            if (body.constraint(id) == nullptr && is_plain_foreach(body, uses, id)) role = Role::Loop;
+        } else if (instruction.is_call() && is_worth_following(shop, target, body, id)) {
+            if (frequency == Frequency::Throw && !needs_cloning(*instruction.method->def)) continue;
             callee.roles[index_of(id)] = Role::Promising;
             callee.has_sites = true;
         } else if (instruction.is_call() && may_return_new(shop, target, *instruction.method)) {

@@ -10,6 +10,7 @@ enum class Role : uint8_t {
     Site,          // Makes an object that may go on the stack.
     CachedLambda,  // Gives a delegate from the compiler's cache, whose target is therefore known.
     Promising,     // A call that is worth following even without such an object among its arguments.
+    Loop,          // The GetEnumerator of a `foreach`.
 };
 
 struct Callee {

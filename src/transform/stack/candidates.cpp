@@ -7,6 +7,7 @@
 #include "metadata/il_body.h"
 #include "transform/stack/callee.h"
 #include "transform/stack/models.h"
+#include "transform/stack/sequences.h"
 #include "types/hierarchy.h"
 #include "types/per_method.h"
 
@@ -82,7 +83,7 @@ bool call_keeps(Workshop& shop, const Assembly& target, const Body& body, Value 
     const Method& method = *body[call].method;
     if (body[call].op == Op::NewObject && method.owner->is_delegate()) return false;
     if (body[call].op != Op::NewObject && signature_of(method).has_this() && body.argument(call, 0) == value) return false;
-    if (has_special_handling(shop, *method.def)) return false;
+    if (has_special_handling(shop, *method.def) || needs_cloning(*method.def)) return false;
     if (body[call].op == Op::NewObject) return !may_be_site(shop, target, body, call);
     if (body[call].op == Op::Call && !has_visible_code(target, *method.def)) return true;
     if (body[call].op == Op::Call || body.constraint(call) != nullptr) return false;
@@ -116,6 +117,7 @@ bool computes_new_result(Workshop& shop, const MethodDef& method, unsigned depth
 bool returns_new(Workshop& shop, const Assembly& target, const MethodDef& method, unsigned depth) {
     const Type* result = signature_of(method.self).result;
     if ((!result->is_reference() && !result->is_variable()) || result->primitive == ElementType::String) return false;
+    if (method.assembly().is_support_library() && needs_cloning(method)) return true;
     if (!has_visible_code(target, method)) {
         return std::ranges::any_of(shop.support.models_of(method),
                                    [&](const MethodDef* model) { return returns_new(shop, target, *model, search_depth); });
@@ -185,6 +187,11 @@ bool is_worth_specializing(Workshop& shop, const Assembly& target, const Method&
     const bool has_value_argument = std::ranges::any_of(method.arguments, &Type::is_value_type) ||
                                     std::ranges::any_of(method.owner->arguments, &Type::is_value_type);
     return has_value_argument && boxes_variable(shop, target, *method.def, search_depth);
+}
+
+bool is_worth_following(Workshop& shop, const Assembly& target, const Body& body, Value call) {
+    const Method& method = *body[call].method;
+    return needs_cloning(*method.def) || enumerates_on_heap(shop, body, call) || is_worth_specializing(shop, target, method);
 }
 
 bool surely_escapes(Workshop& shop, const Assembly& target, const Body& body, const Uses& uses, Value value, bool is_root) {

@@ -14,6 +14,9 @@ bool may_return_new(Workshop& shop, const Assembly& target, const Method& method
 // Whether it is an instance of a generic method that boxes what is here a value type.
 bool is_worth_specializing(Workshop& shop, const Assembly& target, const Method& method);
 
+// Whether a clone may gain something, whatever the call's arguments and result.
+bool is_worth_following(Workshop& shop, const Assembly& target, const ir::Body& body, ir::Value call);
+
 // Whether the body itself shows that `value` must be on the heap.
 bool surely_escapes(Workshop& shop, const Assembly& target, const ir::Body& body, const ir::Uses& uses, ir::Value value,
                     bool is_root);

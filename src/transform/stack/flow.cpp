@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "transform/stack/casts.h"
+#include "transform/stack/sequences.h"
 #include "types/layout.h"
 
 namespace unheap::transform::stack {
@@ -191,6 +192,8 @@ void FlowVisitor::cast(Value id) {
     for_each_object(source, [&](unsigned object) {
         const Shape& shape = *plan_.objects[object].shape;
         const Answer answer = cast_succeeds(shape, it);
+        // The framework's own iterator may be of more types than its model.
+        if (answer != Answer::Yes && is_model_shape(shape)) return plan_.escape(bit_of(object), "its type is tested");
         if (answer == Answer::Maybe) return plan_.escape(bit_of(object), "a cast depends on a type that is not known");
         if (answer == Answer::Yes) return give(id, it.op == Op::UnboxAny ? anything_else : bit_of(object));
         if (it.op == Op::IsInstance) return give(id, null_bit);
@@ -211,7 +214,10 @@ void FlowVisitor::compare(Value id) {
     if ((!tests_equality && !tests_existence) || !is_reference(left) || !is_reference(right)) {
         return escape_arguments(id, "its address is compared");
     }
-    if (!is_with_null) plan_.escape((mask(left) | mask(right)) & plan_.cached_lambdas(), "its identity is compared");
+    for (const Shape& shape : plan_.shapes) {
+        const bool has_identity = !shape.is_cached && !is_model_shape(shape);
+        if (!is_with_null && !has_identity) plan_.escape((mask(left) | mask(right)) & shape.members, "its identity is compared");
+    }
 }
 
 void FlowVisitor::return_result(Value id) {

@@ -47,6 +47,10 @@ private:
 
     CallView view_of(ir::Value id) const;
     Route& route_for(ir::Value call, const Shape* shape, int lent_argument = -1);
+    bool is_promising(ir::Value call) const;
+    void give_up_model();
+    void exclude_traits(ir::Value id);
+    void read_source(const CallView& call, Route& route);
     void call(ir::Value id);
     void construct(ir::Value id, unsigned object);
     void pass_borrows(ir::Value id, Mask lent);

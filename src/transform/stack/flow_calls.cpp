@@ -5,6 +5,7 @@
 #include "transform/stack/candidates.h"
 #include "transform/stack/flow.h"
 #include "transform/stack/models.h"
+#include "transform/stack/sequences.h"
 #include "types/hierarchy.h"
 #include "types/layout.h"
 
@@ -65,17 +66,44 @@ Route& FlowVisitor::route_for(Value call, const Shape* shape, int lent_argument)
     return route;
 }
 
+bool FlowVisitor::is_promising(Value call) const {
+    const Role role = context_.callee->role(call);
+    return role == Role::Promising || role == Role::Loop;
+}
+
+// Gives up on a model, and on the callers within the support library, whose code may not be used as it is.
+void FlowVisitor::give_up_model() {
+    for (Context* model = &context_; model->creator != nullptr && model->body().method->def->assembly().is_support_library();
+         model = model->creator) {
+        plan_.abandon(*model, "the framework may take a short cut that a plain loop would not");
+    }
+}
+
+void FlowVisitor::exclude_traits(Value id) {
+    const auto excluded = static_cast<uint32_t>(body_[body_.argument(id, 0)].integer);
+    route_for(id, nullptr).action = Action::Nothing;
+    if ((traits_of(plan_, argument(id, 1), argument(id, 2), body_[id].method->arguments[0]) & excluded) != 0) give_up_model();
+}
+
+void FlowVisitor::read_source(const CallView& call, Route& route) {
+    const Method* maker = reader_maker(plan_.rewrite, *body_[call.id].method, route.shape);
+    if (maker != nullptr && enter(call, route, *maker).empty()) return;
+    route.shape != nullptr ? plan_.escape(call.masks[0], "it is passed to the framework") : give_up_model();
+}
+
 void FlowVisitor::call(Value id) {
     const Instruction& it = body_[id];
     if (it.op == Op::NewObject && it.type->is_reference() && is_generated(*it.method->def->owner) && context_.creator != nullptr) {
-        return plan_.abandon(context_, "it is passed to the framework");
+        return give_up_model();
     }
+    const bool is_in_model = context_.creator != nullptr && body_.method->def->assembly().is_support_library();
+    if (is_in_model && is_intrinsic_named(*it.method, "Exclude")) return exclude_traits(id);
     Mask involved = 0;
     for (const Value value : body_.arguments(id)) involved |= mask(value);
-    const bool has_receiver = it.op != Op::NewObject && signature_of(*it.method).has_this() && is_reference(body_.argument(id, 0));
+    const bool has_receiver = dispatches_on_first_argument(body_, id);
     const Mask receiver = has_receiver ? argument(id, 0) : heap_bit;
-    const bool reaches_heap_path = (receiver & heap_bit) != 0 || (it.op == Op::Call && (receiver & null_bit) != 0);
-    if (objects_in(involved) == 0 && context_.callee->role(id) != Role::Promising) {
+    const bool reaches_heap_path = (receiver & heap_bit) != 0 || (it.op == Op::Call && (receiver & null_bit) != 0 && signature_of(*it.method).has_this());
+    if (objects_in(involved) == 0 && !is_promising(id)) {
         if (it.type != nullptr && reaches_heap_path) give(id, anything_else);
         return;
     }
@@ -130,13 +158,16 @@ void FlowVisitor::call_on_shape(CallView call, const Shape& shape) {
     const Instruction& it = body_[call.id];
     const Method& method = *it.method;
     Route& route = route_for(call.id, &shape);
+    if (is_intrinsic_named(method, "Read")) return read_source(call, route);
+    if (is_enumerator_request(method) && (is_model_shape(shape) || shape.kind == ShapeKind::Array)) {
+        if (context_.callee->role(call.id) != Role::Loop) return keep(call, route, "its enumerator is used otherwise than by foreach");
+        if (shape.kind == ShapeKind::Array && call_model(call, route, &method)) return;
+    }
     if (method.owner->primitive == ElementType::Object && (method.def->is_constructor() || method.def->name == "GetType")) {
         route.action = method.def->is_constructor() ? Action::Nothing : Action::GetType;
         if (it.type != nullptr) give(call.id, heap_bit);
         // Models have no type that the program could know.
-        if (route.action == Action::GetType && shape.type->def != nullptr && is_generated(*shape.type->def)) {
-            plan_.escape(call.masks[0], "its type is asked for");
-        }
+        if (route.action == Action::GetType && is_model_shape(shape)) plan_.escape(call.masks[0], "its type is asked for");
         return;
     }
     if (shape.kind == ShapeKind::Array && call_on_array(call, route)) return;
@@ -196,6 +227,7 @@ void FlowVisitor::call_on_box(CallView call, Route& route, const Method* target)
 void FlowVisitor::call_on_heap(const CallView& call) {
     const Instruction& it = body_[call.id];
     Route& route = route_for(call.id, nullptr);
+    if (is_intrinsic_named(*it.method, "Read")) return read_source(call, route);
     const Method* target = it.method;
     bool is_direct = it.op != Op::CallVirtual || (is_final(*target) && !target->owner->is_delegate());
     const Type* constraint = body_.constraint(call.id);
@@ -217,16 +249,19 @@ void FlowVisitor::call_on_heap(const CallView& call) {
 
 void FlowVisitor::call_method(const CallView& call, Route& route, const Method* method, bool is_direct) {
     const Instruction& it = body_[call.id];
-    if (call.passed() == 0 && context_.callee->role(call.id) != Role::Promising) return keep(call, route, "");
-    if ((is_direct || it.method->owner->is_interface()) && call_model(call, route, method)) return;
-    if (method != it.method && route.shape == nullptr && it.method->owner->is_interface() && call_model(call, route, it.method)) return;
+    if (call.passed() == 0 && !is_promising(call.id)) return keep(call, route, "");
+    const bool starts_loop = context_.callee->role(call.id) == Role::Loop && route.shape == nullptr;
+    if (starts_loop ? call_model(call, route, it.method) : is_direct && call_model(call, route, method)) return;
     std::string_view refusal = unknown_callee;
     if (it.op == Op::NewObject || (method->def->is_constructor() && route.shape == nullptr)) {
         refusal = "it is passed to the constructor of a struct, or of an object on the heap";
     } else if (is_direct) {
         refusal = enter(call, route, *method);
     }
-    if (!refusal.empty()) keep(call, route, refusal);
+    if (refusal.empty()) return;
+    // The code of a model's own classes and helpers is fit only for cloning.
+    if (needs_cloning(*method->def)) give_up_model();
+    keep(call, route, refusal);
 }
 
 bool FlowVisitor::call_model(const CallView& call, Route& route, const Method* method) {
@@ -360,7 +395,7 @@ Context* FlowVisitor::context_for(const CallView& call, const Route& route, cons
     }
     // Each call of a factory has its own objects, which may then be alive together.
     const Type* result = signature_of(*callee.body.method).result;
-    const bool hands_out = callee.has_sites && (method.is_constructor() || result->is_reference());
+    const bool hands_out = (callee.has_sites && method.is_constructor()) || (result->is_reference() && (callee.has_sites || is_generated(*method.owner)));
     const bool is_shared = !hands_out && route.lent_argument < 0;
     std::vector<Mask> key;
     for (size_t position = 0; position < call.masks.size(); ++position) {
@@ -380,7 +415,7 @@ Context* FlowVisitor::context_for(const CallView& call, const Route& route, cons
     context.shared_for = std::move(key);
     context.is_shared = is_shared;
     context.is_lent = route.lent_argument >= 0;
-    context.is_specialized = is_worth_specializing(rewrite.shop, rewrite.target, *callee.body.method);
+    context.is_specialized = is_worth_specializing(rewrite.shop, rewrite.target, *callee.body.method) || needs_cloning(method);
     return &context;
 }
 

@@ -4,6 +4,7 @@
 
 #include "ir/liveness.h"
 #include "transform/stack/candidates.h"
+#include "transform/stack/models.h"
 #include "transform/stack/plan.h"
 #include "transform/stack/twins.h"
 
@@ -32,13 +33,16 @@ Mask own_objects(const Plan& plan, const Context& context) {
 void mark_needed_contexts(Plan& plan) {
     for (Context& context : plan.contexts) {
         const bool boxes = context.is_specialized && (own_objects(plan, context) & ~plan.cached_lambdas()) != 0;
-        context.is_needed = context.creator == nullptr || boxes || plan.passed_objects(context) != 0 || (context.result & plan.on_stack()) != 0;
+        // A part of a model is needed if the model is.
+        const bool is_part_of_model = context.creator != nullptr && needs_cloning(*context.body().method->def) &&
+                                      context.creator->body().method->def->assembly().is_support_library();
+        context.is_needed = context.creator == nullptr || boxes || is_part_of_model || plan.passed_objects(context) != 0 || (context.result & plan.on_stack()) != 0;
     }
     for (bool changed = true; std::exchange(changed, false);) {
         for (Context& context : plan.contexts) {
             if (context.is_needed || !context.is_specialized) continue;
             for_each_clone_call(plan, context, [&](const Route& route) {
-                context.is_needed |= route.context->is_specialized && route.context->is_needed;
+                context.is_needed |= route.context->is_specialized && route.context->is_needed && route.context->round == plan.round;
             });
             changed |= context.is_needed;
         }
@@ -64,7 +68,7 @@ void drop_idle_lambdas(Plan& plan) {
     for (const Context& context : plan.contexts) {
         if (!context.is_needed || context.creator == nullptr) continue;
         const bool is_generated_code = is_generated(*context.body().method->def->owner);
-        if (is_generated_code && ((plan.passed_objects(context) | context.result) & others) != 0) useful |= plan.passed_objects(context);
+        if (is_generated_code && (needs_cloning(*context.body().method->def) || ((plan.passed_objects(context) | context.result) & others) != 0)) useful |= plan.passed_objects(context);
         for (const Mask variable : context.variables) useful |= (variable & others) != 0 ? variable : 0;
     }
     for (const Mask variable : plan.root().variables) useful |= (variable & others) != 0 ? variable : 0;

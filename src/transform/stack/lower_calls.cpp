@@ -3,6 +3,7 @@
 #include "ir/edit.h"
 #include "transform/stack/lowering.h"
 #include "transform/stack/models.h"
+#include "transform/stack/sequences.h"
 #include "types/hierarchy.h"
 #include "types/layout.h"
 
@@ -19,7 +20,7 @@ const Route* Lowering::route_of(Value call, const Shape* shape, int lent_argumen
 
 bool Lowering::calls_clone(Value call) const {
     const Route* route = route_of(call, nullptr);
-    return route != nullptr && route->action == Action::Clone && route->context->is_needed;
+    return route != nullptr && (route->action == Action::Nothing || (route->action == Action::Clone && route->context->is_needed));
 }
 
 Value Lowering::lower_call(Value id) {
@@ -38,10 +39,8 @@ Value Lowering::lower_call(Value id) {
         if (replaces_call && it.op == Op::CallVirtual && receiver != Value::None) support("Checks", "NotNull", {receiver});
         return follow_route(id, *route, std::move(all));
     };
-    const bool has_receiver = it.op != Op::NewObject && signature_of(*it.method).has_this() &&
-                              source_[source_.argument(id, 0)].type->is_reference();
-    if (!has_receiver) return on_heap(Value::None);
-    return dispatch(id, {it.op == Op::CallVirtual ? Cases::IsChecked : Cases::GoesToHeap,
+    if (!dispatches_on_first_argument(source_, id)) return on_heap(Value::None);
+    return dispatch(id, {it.op == Op::Call && signature_of(*it.method).has_this() ? Cases::GoesToHeap : Cases::IsChecked,
                          [&](const Place& place) {
                              const Route& route = *route_of(id, place.shape);
                              if (route.action != Action::Clone && route.action != Action::Model) return call_on_place(id, route, place);
@@ -62,6 +61,7 @@ Value Lowering::follow_route(Value id, const Route& route, std::vector<Operand> 
         const Value value = call_clone(id, callee, operands);
         return has_result ? result(id, {value, form_of(plan_, callee.result, signature_of(*callee.body().method).result)}) : Value::None;
     }
+    if (route.action == Action::Nothing) return Value::None;
     if (route.action == Action::Model) {
         const Value value = call_model(*route.method, operands);
         return has_result ? result(id, {value, {}}) : Value::None;

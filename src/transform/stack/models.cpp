@@ -47,69 +47,7 @@ bool is_listed(std::span<const MethodList> lists, const MethodDef& method) {
     return std::ranges::any_of(lists, names_it) && !method.missing && is_framework_code(owner);
 }
 
-// Binds the model's variables in `pattern` so that it becomes `actual`.
-bool unify(const Type* pattern, const Type* actual, std::vector<const Type*>& bindings) {
-    if (pattern->kind == TypeKind::MethodVariable) {
-        const Type*& bound = bindings[pattern->index];
-        const bool can_be_argument = actual->def != nullptr || actual->is_array() || actual->is_variable();
-        if (bound == nullptr && can_be_argument && !actual->is_void() && !is_byref_like(actual)) bound = actual;
-        return bound == actual;
-    }
-    if (!pattern->open) return pattern == actual;
-    if (pattern->kind != actual->kind || pattern->def != actual->def || pattern->index != actual->index) return false;
-    if (pattern->element != nullptr && !unify(pattern->element, actual->element, bindings)) return false;
-    return std::ranges::equal(pattern->arguments, actual->arguments,
-                              [&](const Type* part, const Type* actual_part) { return unify(part, actual_part, bindings); });
-}
-
-bool unify_parameter(const Type* pattern, const Type* declared, const Type* given, std::vector<const Type*>& bindings) {
-    switch (passing_of(pattern)) {
-        case Passing::AsHandle: return declared->primitive == ElementType::Object;
-        case Passing::AsArrayHandle: {
-            const Type* array = declared->is("System", "Array") ? given : declared;
-            return array->kind == TypeKind::Vector && unify(pattern->arguments[0], array->element, bindings);
-        }
-        default: return unify(pattern, declared, bindings);
-    }
-}
-
-const Method* fit_model(const MethodDef& model, const ModelQuery& query) {
-    const Signature& wanted = signature_of(*query.method);
-    const Signature& offered = signature_of(model.self);
-    const size_t first = query.has_receiver ? 1 : 0;
-    if (offered.parameters.size() != query.arguments.size() || (parameter_name(model, 1) == "self") != query.has_receiver) {
-        return nullptr;
-    }
-    std::vector<const Type*> bindings(model.generic_count);
-    for (size_t position = 0; position < offered.parameters.size(); ++position) {
-        const Type* declared = position >= first ? wanted.parameters[position - first] : this_type(*query.method);
-        if (position < first && query.receiver != nullptr) declared = query.receiver;
-        if (!unify_parameter(offered.parameters[position], declared, query.arguments[position], bindings)) return nullptr;
-    }
-    const bool constructs = query.method->def->is_constructor() && !query.has_receiver;
-    if (!unify(offered.result, constructs ? query.method->owner : wanted.result, bindings)) return nullptr;
-    return std::ranges::count(bindings, nullptr) == 0 ? instantiate(model, model.self.owner, bindings) : nullptr;
-}
-
 }  // namespace
-
-Passing passing_of(const Type* parameter) {
-    if (parameter->is(generated_namespace, "Handle")) return Passing::AsHandle;
-    return parameter->is(generated_namespace, "ArrayHandle`1") ? Passing::AsArrayHandle : Passing::AsItIs;
-}
-
-bool takes_handles(const Method& model) {
-    return std::ranges::any_of(signature_of(model).parameters, [](const Type* type) { return passing_of(type) != Passing::AsItIs; });
-}
-
-std::vector<const Method*> find_models(const Workshop& shop, const Assembly& target, const ModelQuery& query) {
-    std::vector<const Method*> found;
-    for (const MethodDef* model : shop.support.models_of(*query.method->def)) {
-        const Method* fitted = fit_model(*model, query);
-        if (fitted != nullptr && shop.support.is_usable(target, *model)) found.push_back(fitted);
-    }
-    return found;
-}
 
 bool only_invokes(const MethodDef& method, size_t position) {
     return is_listed(invoking_methods, method) && signature_of(method.self).parameters[position]->is_delegate();
@@ -117,6 +55,14 @@ bool only_invokes(const MethodDef& method, size_t position) {
 
 bool only_formats(const MethodDef& method) {
     return is_listed(formatting_methods, method) || (method.name == "OnHeap" && method.assembly().is_support_library());
+}
+
+bool needs_cloning(const MethodDef& method) {
+    if (method.missing || !method.token || !method.assembly().is_support_library()) return false;
+    const std::string_view owner = method.owner->name;
+    if (owner == "Intrinsics") return true;
+    const bool is_in_model = owner.starts_with("Linq") || owner == "Readers";
+    return is_in_model && (method.impl_flags & (impl_flag::no_inlining | impl_flag::aggressive_inlining)) == 0;
 }
 
 bool has_special_handling(const Workshop& shop, const MethodDef& method) {

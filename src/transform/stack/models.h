@@ -28,6 +28,9 @@ bool only_invokes(const MethodDef& method, size_t position);
 // Whether it neither keeps its arguments nor looks at their identity, so that a copy of a box serves as well.
 bool only_formats(const MethodDef& method);
 
+// Whether it is part of the models of LINQ, which are never called as they are.
+bool needs_cloning(const MethodDef& method);
+
 // Whether passing an object to this framework method may leave it on the stack.
 bool has_special_handling(const Workshop& shop, const MethodDef& method);
 

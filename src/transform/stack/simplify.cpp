@@ -5,6 +5,8 @@
 #include "ir/builder.h"
 #include "ir/edit.h"
 #include "ir/flow_graph.h"
+#include "types/assembly.h"
+#include "types/hierarchy.h"
 #include "types/layout.h"
 
 namespace unheap::transform::stack {
@@ -30,6 +32,12 @@ bool simplify_instruction(Body& body, Value id) {
     const Instruction it = body[id];
     if (it.op == Op::CallVirtual) {
         const Type* constraint = body.constraint(id);
+        if (constraint != nullptr && constraint->is_value_type() && constraint->def->assembly->is_support_library()) {
+            body[id].op = Op::Call;
+            body[id].method = resolve_virtual(constraint, it.method);
+            set_constraint(body, id, nullptr);
+            return false;
+        }
         if (constraint == nullptr || !constraint->is_reference()) return false;
         Builder builder(body, id);
         const Value receiver = load_reference(builder, body.argument(id, 0), constraint);
@@ -118,6 +126,33 @@ void simplify(Body& body) {
     for (const Value id : body.values()) changed |= body[id].block != BlockId::None && simplify_instruction(body, id);
     if (changed) remove_unused_values(body);
     copy_assigned_parameters(body);
+}
+
+void settle_addresses(const Workshop& shop, Body& body) {
+    const auto is_pointer_to_variable = [&](Value value) {
+        const Instruction& it = body[value];
+        return it.block != BlockId::None && it.op == Op::Unary && it.opcode == Opcode::ConvU &&
+               body[body.argument(value, 0)].op == Op::VariableAddress;
+    };
+    for (const Value id : body.values()) {
+        const Op op = body[id].op;
+        const bool accesses = (op >= Op::Load && op <= Op::InitObject) || (op >= Op::LoadField && op <= Op::FieldAddress);
+        if (!accesses || body[id].block == BlockId::None || !is_pointer_to_variable(body.argument(id, 0))) continue;
+        const Value address = body.argument(body.argument(id, 0), 0);
+        const Type* accessed = op >= Op::LoadField ? body[id].field->owner : body[id].operand_type;
+        if (body[address].type->element == accessed) body.arguments(id)[0] = address;
+    }
+    remove_unused_values(body);
+
+    std::vector<bool> is_exposed(body.variables.size());
+    for (const Value id : body.values()) {
+        if (is_pointer_to_variable(id)) is_exposed[index_of(body[body.argument(id, 0)].variable)] = true;
+    }
+    Builder entry(body, body[BlockId::Entry].first);
+    for (const VariableId id : body.variable_ids()) {
+        if (!is_exposed[index_of(id)] || !holds_references(body[id].type).value_or(true)) continue;
+        entry.call(SupportLibrary::method(shop.support.type("Checks"), "Expose"), {entry.unary(Opcode::ConvU, entry.address(id))});
+    }
 }
 
 void remove_dead_code(Body& body) {

@@ -4,8 +4,12 @@
 #include <utility>
 
 #include "analysis/generated_code.h"
+#include "ir/mentions.h"
 #include "transform/stack/candidates.h"
 #include "transform/stack/lowering.h"
+#include "transform/stack/models.h"
+#include "transform/stack/sequences.h"
+#include "transform/stack/simplify.h"
 #include "types/layout.h"
 
 namespace unheap::transform {
@@ -43,6 +47,14 @@ bool settle(Plan& plan) {
     return true;
 }
 
+void require_models_gone(const Body& body) {
+    all_mentions(body, {.method = [](const Method& method) {
+        const bool is_abstract_model = method.def->is_abstract() && is_generated(*method.def->owner);
+        if (is_abstract_model || needs_cloning(*method.def)) throw RewriteFault(fmt::format("the model {} is still called", method.def->name));
+        return true;
+    }});
+}
+
 // Writes the bodies. Where one of them can live nowhere, gives up what it needed, and gives false.
 bool try_lowering(Plan& plan) {
     Rewrite& rewrite = plan.rewrite;
@@ -54,6 +66,10 @@ bool try_lowering(Plan& plan) {
     Body original = std::exchange(rewrite.body, Lowering(plan, plan.root()).run());
     const Method* homeless = clones.place();
     if (homeless == nullptr) {
+        for (Body* body : clones.bodies()) {
+            settle_addresses(rewrite.shop, *body);
+            require_models_gone(*body);
+        }
         clones.commit();
         return true;
     }
@@ -70,34 +86,56 @@ bool try_lowering(Plan& plan) {
     return false;
 }
 
+// The call through which the user's code, in the root or in a callee, asked a model for the object.
+std::pair<const Context*, Value> request_for(const Object& object) {
+    const Context* context = object.context;
+    Value at = object.site;
+    for (; context->creator != nullptr && is_generated(*context->body().method->def->owner); context = context->creator) at = context->created_at;
+    return {context, at};
+}
+
+// Whether the input allocated something in this object's place.
+bool replaces_allocation(const Plan& plan, const Object& object) {
+    const Shape& shape = *object.shape;
+    if (is_model_shape(shape)) {
+        const auto [context, call] = request_for(object);
+        const Body& body = context->body();
+        const bool gives_sequence = signature_of(*body[call].method).result->is_interface() && !is_enumerator_request(*body[call].method);
+        const bool is_enumerator_of_heap = shape.type->is(generated_namespace, "CursorReader`2") &&
+                                           (plan.mask_of(*context, body.argument(call, 0)) & heap_bit) != 0;
+        return gives_sequence || (is_enumerator_of_heap && (is_enumerator_request(*body[call].method) || enumerates_on_heap(plan.rewrite.shop, body, call)));
+    }
+    // An iterator's GetEnumerator makes a second one only when it is enumerated twice.
+    const bool is_copy = shape.kind == ShapeKind::Object && object.context->body().method->owner == shape.type && is_state_machine(*shape.type->def);
+    return !shape.is_cached && !is_copy;
+}
+
 void record_outcomes(const Plan& plan, Rewrite& report) {
     for (unsigned number = first_object; number < plan.objects.size(); ++number) {
         const Object& object = plan.objects[number];
-        if (object.shape->is_cached) continue;
-        Value at = object.site;
-        for (const Context* context = object.context; context->creator != nullptr; context = context->creator) at = context->created_at;
+        const bool is_removed = (plan.on_stack() & bit_of(number)) != 0;
         const bool is_own = object.context->creator == nullptr;
-        if ((plan.on_stack() & bit_of(number)) == 0) {
-            if (is_own) report.left(at, object.reason);
+        if ((!is_removed && !is_own) || !replaces_allocation(plan, object)) continue;
+        if (!is_removed) {
+            report.left(object.site, object.reason);
             continue;
         }
-        const Type* type = object.shape->type;
-        // An iterator's GetEnumerator makes a second one only when it is enumerated twice.
-        if (type->def != nullptr && object.context->body().method->owner == type && is_state_machine(*type->def)) continue;
-        const bool is_model = type->def != nullptr && is_generated(*type->def);
+        Value at = object.site;
+        for (const Context* context = object.context; context->creator != nullptr; context = context->creator) at = context->created_at;
+        const Type* type = is_model_shape(*object.shape) ? nullptr : object.shape->type;
         Outcome& outcome = report.removed(at, type);
-        if (is_model) outcome.type = nullptr;
-        if (is_model) outcome.bytes.reset();
-        if (type->is_array() && object.length != unknown_length) outcome.bytes = array_size(type, object.length == 0 ? 0 : object.capacity);
-        const Context* maker = object.context;
-        while (maker->creator != nullptr && is_generated(*maker->body().method->def->owner) &&
-               is_generated(*maker->creator->body().method->def->owner)) {
-            maker = maker->creator;
+        if (type != nullptr && type->is_array() && object.length != unknown_length) {
+            outcome.bytes = array_size(type, object.length == 0 ? 0 : object.capacity);
         }
-        if (is_own) continue;
-        const MethodDef* method = maker->body().method->def;
-        outcome.made_in = is_generated(*method->owner) ? maker->creator->body()[maker->created_at].method->def : method;
+        const auto [asker, request] = request_for(object);
+        if (!is_own) outcome.made_in = asker == object.context ? asker->body().method->def : asker->body()[request].method->def;
     }
+}
+
+bool gains_something(const Plan& plan) {
+    bool gains = false;
+    for_each_object(plan.on_stack(), [&](unsigned object) { gains |= replaces_allocation(plan, plan.objects[object]); });
+    return gains;
 }
 
 }  // namespace
@@ -108,7 +146,7 @@ bool may_have_stack_objects(Workshop& shop, const Body& body) {
     for (const Value id : body.values()) {
         const Instruction& it = body[id];
         if (it.op < Op::NewArray || it.op > Op::CallVirtual || it.block == BlockId::None) continue;
-        if (it.is_call() && is_worth_specializing(shop, target, *it.method)) return true;
+        if (it.is_call() && (is_enumerator_request(*it.method) || is_worth_following(shop, target, body, id))) return true;
         if (it.type == nullptr || !it.type->is_reference() || is_given_away_at_once(body, id)) continue;
         if (it.is_call() ? may_return_new(shop, target, *it.method) : may_be_site(shop, target, body, id)) return true;
     }
@@ -121,7 +159,7 @@ void move_objects_to_stack(Rewrite& rewrite) {
     Plan plan(rewrite, root);
     // Outcomes name the instructions of the body as it was.
     Rewrite report{rewrite.shop, rewrite.target, {}, rewrite.pass};
-    while (settle(plan) && !try_lowering(plan)) {
+    while (settle(plan) && gains_something(plan) && !try_lowering(plan)) {
     }
     report.body = root.body;
     record_outcomes(plan, report);

@@ -1,0 +1,195 @@
+#include "transform/stack/sequences.h"
+
+#include <algorithm>
+
+#include "analysis/generated_code.h"
+#include "transform/stack/list_safety.h"
+#include "types/hierarchy.h"
+#include "types/inputs/framework_target.h"
+
+namespace unheap::transform::stack {
+namespace {
+
+using namespace ir;
+
+// As the support library's enum Traits has them.
+constexpr uint32_t unknown_source = 1, indexed = 2, indexed_list = 4, projected = 8, unguarded = 16, bare = 32,
+                   may_run_on_framework = 64;
+// The framework uses vector instructions, whose overflow differs from a loop's, only on longer arrays.
+constexpr int32_t shortest_vectorized_array = 16;
+constexpr unsigned max_chain_length = 32;
+
+bool is_support_type(const Type* type, std::string_view name) { return type->is(generated_namespace, name); }
+
+const Type* cursor_of(const Type* model) {
+    const auto parameters = generic_parameters(*model->def);
+    const auto found = std::ranges::find(parameters, "TCursor", &GenericParameter::name);
+    return found != parameters.end() ? model->arguments[static_cast<size_t>(found - parameters.begin())] : nullptr;
+}
+
+// Here `unguarded` only says that there may be a list.
+uint32_t traits_on_heap(const Type* cursor) {
+    if (is_support_type(cursor, "ArrayCursor`1")) return bare | indexed;
+    if (is_support_type(cursor, "ListCursor`1")) return bare | indexed_list | unguarded;
+    return is_support_type(cursor, "AnyCursor`1") ? bare | unknown_source | unguarded : bare;
+}
+
+uint32_t traits_of_chain(const Plan& plan, Mask source, const Type* cursor, unsigned length);
+
+uint32_t traits_of_object(const Plan& plan, const Object& object, unsigned length) {
+    const Shape& shape = *object.shape;
+    if (shape.kind == ShapeKind::Array) return indexed | (object.length >= 0 && object.length < shortest_vectorized_array ? 0 : bare);
+    if (!is_model_shape(shape)) return is_state_machine(*shape.type->def) ? 0 : unknown_source | bare;
+    const Type* kind = base_of(shape.type);
+    if (is_support_type(kind, "Streaming`1")) return 0;
+    if (is_support_type(kind, "Counting`1")) return indexed;
+    const bool filters = is_support_type(kind, "Filtering`1"), projects = is_support_type(kind, "Projecting`1");
+    if (!filters && !projects && !is_support_type(kind, "Slicing`1")) return unknown_source;
+    const uint32_t inner = traits_of_chain(plan, object.slots[0], cursor_of(shape.type), length + 1) & ~bare;
+    return filters ? inner & unguarded : inner | (projects ? projected : 0);
+}
+
+uint32_t traits_of_chain(const Plan& plan, Mask source, const Type* cursor, unsigned length) {
+    if (length > max_chain_length) return unknown_source | unguarded;
+    source = plan.resolved(source);
+    uint32_t traits = (source & heap_bit) != 0 ? traits_on_heap(cursor) : 0;
+    for_each_object(source, [&](unsigned object) { traits |= traits_of_object(plan, plan.objects[object], length); });
+    return traits;
+}
+
+// Whether a callback of the chain, or `callback`, may change a list.
+bool callbacks_may_change_lists(const Plan& plan, Mask source, Mask callback) {
+    bool may_change = false;
+    for_each_object(plan.reachable_from(source), [&](unsigned number) {
+        const Object& object = plan.objects[number];
+        for (size_t slot = 0; is_model_shape(*object.shape) && slot < object.slots.size(); ++slot) {
+            if (object.shape->fields[slot]->type->is_delegate()) callback |= plan.resolved(object.slots[slot]);
+        }
+    });
+    for_each_object(callback, [&](unsigned object) {
+        const Binding& binding = plan.objects[object].shape->binding;
+        may_change |= binding.function == nullptr || (binding.is_virtual && !is_final(*binding.function)) ||
+                      may_change_a_list(plan.rewrite.shop, *binding.function->def);
+    });
+    return may_change || (callback & heap_bit) != 0;
+}
+
+// The next instruction that does something, across jumps.
+Value next_effect(const Body& body, Value from) {
+    for (int steps = 0; steps < 16; ++steps) {
+        const Instruction& it = body[from];
+        if (it.op != Op::Jump && it.op != Op::LoadVariable && it.op != Op::StoreVariable) return from;
+        from = it.op == Op::Jump ? body[body.successors(it.block)[0]].first : it.next;
+    }
+    return Value::None;
+}
+
+// A catch inside the enumerator's life could ask for another step after an exception.
+bool catches_between(const Body& body, RegionId inner, RegionId outer) {
+    return std::ranges::any_of(body.regions, [&](const Region& handler) {
+        const bool catches = handler.kind == RegionKind::Catch || handler.kind == RegionKind::FilteredCatch;
+        return catches && body.is_within(inner, handler.guarded) && !body.is_within(outer, handler.guarded);
+    });
+}
+
+// Whether `step` can run again, without `request` running first, after it has said that nothing is left.
+bool steps_past_the_end(const Body& body, Value request, Value step, BlockId exit) {
+    std::vector<bool> seen(body.blocks.size());
+    for (std::vector<BlockId> pending{exit}; !pending.empty();) {
+        const BlockId block = pending.back();
+        pending.pop_back();
+        if (block == body[request].block || seen[index_of(block)]) continue;
+        if (block == body[step].block) return true;
+        seen[index_of(block)] = true;
+        std::ranges::copy(body.successors(block), std::back_inserter(pending));
+    }
+    return false;
+}
+
+bool is_loop_from(const Body& body, Value request, Value step) {
+    if (step == Value::None || body[step].op != Op::CallVirtual || body[step].method->def->name != "MoveNext") return false;
+    const Instruction& test = body[body[step].next];
+    if (test.op != Op::Branch || test.argument_count != 1 || body.argument(body[step].next, 0) != step) return false;
+    const auto targets = body.successors(test.block);
+    const bool loops_if_taken = test.opcode == Opcode::Brtrue;
+    const Value read = next_effect(body, body[targets[loops_if_taken ? 0 : 1]].first);
+    return read != Value::None && body[read].op == Op::CallVirtual && body[read].method->def->name == "get_Current" &&
+           !catches_between(body, body[test.block].region, body[body[request].block].region) &&
+           !steps_past_the_end(body, request, step, targets[loops_if_taken ? 1 : 0]);
+}
+
+}  // namespace
+
+bool is_intrinsic_named(const Method& method, std::string_view name) { return method.is(generated_namespace, "Intrinsics", name); }
+
+bool dispatches_on_first_argument(const Body& body, Value call) {
+    const Instruction& it = body[call];
+    if (it.op == Op::NewObject || it.argument_count == 0 || !body[body.argument(call, 0)].type->is_reference()) return false;
+    return signature_of(*it.method).has_this() || is_intrinsic_named(*it.method, "Read");
+}
+
+bool is_model_shape(const Shape& shape) { return shape.kind == ShapeKind::Object && is_generated(*shape.type->def); }
+
+const Method* reader_maker(const Rewrite& rewrite, const Method& read, const Shape* shape) {
+    const Type* readers = rewrite.shop.support.type("Readers");
+    const TypeList element = read.arguments.first(1);
+    if (shape == nullptr) return SupportLibrary::method(readers, "OfHeap", read.arguments);
+    if (shape->type == vector_of(element[0])) return SupportLibrary::method(readers, "OfArray", element);
+    if (shape->kind != ShapeKind::Object) return nullptr;
+    if (!is_model_shape(*shape)) return is_state_machine(*shape->type->def) ? SupportLibrary::method(readers, "OfIterator", element) : nullptr;
+    const Method* maker = SupportLibrary::method(readers, "OfSequence", element);
+    return is_instance_of(shape->type, signature_of(*maker).parameters[0]) == Answer::Yes ? maker : nullptr;
+}
+
+uint32_t traits_of(const Plan& plan, Mask source, Mask callback, const Type* cursor) {
+    uint32_t traits = traits_of_chain(plan, source, cursor, 0);
+    if ((traits & unguarded) != 0 && !callbacks_may_change_lists(plan, source, callback)) traits &= ~unguarded;
+    if (framework_target_of(plan.rewrite.target.module()).family != FrameworkFamily::Core) traits |= may_run_on_framework;
+    return traits;
+}
+
+bool is_enumerator_request(const Method& method) { return method.is("System.Collections.Generic", "IEnumerable`1", "GetEnumerator"); }
+
+bool is_plain_foreach(const Body& body, const Uses& uses, Value call) {
+    const auto stores = uses.of(call);
+    if (stores.size() != 1 || body[stores[0]].op != Op::StoreVariable || body[body[stores[0]].variable].address_taken) return false;
+    // The compiler gives loops that follow each other one variable, so each store must start a loop.
+    const VariableId enumerator = body[stores[0]].variable;
+    size_t loops = 0, steps = 0, reads = 0;
+    const auto is_enumerator = [&](Value value) { return body[value].op == Op::LoadVariable && body[value].variable == enumerator; };
+    for (const Value access : uses.of(enumerator)) {
+        if (body[access].op == Op::StoreVariable) {
+            const Value step = next_effect(body, access);
+            if (!is_loop_from(body, access, step) || !is_enumerator(body.argument(step, 0))) return false;
+            ++loops;
+            continue;
+        }
+        for (const Value user : uses.of(access)) {
+            const std::string_view name = body[user].op == Op::CallVirtual ? body[user].method->def->name : "";
+            const bool is_in_finally = body[body[body[user].block].region].kind == RegionKind::Finally;
+            steps += name == "MoveNext" ? 1 : 0;
+            reads += name == "get_Current" ? 1 : 0;
+            if (name != "MoveNext" && name != "get_Current" && !(is_in_finally && (name == "Dispose" || body[user].op == Op::Branch))) {
+                return false;
+            }
+        }
+    }
+    const auto disposes = [&](const Region& region) { return region.kind == RegionKind::Finally && is_enumerator(body[region.entry].first); };
+    return steps == loops && reads == loops && static_cast<size_t>(std::ranges::count_if(body.regions, disposes)) == loops;
+}
+
+bool enumerates_on_heap(const Workshop& shop, const Body& body, Value call) {
+    const Method& method = *body[call].method;
+    if (body[call].argument_count < 2 || !method.owner->is("System.Linq", "Enumerable") || shop.support.models_of(*method.def).empty()) {
+        return false;
+    }
+    const Type* result = signature_of(method.def->self).result;
+    if (result->is_interface()) return false;
+    // From .NET 9 on, the searches go through arrays and lists as spans.
+    const Type* source = body[body.argument(call, 0)].type;
+    const std::string_view name = method.def->name;
+    const bool has_span_path = !name.starts_with("M") && name != "Sum" && shop.universe.runtime() <= Runtime::Net9;
+    return !has_span_path || !(source->is_array() || source->is("System.Collections.Generic", "List`1"));
+}
+
+}  // namespace unheap::transform::stack
