@@ -17,7 +17,8 @@ namespace {
 using namespace ir;
 
 constexpr size_t max_inlined_instructions = 24;
-constexpr uint16_t inlining_flags = impl_flag::no_inlining | impl_flag::aggressive_inlining | impl_flag::aggressive_optimization;
+constexpr uint16_t inlining_flags =
+    impl_flag::no_inlining | impl_flag::aggressive_inlining | impl_flag::aggressive_optimization;
 
 bool has_static_constructor(const TypeDef& def) {
     return std::ranges::any_of(methods_of(def), &MethodDef::is_static_constructor);
@@ -60,7 +61,8 @@ struct FlattenedGenerics {
 
     explicit FlattenedGenerics(const MethodDef& root) {
         Universe& universe = root.assembly().universe();
-        const TypeList all = universe.variables(TypeKind::MethodVariable, root.owner->generic_count + root.generic_count);
+        const TypeList all =
+            universe.variables(TypeKind::MethodVariable, root.owner->generic_count + root.generic_count);
         into_clone = {all.first(root.owner->generic_count), all.subspan(root.owner->generic_count)};
         std::ranges::copy(root.self.owner->arguments, std::back_inserter(arguments));
         std::ranges::copy(root.self.arguments, std::back_inserter(arguments));
@@ -81,7 +83,8 @@ bool mentions_variables(const Body& body) {
         return is_closed(method.owner) && std::ranges::all_of(method.arguments, is_closed);
     };
     return signature_of(*body.method).result->open ||
-           !all_mentions(body, {is_closed, is_closed, [&](const Field& field) { return is_closed(field.owner); }, method_is_closed});
+           !all_mentions(body, {is_closed, is_closed, [&](const Field& field) { return is_closed(field.owner); },
+                                method_is_closed});
 }
 
 }  // namespace
@@ -94,7 +97,8 @@ std::string_view why_not_clonable(const Workshop& shop, const Assembly& target, 
     if (home.is_support_library()) return shop.support.is_usable(target, def) ? "" : "the target framework is too old";
     if (&home != &target) {
         if (is_framework_code(*def.owner)) return "it is passed to the framework";
-        if (!home.is_input() || home.is_reference_assembly()) return "it is passed to an assembly that is not being optimized";
+        if (!home.is_input() || home.is_reference_assembly())
+            return "it is passed to an assembly that is not being optimized";
         if (has_static_constructor(home.type_def(1))) return "it is passed to a module with an initializer";
     }
     constexpr uint16_t special_code = impl_flag::synchronized | impl_flag::no_optimization | impl_flag::async;
@@ -115,8 +119,8 @@ bool depends_on_its_place(const Body& body) {
 
 const Method* Clones::declare(const Method& original, const Type* result, TypeList parameters) {
     AddedCode& added = rewrite_.shop.added;
-    const MethodDef& declared =
-        added.add_method(added.host(rewrite_.target, nullptr), original.def->name, {.result = result, .parameters = parameters});
+    const MethodDef& declared = added.add_method(added.host(rewrite_.target, nullptr), original.def->name,
+                                                 {.result = result, .parameters = parameters});
     clones_.push_back({&original, &declared.self});
     return &declared.self;
 }
@@ -170,7 +174,8 @@ void Clones::inline_small_callees(Body& body, const TypeDef& place) {
         const bool is_wanted = body[call].op == Op::Call && &callee.body != &body &&
                                (callee.original->def->impl_flags & impl_flag::no_inlining) == 0 &&
                                live_instruction_count(callee.body) <= max_inlined_instructions;
-        if (is_wanted && can_inline(callee.body) && may_run_in(place, callee.body)) inline_call(body, call, callee.body);
+        if (is_wanted && can_inline(callee.body) && may_run_in(place, callee.body))
+            inline_call(body, call, callee.body);
     });
 }
 
@@ -250,7 +255,8 @@ void Clones::commit() {
     }
     const auto call_added = [&](Body& body) {
         for_each_call(body, [&](Value call, const Clone& callee) {
-            body[call].method = instantiate(*callee.added, callee.host->self, callee.is_generic ? generics.arguments : TypeList());
+            body[call].method =
+                instantiate(*callee.added, callee.host->self, callee.is_generic ? generics.arguments : TypeList());
         });
     };
     call_added(rewrite_.body);

@@ -1,7 +1,7 @@
 // Static copies of callees, specialised for one method.
 //
-// A pass writes them in the terms of that method's own generic variables. Where each one lives, and whether it has to be
-// generic, is settled when all are written.
+// A pass writes them in the terms of that method's own generic variables. Where each one lives, and whether it has to
+// be generic, is settled when all are written.
 #pragma once
 
 #include <deque>

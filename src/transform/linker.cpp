@@ -1,9 +1,9 @@
 #include "transform/linker.h"
 
 #include <algorithm>
-#include <utility>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
+#include <utility>
 
 #include "ir/import.h"
 #include "ir/mentions.h"
@@ -59,7 +59,8 @@ private:
         for (const FieldDef& field : fields_of(def)) {
             if ((field.flags & field_flag::literal) != 0) continue;
             added.fields.push_back(&field);
-            if (find_attribute(field, {"System", "ThreadStaticAttribute"})) added.thread_static_fields.push_back(&field);
+            if (find_attribute(field, {"System", "ThreadStaticAttribute"}))
+                added.thread_static_fields.push_back(&field);
         }
         edits_.types.push_back(added);
         for (const FieldDef* field : added.fields) reach(field_of(*field)->type);

@@ -100,7 +100,8 @@ void keep_within_growth_budget(const Workshop& shop, std::vector<Attempt>& attem
         if (!attempt.changed() || attempt.rewrite->added_instructions == 0) continue;
         const uint64_t measured = shop.options.measured_bytes ? shop.options.measured_bytes(*attempt.method) : 0;
         const auto removed = static_cast<double>(std::ranges::count_if(attempt.rewrite->outcomes, &Outcome::removed));
-        ranked.push_back({{measured, removed / static_cast<double>(attempt.rewrite->added_instructions)}, attempt.rewrite.get()});
+        ranked.push_back(
+            {{measured, removed / static_cast<double>(attempt.rewrite->added_instructions)}, attempt.rewrite.get()});
     }
     std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.first; });
     size_t budget = std::max(growth_allowance, static_cast<size_t>(max_growth * static_cast<double>(il_size)));
@@ -116,7 +117,8 @@ void keep_within_growth_budget(const Workshop& shop, std::vector<Attempt>& attem
 
 // One outcome for each allocation: that of the pass that removed it, or else the first reason.
 void append_outcomes(std::vector<Outcome>& all, std::vector<Outcome> outcomes) {
-    std::ranges::stable_sort(outcomes, {}, [](const Outcome& outcome) { return std::pair(outcome.offset, !outcome.removed()); });
+    std::ranges::stable_sort(outcomes, {},
+                             [](const Outcome& outcome) { return std::pair(outcome.offset, !outcome.removed()); });
     for (const Outcome& outcome : outcomes) {
         const bool is_told = !all.empty() && all.back().method == outcome.method && all.back().offset == outcome.offset;
         if (outcome.removed() || !is_told) all.push_back(outcome);

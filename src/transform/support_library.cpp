@@ -30,7 +30,8 @@ struct FrameworkName {
 FrameworkName parse_framework_name(std::string_view text) {
     const size_t colons = std::min(text.find("::"), text.size());
     const size_t dot = text.rfind('.', colons);
-    return {text.substr(0, dot), text.substr(dot + 1, colons - dot - 1), text.substr(std::min(colons + 2, text.size()))};
+    return {text.substr(0, dot), text.substr(dot + 1, colons - dot - 1),
+            text.substr(std::min(colons + 2, text.size()))};
 }
 
 const Assembly& load_support_library(Universe& universe) {
@@ -47,12 +48,12 @@ public:
     bool run(const MethodDef& start) {
         methods_.push_back(&start);
         const auto type_passes = [&](const Type* type) { return has(type); };
-        const ir::MentionTests tests{
-            type_passes, type_passes,
-            [&](const Field& field) {
-                return !field.def->missing && has(field.owner) && (is_ours(*field.def->owner) || target_has(target_, field));
-            },
-            [&](const Method& method) { return has(method); }};
+        const ir::MentionTests tests{type_passes, type_passes,
+                                     [&](const Field& field) {
+                                         return !field.def->missing && has(field.owner) &&
+                                                (is_ours(*field.def->owner) || target_has(target_, field));
+                                     },
+                                     [&](const Method& method) { return has(method); }};
         for (size_t next = 0; next < methods_.size(); ++next) {
             const MethodDef& method = *methods_[next];
             if (!has(method.self.owner) || !has(signature_of(method.self).result)) return false;
@@ -71,7 +72,8 @@ private:
         if (!std::ranges::all_of(type->arguments, [&](const Type* argument) { return has(argument); })) return false;
         if (type->def == nullptr) return true;
         if (!is_ours(*type->def)) return target_has(target_, &type->def->bare);
-        return std::ranges::all_of(fields_of(*type->def), [&](const FieldDef& field) { return has(field_of(field)->type); });
+        return std::ranges::all_of(fields_of(*type->def),
+                                   [&](const FieldDef& field) { return has(field_of(field)->type); });
     }
 
     bool has(const Method& method) {

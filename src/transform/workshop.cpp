@@ -36,12 +36,15 @@ Outcome outcome_at(const Rewrite& rewrite, ir::Value site, const Type* type) {
 }  // namespace
 
 Workshop::Workshop(const Scanner& analyses, OptimizeOptions chosen)
-    : universe(analyses.universe()), scanner(analyses), options(std::move(chosen)), support(universe), added(universe) {}
+    : universe(analyses.universe()),
+      scanner(analyses),
+      options(std::move(chosen)),
+      support(universe),
+      added(universe) {}
 
 bool Workshop::is_excluded(const MethodDef& method) const {
-    return std::ranges::any_of(options.excluded, [&](const std::string& pattern) {
-        return method_glob_matches(pattern, full_name(method));
-    });
+    return std::ranges::any_of(
+        options.excluded, [&](const std::string& pattern) { return method_glob_matches(pattern, full_name(method)); });
 }
 
 bool Workshop::is_skipped(std::string_view pass) const { return std::ranges::count(options.skipped, pass) != 0; }
@@ -51,7 +54,9 @@ size_t Workshop::next_state_slot() {
     return count++;
 }
 
-Outcome& Rewrite::removed(ir::Value site, const Type* type) { return outcomes.emplace_back(outcome_at(*this, site, type)); }
+Outcome& Rewrite::removed(ir::Value site, const Type* type) {
+    return outcomes.emplace_back(outcome_at(*this, site, type));
+}
 
 void Rewrite::left(ir::Value site, std::string_view reason) {
     outcomes.emplace_back(outcome_at(*this, site, nullptr)).reason = reason;

@@ -3,7 +3,6 @@
 
 #include <mutex>
 
-
 #include "support/error.h"
 #include "transform/added_code.h"
 #include "transform/optimize.h"

@@ -28,28 +28,13 @@ struct CalleeCache {
     ConcurrentMap<InvokeKey, std::shared_ptr<const Callee>> invokes;
 };
 
-// `cache ?? (cache = new D(target, function))`, where the target is null or the one instance of a class of lambdas.
-Value cached_lambda_load(const Body& body, const Uses& uses, Value creation) {
-    const auto users = uses.of(creation);
-    if (users.size() != 2 || body[users[0]].op != Op::StoreStatic || body[users[1]].op != Op::StoreVariable) return Value::None;
-    const Field* cache = body[users[0]].field;
-    const VariableId joined = body[users[1]].variable;
-    const auto accesses = uses.of(joined);
-    if (!is_delegate_cache(*cache->def) || body[joined].kind != VariableKind::Temporary || accesses.size() != 3) {
-        return Value::None;
-    }
-    const Instruction& target = body[body.argument(creation, 0)];
-    if (target.op != Op::Null && (target.op != Op::LoadStatic || target.field->def->name != "<>9")) return Value::None;
-    const auto stores_cached = [&](Value access) {
-        if (body[access].op != Op::StoreVariable) return false;
-        const Value stored = body.argument(access, 0);
-        const BlockId block = body[access].block;
-        return body[stored].op == Op::LoadStatic && body[stored].field == cache && uses.of(stored).size() == 2 &&
-               body.terminator(block).op == Op::Branch && body.terminator(block).opcode == Opcode::Brtrue &&
-               body.argument(body[block].last, 0) == stored && body.successors(block)[1] == body[creation].block;
-    };
-    const auto load = std::ranges::find(accesses, Op::LoadVariable, [&](Value access) { return body[access].op; });
-    return std::ranges::any_of(accesses, stores_cached) && load != accesses.end() ? *load : Value::None;
+void add_cache(Callee& callee, const LambdaCache& cache) {
+    const Body& body = callee.body;
+    callee.caches.push_back(cache);
+    for (const Value id : body.code(body[cache.creation].block)) callee.roles[index_of(id)] = Role::CacheFill;
+    for (const Value id : {cache.read, cache.keep, body[body[cache.read].block].last})
+        callee.roles[index_of(id)] = Role::CacheFill;
+    callee.has_sites |= cache.closure != Value::None;
 }
 
 void assign_roles(Workshop& shop, const Assembly& target, Callee& callee, const Uses& uses, bool is_root) {
@@ -61,15 +46,16 @@ void assign_roles(Workshop& shop, const Assembly& target, Callee& callee, const 
         callee.has_tail_calls |= (instruction.prefixes & prefix::tail) != 0;
         const Frequency frequency = frequencies[index_of(instruction.block)];
         Role role = Role::None;
-        Value subject = id;
+        std::optional<LambdaCache> cache;
         if (may_be_site(shop, target, body, id)) {
             role = Role::Site;
-            if (instruction.op == Op::NewObject && instruction.type->is_delegate()) {
-                if (const Value load = cached_lambda_load(body, uses, id); load != Value::None) {
-                    role = Role::CachedLambda;
-                    subject = load;
-                }
-            }
+            if (instruction.op == Op::NewObject && instruction.type->is_delegate())
+                cache = find_lambda_cache(body, uses, id);
+            // A static method that is closed over null has a target that the cache does not show.
+            if (cache && cache->closure == Value::None && binding_of(body, id).has_target &&
+                binding_of(body, id).function->def->is_static())
+                continue;
+            if (cache) role = Role::CachedLambda;
         } else if (instruction.is_call() && is_enumerator_request(*instruction.method)) {
             if (body.constraint(id) == nullptr && is_plain_foreach(body, uses, id)) role = Role::Loop;
         } else if (instruction.is_call() && is_worth_following(shop, target, body, id)) {
@@ -79,10 +65,12 @@ void assign_roles(Workshop& shop, const Assembly& target, Callee& callee, const 
         } else if (instruction.is_call() && may_return_new(shop, target, *instruction.method)) {
             role = Role::Promising;
         }
-        const bool is_rare = frequency == Frequency::Throw || (frequency == Frequency::Once && role != Role::CachedLambda);
+        const Value subject = cache ? cache->result : id;
+        const bool is_rare =
+            frequency == Frequency::Throw || (frequency == Frequency::Once && role != Role::CachedLambda);
         if (role == Role::None || is_rare || surely_escapes(shop, target, body, uses, subject, is_root)) continue;
         callee.roles[index_of(subject)] = role;
-        callee.has_sites |= role != Role::CachedLambda;
+        cache ? add_cache(callee, *cache) : void(callee.has_sites = true);
     }
 }
 
@@ -132,7 +120,6 @@ Callee make_invoke(Workshop& shop, const Assembly& target, const Binding& bindin
     } else if (function->def->is_static()) {
         arguments.erase(arguments.begin());
     } else if (binding.function != nullptr) {
-        // A lambda that captures nothing never looks at its receiver.
         arguments[0] = builder.null();
     }
     const bool dispatches = binding.is_virtual || binding.function == nullptr;
@@ -154,7 +141,8 @@ Callee prepare_root(Workshop& shop, const Assembly& target, Body body) {
 
 const Callee& prepare_callee(Workshop& shop, const Assembly& target, const Method& method) {
     return *shop.state<CalleeCache>().methods.get({&target, &method}, [&] {
-        return std::make_shared<const Callee>(analyse_callee(shop, target, prepare_for_cloning(shop, target, method), false));
+        return std::make_shared<const Callee>(
+            analyse_callee(shop, target, prepare_for_cloning(shop, target, method), false));
     });
 }
 
@@ -164,18 +152,28 @@ const Callee& prepare_invoke(Workshop& shop, const Assembly& target, const Bindi
         key, [&] { return std::make_shared<const Callee>(make_invoke(shop, target, binding)); });
 }
 
-Value creation_of_cached_lambda(const Body& body, Value load) {
-    for (const Value id : body.values()) {
-        const Instruction& store = body[id];
-        if (store.block == BlockId::None || store.op != Op::StoreVariable || store.variable != body[load].variable) continue;
-        if (body[body.argument(id, 0)].op == Op::NewObject) return body.argument(id, 0);
-    }
-    return Value::None;
+const LambdaCache& Callee::cache_of(Value value) const {
+    return *std::ranges::find_if(caches, [&](const LambdaCache& cache) {
+        const bool is_test = value == cache.read || value == cache.keep || value == body[body[cache.read].block].last;
+        return is_test || value == cache.result ||
+               (role(value) == Role::CacheFill && body[value].block == body[cache.creation].block);
+    });
+}
+
+Value Callee::target_of(Value site) const {
+    return role(site) == Role::CachedLambda ? cache_of(site).closure : body.argument(site, 0);
+}
+
+Binding binding_of(const Callee& callee, Value site) {
+    if (callee.role(site) != Role::CachedLambda) return binding_of(callee.body, site);
+    const LambdaCache& cache = callee.cache_of(site);
+    Binding binding = binding_of(callee.body, cache.creation);
+    // A lambda that captures nothing never looks at its receiver.
+    if (cache.closure == Value::None && !binding.function->def->is_static()) binding.has_target = false;
+    return binding;
 }
 
 Binding binding_of(const Body& body, Value site) {
-    const bool is_cached = body[site].op != Op::NewObject;
-    if (is_cached) site = creation_of_cached_lambda(body, site);
     const Method* invoke = find_method(body[site].type, "Invoke");
     if (invoke == nullptr || body[site].argument_count != 2) return {};
     const Value target = body.argument(site, 0);
@@ -190,8 +188,7 @@ Binding binding_of(const Body& body, Value site) {
     const size_t taken = signature_of(*function).parameters.size() + (is_static ? 0 : 1);
     const size_t given = signature_of(*invoke).parameters.size();
     if (taken != given + 1 && (taken != given || !is_static)) return {};
-    if (is_cached && is_static && taken != given) return {};
-    return {body[site].type, function, is_virtual, taken == given + 1 && !is_cached};
+    return {body[site].type, function, is_virtual, taken == given + 1};
 }
 
 }  // namespace unheap::transform::stack

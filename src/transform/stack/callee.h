@@ -1,6 +1,7 @@
 // A body that is ready for the analysis, with what can be said about it without knowing its caller.
 #pragma once
 
+#include "transform/stack/lambda_caches.h"
 #include "transform/workshop.h"
 
 namespace unheap::transform::stack {
@@ -9,6 +10,7 @@ enum class Role : uint8_t {
     None,
     Site,          // Makes an object that may go on the stack.
     CachedLambda,  // Gives a delegate from the compiler's cache, whose target is therefore known.
+    CacheFill,     // Reads or fills that cache, and is dropped where the delegate is not made.
     Promising,     // A call that is worth following even without such an object among its arguments.
     Loop,          // The GetEnumerator of a `foreach`.
 };
@@ -19,12 +21,17 @@ struct Callee {
     std::vector<Role> roles;        // By value.
     std::vector<bool> throws;       // By block: every path from there does.
     std::vector<bool> starts_null;  // By variable: it may be read before it is written.
+    std::vector<LambdaCache> caches;
     bool is_clonable = true;
     bool has_sites = false;
     bool has_tail_calls = false;
     const Field* delegate_target = nullptr;  // In an Invoke: the field of its first parameter that holds the target.
 
     Role role(ir::Value value) const { return roles[ir::index_of(value)]; }
+    // For a CachedLambda or a CacheFill.
+    const LambdaCache& cache_of(ir::Value value) const;
+    // The target of a delegate that is a Site or a CachedLambda.
+    ir::Value target_of(ir::Value site) const;
     bool is_on_throwing_path(ir::Value value) const { return throws[ir::index_of(body[value].block)]; }
 };
 
@@ -43,10 +50,10 @@ struct Binding {
     bool operator==(const Binding&) const = default;
 };
 
-// For a delegate's NewObject, or the value of a CachedLambda; its function is null where it is of a kind not handled.
-Binding binding_of(const ir::Body& body, ir::Value site);
-// The NewObject behind a CachedLambda.
-ir::Value creation_of_cached_lambda(const ir::Body& body, ir::Value load);
+// For a delegate's NewObject. The function is null where it is of a kind that is not handled.
+Binding binding_of(const ir::Body& body, ir::Value creation);
+// For a Site or a CachedLambda.
+Binding binding_of(const Callee& callee, ir::Value site);
 
 // `static R Invoke(D self, A a) => function(self.target, a)`. Without a function, `=> self(a)`.
 const Callee& prepare_invoke(Workshop& shop, const Assembly& target, const Binding& binding);

@@ -82,7 +82,8 @@ bool is_surely_on_heap(const Body& body, Value value, bool is_root) {
 bool call_keeps(Workshop& shop, const Assembly& target, const Body& body, Value call, Value value, bool is_root) {
     const Method& method = *body[call].method;
     if (body[call].op == Op::NewObject && method.owner->is_delegate()) return false;
-    if (body[call].op != Op::NewObject && signature_of(method).has_this() && body.argument(call, 0) == value) return false;
+    if (body[call].op != Op::NewObject && signature_of(method).has_this() && body.argument(call, 0) == value)
+        return false;
     if (has_special_handling(shop, *method.def) || needs_cloning(*method.def)) return false;
     if (body[call].op == Op::NewObject) return !may_be_site(shop, target, body, call);
     if (body[call].op == Op::Call && !has_visible_code(target, *method.def)) return true;
@@ -92,7 +93,8 @@ bool call_keeps(Workshop& shop, const Assembly& target, const Body& body, Value 
         const bool may_be_ours = receiver->is_array() || shop.support.stand_in_for(*method.def->owner) != nullptr;
         return !has_visible_code(target, *method.def) && !method.def->missing && !may_be_ours;
     }
-    return is_surely_on_heap(body, body.argument(call, 0), is_root) && (method.owner->is_delegate() || !is_exact(receiver));
+    return is_surely_on_heap(body, body.argument(call, 0), is_root) &&
+           (method.owner->is_delegate() || !is_exact(receiver));
 }
 
 bool returns_new(Workshop& shop, const Assembly& target, const MethodDef& method, unsigned depth);
@@ -107,8 +109,9 @@ bool computes_new_result(Workshop& shop, const MethodDef& method, unsigned depth
         const Instruction& it = body[id];
         const bool makes = it.op == Op::Box || it.op == Op::NewArray || it.op == Op::NewObject || it.is_call();
         if (!makes || it.type == nullptr || !any_eventual_use(body, uses, id, is_return)) continue;
-        const bool is_new = it.is_call() ? depth > 0 && returns_new(shop, target, *it.method->def, depth - 1)
-                                         : may_be_site(shop, target, body, id) || (it.op == Op::Box && it.operand_type->is_variable());
+        const bool is_new =
+            it.is_call() ? depth > 0 && returns_new(shop, target, *it.method->def, depth - 1)
+                         : may_be_site(shop, target, body, id) || (it.op == Op::Box && it.operand_type->is_variable());
         if (is_new && !surely_escapes(shop, target, body, uses, id, false)) return true;
     }
     return false;
@@ -119,8 +122,9 @@ bool returns_new(Workshop& shop, const Assembly& target, const MethodDef& method
     if ((!result->is_reference() && !result->is_variable()) || result->primitive == ElementType::String) return false;
     if (method.assembly().is_support_library() && needs_cloning(method)) return true;
     if (!has_visible_code(target, method)) {
-        return std::ranges::any_of(shop.support.models_of(method),
-                                   [&](const MethodDef* model) { return returns_new(shop, target, *model, search_depth); });
+        return std::ranges::any_of(shop.support.models_of(method), [&](const MethodDef* model) {
+            return returns_new(shop, target, *model, search_depth);
+        });
     }
     return remembered(shop.state<CandidateMemo>().returns_new[method], depth,
                       [&] { return computes_new_result(shop, method, depth); });
@@ -143,7 +147,8 @@ bool computes_boxing(Workshop& shop, const MethodDef& method, unsigned depth) {
             !surely_escapes(shop, target, body, uses, id, false)) {
             return true;
         }
-        const bool passes_variable = it.is_call() && (it.method->owner->open || std::ranges::any_of(it.method->arguments, &Type::open));
+        const bool passes_variable =
+            it.is_call() && (it.method->owner->open || std::ranges::any_of(it.method->arguments, &Type::open));
         if (passes_variable && depth > 0 && boxes_variable(shop, target, *it.method->def, depth - 1)) return true;
     }
     return false;
@@ -173,8 +178,10 @@ bool may_be_site(Workshop& shop, const Assembly& target, const Body& body, Value
     if (it.type->is_delegate()) return binding_of(body, instruction).function != nullptr;
     if (shop.support.stand_in_for(*it.type->def) != nullptr) return true;
     for (const Type* at = it.type; at != nullptr && at->primitive != ElementType::Object; at = base_of(at)) {
-        const bool has_fixed_layout = (at->def->flags & (type_flag::sequential_layout | type_flag::explicit_layout)) != 0;
-        if (!is_open_to_us(target, *at->def) || has_fixed_layout || (at->def->flags & type_flag::import) != 0) return false;
+        const bool has_fixed_layout =
+            (at->def->flags & (type_flag::sequential_layout | type_flag::explicit_layout)) != 0;
+        if (!is_open_to_us(target, *at->def) || has_fixed_layout || (at->def->flags & type_flag::import) != 0)
+            return false;
     }
     return it.type->primitive == ElementType::End && !may_have_finalizer(it.type);
 }
@@ -191,10 +198,12 @@ bool is_worth_specializing(Workshop& shop, const Assembly& target, const Method&
 
 bool is_worth_following(Workshop& shop, const Assembly& target, const Body& body, Value call) {
     const Method& method = *body[call].method;
-    return needs_cloning(*method.def) || enumerates_on_heap(shop, body, call) || is_worth_specializing(shop, target, method);
+    return needs_cloning(*method.def) || enumerates_on_heap(shop, body, call) ||
+           is_worth_specializing(shop, target, method);
 }
 
-bool surely_escapes(Workshop& shop, const Assembly& target, const Body& body, const Uses& uses, Value value, bool is_root) {
+bool surely_escapes(Workshop& shop, const Assembly& target, const Body& body, const Uses& uses, Value value,
+                    bool is_root) {
     return any_eventual_use(body, uses, value, [&](Value user, Value carrier) {
         switch (body[user].op) {
             case Op::Throw:
@@ -203,7 +212,8 @@ bool surely_escapes(Workshop& shop, const Assembly& target, const Body& body, co
             case Op::Return: return is_root;
             case Op::StoreField:
             case Op::StoreElement:
-                return body.arguments(user).back() == carrier && is_surely_on_heap(body, body.argument(user, 0), is_root);
+                return body.arguments(user).back() == carrier &&
+                       is_surely_on_heap(body, body.argument(user, 0), is_root);
             case Op::Call:
             case Op::CallVirtual:
             case Op::NewObject: return call_keeps(shop, target, body, user, carrier, is_root);
@@ -222,8 +232,10 @@ bool may_recurse(const MethodDef& method) {
             if (info_of(instruction.opcode).operand != OperandKind::Method) continue;
             const MethodDef* callee = method.assembly().method(instruction.token())->def;
             // A virtual method of the same name may well be the one that this overrides.
-            if (callee == &method || (callee->is_virtual() && method.is_virtual() && callee->name == method.name)) return true;
-            const bool is_new = callee->has_body() && &callee->assembly() == &method.assembly() && std::ranges::count(reached, callee) == 0;
+            if (callee == &method || (callee->is_virtual() && method.is_virtual() && callee->name == method.name))
+                return true;
+            const bool is_new = callee->has_body() && &callee->assembly() == &method.assembly() &&
+                                std::ranges::count(reached, callee) == 0;
             if (is_new && reached.size() < max_methods) reached.push_back(callee);
         }
     }

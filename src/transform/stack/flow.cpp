@@ -37,6 +37,9 @@ void FlowVisitor::visit(Value id) {
     const Instruction& it = body_[id];
     const Role role = context_.callee->role(id);
     if (role == Role::Site || role == Role::CachedLambda) return visit_site(id);
+    if (role == Role::CacheFill &&
+        (plan_.on_stack() & bit_of(plan_.object_at(context_, context_.callee->cache_of(id).result))) != 0)
+        return;
     switch (it.op) {
         case Op::Integer: return;
         case Op::Null: return give(id, null_bit);
@@ -74,7 +77,9 @@ void FlowVisitor::visit(Value id) {
             return give(id, argument(id, 0) | argument(id, 1));
         case Op::VirtualFunctionAddress:
             // The delegate that is made of it answers for its target.
-            if (context_.callee->role(it.next) == Role::Site && body_[it.next].argument_count == 2 && body_.argument(it.next, 1) == id) return;
+            if (context_.callee->role(it.next) == Role::Site && body_[it.next].argument_count == 2 &&
+                body_.argument(it.next, 1) == id)
+                return;
             break;
         default: break;
     }
@@ -97,7 +102,8 @@ void FlowVisitor::visit_site(Value id) {
         construct(id, number);
     } else if (object.shape->binding.has_target) {
         const bool checks_null = !object.shape->binding.function->def->is_static();
-        plan_.merge(plan_.objects[number].slots[0], argument(id, 0) & (checks_null ? ~null_bit : ~Mask{0}));
+        plan_.merge(plan_.objects[number].slots[0],
+                    mask(context_.callee->target_of(id)) & (checks_null ? ~null_bit : ~Mask{0}));
     } else if (it.op == Op::NewObject) {
         escape_arguments(id, "it is used in a way that is not understood");
     }
@@ -115,7 +121,8 @@ void FlowVisitor::store_variable(Value id) {
 // A byref or a span that is stored can be followed only into one of the method's own variables.
 void FlowVisitor::store_through(Value address, Mask borrowed) {
     while (body_[address].op == Op::FieldAddress) address = body_.argument(address, 0);
-    if (body_[address].op != Op::VariableAddress) return plan_.escape(borrowed, "a reference into it is stored elsewhere");
+    if (body_[address].op != Op::VariableAddress)
+        return plan_.escape(borrowed, "a reference into it is stored elsewhere");
     plan_.merge(context_.variables[index_of(body_[address].variable)], objects_in(borrowed));
 }
 
@@ -174,8 +181,9 @@ void FlowVisitor::access_element(Value id, Op op, const Type* element, Mask arra
         if (element == nullptr) return;
         const Type* actual = shape.type->element;
         // Stores and addresses are checked against the array's type at run time; here that has to be certain.
-        bool fits = actual == element || (!actual->is_reference() && actual->stack == element->stack && actual->stack != StackKind::Struct &&
-                                          inline_size(actual) == inline_size(element));
+        bool fits =
+            actual == element || (!actual->is_reference() && actual->stack == element->stack &&
+                                  actual->stack != StackKind::Struct && inline_size(actual) == inline_size(element));
         if (actual->is_reference() && op != Op::ElementAddress) {
             fits = !stores || body_[stored].op == Op::Null || is_instance_of(body_[stored].type, actual) == Answer::Yes;
         }
@@ -197,7 +205,8 @@ void FlowVisitor::cast(Value id) {
         if (answer == Answer::Maybe) return plan_.escape(bit_of(object), "a cast depends on a type that is not known");
         if (answer == Answer::Yes) return give(id, it.op == Op::UnboxAny ? anything_else : bit_of(object));
         if (it.op == Op::IsInstance) return give(id, null_bit);
-        if (shape.kind == ShapeKind::Delegate || (shape.kind == ShapeKind::Object && sample_maker(plan_.rewrite) == nullptr)) {
+        if (shape.kind == ShapeKind::Delegate ||
+            (shape.kind == ShapeKind::Object && sample_maker(plan_.rewrite) == nullptr)) {
             plan_.escape(bit_of(object), "a cast of it can fail");
         }
     });
@@ -216,7 +225,8 @@ void FlowVisitor::compare(Value id) {
     }
     for (const Shape& shape : plan_.shapes) {
         const bool has_identity = !shape.is_cached && !is_model_shape(shape);
-        if (!is_with_null && !has_identity) plan_.escape((mask(left) | mask(right)) & shape.members, "its identity is compared");
+        if (!is_with_null && !has_identity)
+            plan_.escape((mask(left) | mask(right)) & shape.members, "its identity is compared");
     }
 }
 

@@ -22,7 +22,8 @@ constexpr int max_model_repeats = 4;
 constexpr std::string_view unknown_callee = "it is passed to a virtual method or a delegate whose target is not known";
 
 bool is_immutable_box(const Shape& shape) {
-    return shape.kind == ShapeKind::Box && (shape.type->stack != StackKind::Struct || shape.type->is("System", "Decimal"));
+    return shape.kind == ShapeKind::Box &&
+           (shape.type->stack != StackKind::Struct || shape.type->is("System", "Decimal"));
 }
 
 // An enum converts to a number as its underlying type does.
@@ -61,7 +62,8 @@ Route& FlowVisitor::route_for(Value call, const Shape* shape, int lent_argument)
     auto found = std::ranges::find_if(context_.routes, [&](const Route& route) {
         return route.call == call && route.shape == shape && route.lent_argument == lent_argument;
     });
-    Route& route = found != context_.routes.end() ? *found : context_.routes.emplace_back(Route{call, shape, lent_argument});
+    Route& route =
+        found != context_.routes.end() ? *found : context_.routes.emplace_back(Route{call, shape, lent_argument});
     route.round = plan_.round;
     return route;
 }
@@ -73,7 +75,8 @@ bool FlowVisitor::is_promising(Value call) const {
 
 // Gives up on a model, and on the callers within the support library, whose code may not be used as it is.
 void FlowVisitor::give_up_model() {
-    for (Context* model = &context_; model->creator != nullptr && model->body().method->def->assembly().is_support_library();
+    for (Context* model = &context_;
+         model->creator != nullptr && model->body().method->def->assembly().is_support_library();
          model = model->creator) {
         plan_.abandon(*model, "the framework may take a short cut that a plain loop would not");
     }
@@ -82,7 +85,8 @@ void FlowVisitor::give_up_model() {
 void FlowVisitor::exclude_traits(Value id) {
     const auto excluded = static_cast<uint32_t>(body_[body_.argument(id, 0)].integer);
     route_for(id, nullptr).action = Action::Nothing;
-    if ((traits_of(plan_, argument(id, 1), argument(id, 2), body_[id].method->arguments[0]) & excluded) != 0) give_up_model();
+    if ((traits_of(plan_, argument(id, 1), argument(id, 2), body_[id].method->arguments[0]) & excluded) != 0)
+        give_up_model();
 }
 
 void FlowVisitor::read_source(const CallView& call, Route& route) {
@@ -93,7 +97,8 @@ void FlowVisitor::read_source(const CallView& call, Route& route) {
 
 void FlowVisitor::call(Value id) {
     const Instruction& it = body_[id];
-    if (it.op == Op::NewObject && it.type->is_reference() && is_generated(*it.method->def->owner) && context_.creator != nullptr) {
+    if (it.op == Op::NewObject && it.type->is_reference() && is_generated(*it.method->def->owner) &&
+        context_.creator != nullptr) {
         return give_up_model();
     }
     const bool is_in_model = context_.creator != nullptr && body_.method->def->assembly().is_support_library();
@@ -102,14 +107,17 @@ void FlowVisitor::call(Value id) {
     for (const Value value : body_.arguments(id)) involved |= mask(value);
     const bool has_receiver = dispatches_on_first_argument(body_, id);
     const Mask receiver = has_receiver ? argument(id, 0) : heap_bit;
-    const bool reaches_heap_path = (receiver & heap_bit) != 0 || (it.op == Op::Call && (receiver & null_bit) != 0 && signature_of(*it.method).has_this());
+    const bool reaches_heap_path = (receiver & heap_bit) != 0 || (it.op == Op::Call && (receiver & null_bit) != 0 &&
+                                                                  signature_of(*it.method).has_this());
     if (objects_in(involved) == 0 && !is_promising(id)) {
         if (it.type != nullptr && reaches_heap_path) give(id, anything_else);
         return;
     }
-    const bool reconstructs = it.op != Op::NewObject && has_receiver && it.method->def->is_constructor() && !initializes(body_.argument(id, 0));
+    const bool reconstructs = it.op != Op::NewObject && has_receiver && it.method->def->is_constructor() &&
+                              !initializes(body_.argument(id, 0));
     if ((it.prefixes & prefix::tail) != 0 || reconstructs) {
-        escape_arguments(id, reconstructs ? "it is used in a way that is not understood" : "it is passed to a tail call");
+        escape_arguments(id,
+                         reconstructs ? "it is used in a way that is not understood" : "it is passed to a tail call");
         if (it.type != nullptr) give(id, anything_else);
         return;
     }
@@ -138,7 +146,8 @@ void FlowVisitor::pass_borrows(Value id, Mask lent) {
     if (body_[id].type != nullptr && borrows(body_[id].type)) give(id, borrowed_besides(Value::None));
     for (const Value value : arguments) {
         const Type* type = body_[value].type;
-        if (type->element != nullptr && !type->is_array() && borrows(type->element)) store_through(value, borrowed_besides(value));
+        if (type->element != nullptr && !type->is_array() && borrows(type->element))
+            store_through(value, borrowed_besides(value));
     }
 }
 
@@ -148,7 +157,8 @@ void FlowVisitor::construct(Value id, unsigned object) {
     pass_borrows(id, 0);
     view.masks.insert(view.masks.begin(), bit_of(object));
     view.types.insert(view.types.begin(), shape.type);
-    const Method* constructor = shape.behavior == shape.type ? body_[id].method : stand_in_method(shape, *body_[id].method);
+    const Method* constructor =
+        shape.behavior == shape.type ? body_[id].method : stand_in_method(shape, *body_[id].method);
     const std::string_view refusal =
         constructor != nullptr ? enter(view, route_for(id, &shape), *constructor) : "it is made by the framework";
     if (!refusal.empty()) plan_.escape(bit_of(object), refusal);
@@ -160,19 +170,23 @@ void FlowVisitor::call_on_shape(CallView call, const Shape& shape) {
     Route& route = route_for(call.id, &shape);
     if (is_intrinsic_named(method, "Read")) return read_source(call, route);
     if (is_enumerator_request(method) && (is_model_shape(shape) || shape.kind == ShapeKind::Array)) {
-        if (context_.callee->role(call.id) != Role::Loop) return keep(call, route, "its enumerator is used otherwise than by foreach");
+        if (context_.callee->role(call.id) != Role::Loop)
+            return keep(call, route, "its enumerator is used otherwise than by foreach");
         if (shape.kind == ShapeKind::Array && call_model(call, route, &method)) return;
     }
-    if (method.owner->primitive == ElementType::Object && (method.def->is_constructor() || method.def->name == "GetType")) {
+    if (method.owner->primitive == ElementType::Object &&
+        (method.def->is_constructor() || method.def->name == "GetType")) {
         route.action = method.def->is_constructor() ? Action::Nothing : Action::GetType;
         if (it.type != nullptr) give(call.id, heap_bit);
         // Models have no type that the program could know.
-        if (route.action == Action::GetType && is_model_shape(shape)) plan_.escape(call.masks[0], "its type is asked for");
+        if (route.action == Action::GetType && is_model_shape(shape))
+            plan_.escape(call.masks[0], "its type is asked for");
         return;
     }
     if (shape.kind == ShapeKind::Array && call_on_array(call, route)) return;
     if (shape.kind == ShapeKind::Delegate && method.owner->is_delegate() && method.def->name == "Invoke") {
-        const std::string_view refusal = enter(call, route, prepare_invoke(plan_.rewrite.shop, plan_.rewrite.target, shape.binding));
+        const std::string_view refusal =
+            enter(call, route, prepare_invoke(plan_.rewrite.shop, plan_.rewrite.target, shape.binding));
         if (!refusal.empty()) keep(call, route, refusal);
         return;
     }
@@ -181,7 +195,8 @@ void FlowVisitor::call_on_shape(CallView call, const Shape& shape) {
         target = stand_in_method(shape, *target);
     }
     if (target == nullptr) return keep(call, route, "it is passed to the framework");
-    if (shape.kind == ShapeKind::Box && !target->owner->is_interface()) return call_on_box(std::move(call), route, target);
+    if (shape.kind == ShapeKind::Box && !target->owner->is_interface())
+        return call_on_box(std::move(call), route, target);
     call_method(call, route, target, true);
 }
 
@@ -215,10 +230,12 @@ void FlowVisitor::call_on_box(CallView call, Route& route, const Method* target)
         if (call_model(call, route, target) || (is_own && enter(call, route, *target).empty())) return;
     }
     // A constrained call of an inherited method boxes a copy. The JIT knows an enum's GetHashCode.
-    const bool may_copy = is_immutable_box(*route.shape) && context_.callee->is_on_throwing_path(call.id) && target->def->name == "ToString";
+    const bool may_copy = is_immutable_box(*route.shape) && context_.callee->is_on_throwing_path(call.id) &&
+                          target->def->name == "ToString";
     const bool is_number = is_of_enum && converts_to_number(*it.method);
     const bool is_free = is_own || is_number || (is_of_enum && target->def->name == "GetHashCode");
-    if (it.op != Op::CallVirtual || (!is_free && !may_copy)) return plan_.escape(box, "an inherited method needs the box");
+    if (it.op != Op::CallVirtual || (!is_free && !may_copy))
+        return plan_.escape(box, "an inherited method needs the box");
     keep(call, route, "it is passed to the framework");
     route.action = Action::OnValue;
     route.constraint = is_number ? underlying_type(type) : type;
@@ -302,7 +319,8 @@ void FlowVisitor::pass_handles(const CallView& call, const Method& model) {
 
 bool FlowVisitor::initialize_array(const CallView& call, Route& route) {
     const Mask array = call.masks[0];
-    if (!std::has_single_bit(array) || objects_in(array) == 0 || body_[body_.argument(call.id, 1)].op != Op::FieldToken) return false;
+    if (!std::has_single_bit(array) || objects_in(array) == 0 || body_[body_.argument(call.id, 1)].op != Op::FieldToken)
+        return false;
     const Object& object = plan_.objects[static_cast<size_t>(std::countr_zero(array))];
     if (object.shape->kind != ShapeKind::Array || object.length == unknown_length) return false;
     const Type* element = object.shape->type->element;
@@ -356,7 +374,8 @@ void FlowVisitor::lend(const CallView& call, size_t position) {
 
 std::string_view FlowVisitor::enter(const CallView& call, Route& route, const Method& method) {
     const Rewrite& rewrite = plan_.rewrite;
-    if (route.context != nullptr && route.context->body().method == &method) return enter(call, route, *route.context->callee);
+    if (route.context != nullptr && route.context->body().method == &method)
+        return enter(call, route, *route.context->callee);
     if (method.def->assembly().is_support_library() && (method.def->impl_flags & impl_flag::no_inlining) != 0) {
         return "it is passed to the framework";
     }
@@ -391,11 +410,13 @@ Context* FlowVisitor::context_for(const CallView& call, const Route& route, cons
     const MethodDef& method = *callee.body.method->def;
     int repeats_left = is_generated(*method.owner) ? max_model_repeats : 1;
     for (Context* ancestor = &context_; ancestor->creator != nullptr; ancestor = ancestor->creator) {
-        if (ancestor->callee == &callee && !ancestor->is_lent && route.lent_argument < 0 && --repeats_left == 0) return ancestor;
+        if (ancestor->callee == &callee && !ancestor->is_lent && route.lent_argument < 0 && --repeats_left == 0)
+            return ancestor;
     }
     // Each call of a factory has its own objects, which may then be alive together.
     const Type* result = signature_of(*callee.body.method).result;
-    const bool hands_out = (callee.has_sites && method.is_constructor()) || (result->is_reference() && (callee.has_sites || is_generated(*method.owner)));
+    const bool hands_out = (callee.has_sites && method.is_constructor()) ||
+                           (result->is_reference() && (callee.has_sites || is_generated(*method.owner)));
     const bool is_shared = !hands_out && route.lent_argument < 0;
     std::vector<Mask> key;
     for (size_t position = 0; position < call.masks.size(); ++position) {
@@ -415,7 +436,8 @@ Context* FlowVisitor::context_for(const CallView& call, const Route& route, cons
     context.shared_for = std::move(key);
     context.is_shared = is_shared;
     context.is_lent = route.lent_argument >= 0;
-    context.is_specialized = is_worth_specializing(rewrite.shop, rewrite.target, *callee.body.method) || needs_cloning(method);
+    context.is_specialized =
+        is_worth_specializing(rewrite.shop, rewrite.target, *callee.body.method) || needs_cloning(method);
     return &context;
 }
 

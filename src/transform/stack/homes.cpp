@@ -36,13 +36,15 @@ void mark_needed_contexts(Plan& plan) {
         // A part of a model is needed if the model is.
         const bool is_part_of_model = context.creator != nullptr && needs_cloning(*context.body().method->def) &&
                                       context.creator->body().method->def->assembly().is_support_library();
-        context.is_needed = context.creator == nullptr || boxes || is_part_of_model || plan.passed_objects(context) != 0 || (context.result & plan.on_stack()) != 0;
+        context.is_needed = context.creator == nullptr || boxes || is_part_of_model ||
+                            plan.passed_objects(context) != 0 || (context.result & plan.on_stack()) != 0;
     }
     for (bool changed = true; std::exchange(changed, false);) {
         for (Context& context : plan.contexts) {
             if (context.is_needed || !context.is_specialized) continue;
             for_each_clone_call(plan, context, [&](const Route& route) {
-                context.is_needed |= route.context->is_specialized && route.context->is_needed && route.context->round == plan.round;
+                context.is_needed |=
+                    route.context->is_specialized && route.context->is_needed && route.context->round == plan.round;
             });
             changed |= context.is_needed;
         }
@@ -51,7 +53,8 @@ void mark_needed_contexts(Plan& plan) {
     std::vector<Context*> reached{&plan.root()};
     for (size_t next = 0; next < reached.size(); ++next) {
         for_each_clone_call(plan, *reached[next], [&](const Route& route) {
-            if (route.context->is_needed && std::ranges::count(reached, route.context) == 0) reached.push_back(route.context);
+            if (route.context->is_needed && std::ranges::count(reached, route.context) == 0)
+                reached.push_back(route.context);
         });
     }
     for (Context& context : plan.contexts) {
@@ -68,7 +71,9 @@ void drop_idle_lambdas(Plan& plan) {
     for (const Context& context : plan.contexts) {
         if (!context.is_needed || context.creator == nullptr) continue;
         const bool is_generated_code = is_generated(*context.body().method->def->owner);
-        if (is_generated_code && (needs_cloning(*context.body().method->def) || ((plan.passed_objects(context) | context.result) & others) != 0)) useful |= plan.passed_objects(context);
+        if (is_generated_code && (needs_cloning(*context.body().method->def) ||
+                                  ((plan.passed_objects(context) | context.result) & others) != 0))
+            useful |= plan.passed_objects(context);
         for (const Mask variable : context.variables) useful |= (variable & others) != 0 ? variable : 0;
     }
     for (const Mask variable : plan.root().variables) useful |= (variable & others) != 0 ? variable : 0;
@@ -94,10 +99,12 @@ void find_births(Plan& plan) {
             const auto add = [&](Value instruction, Mask objects) {
                 if (objects == 0) return;
                 const auto known = std::ranges::find(context->births, instruction, &Birth::instruction);
-                (known != context->births.end() ? *known : context->births.emplace_back(Birth{instruction, 0})).objects |= objects;
+                (known != context->births.end() ? *known : context->births.emplace_back(Birth{instruction, 0}))
+                    .objects |= objects;
                 made |= objects;
             };
-            for (const auto& [site, object] : context->objects) add(site, bit_of(object) & plan.on_stack() & ~plan.cached_lambdas());
+            for (const auto& [site, object] : context->objects)
+                add(site, bit_of(object) & plan.on_stack() & ~plan.cached_lambdas());
             for_each_clone_call(plan, *context, [&](const Route& route) { add(route.call, route.context->exported); });
             if (made == context->made) continue;
             changed = true;
@@ -114,7 +121,11 @@ void find_births(Plan& plan) {
 class ReuseCheck {
 public:
     ReuseCheck(Plan& plan, Context& context)
-        : plan_(plan), context_(context), body_(context.body()), graph_(body_, Edges::Exceptional), live_(context.births.size()) {}
+        : plan_(plan),
+          context_(context),
+          body_(context.body()),
+          graph_(body_, Edges::Exceptional),
+          live_(context.births.size()) {}
 
     void run() {
         if (!any_birth_repeats()) return;
@@ -139,7 +150,8 @@ private:
         const std::vector<bool> in_cycle = graph_.blocks_in_cycles();
         Mask seen = 0;
         return std::ranges::any_of(context_.births, [&](const Birth& birth) {
-            return in_cycle[index_of(body_[birth.instruction].block)] || (std::exchange(seen, seen | birth.objects) & birth.objects) != 0;
+            return in_cycle[index_of(body_[birth.instruction].block)] ||
+                   (std::exchange(seen, seen | birth.objects) & birth.objects) != 0;
         });
     }
 
@@ -154,8 +166,10 @@ private:
                 if (live.empty() || live.back().holder != holder) live.push_back({holder, mask, !type->is_reference()});
             });
         };
-        for (const VariableId id : body_.variable_ids()) follow(id, {.variable = id}, context_.variables[index_of(id)], body_[id].type);
-        for (const Value id : context_.callee->order) follow(id, {.value = id}, context_.values[index_of(id)], body_[id].type);
+        for (const VariableId id : body_.variable_ids())
+            follow(id, {.variable = id}, context_.variables[index_of(id)], body_[id].type);
+        for (const Value id : context_.callee->order)
+            follow(id, {.value = id}, context_.values[index_of(id)], body_[id].type);
     }
 
     // What the callers can reach counts as reachable throughout.

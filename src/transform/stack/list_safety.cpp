@@ -24,7 +24,8 @@ struct ListSafetyMemo {
 bool is_plain_data(const Type* type) {
     if (type->element != nullptr) return is_plain_data(type->element);
     if (type->is_enum() || type->primitive != ElementType::End) return type->primitive != ElementType::Object;
-    return type->is_value_type() && is_framework_code(*type->def) && std::ranges::all_of(type->arguments, is_plain_data);
+    return type->is_value_type() && is_framework_code(*type->def) &&
+           std::ranges::all_of(type->arguments, is_plain_data);
 }
 
 bool is_known_collection(const Type* type) {
@@ -40,13 +41,16 @@ bool is_harmless_query(const Body& body, Value call) {
             return it.op == Op::NewObject || (is_cached && is_delegate_cache(*it.field->def)) ||
                    (it.op == Op::LoadVariable && body[it.variable].kind == VariableKind::Temporary);
         }
-        return is_known_collection(it.type) || is_plain_data(it.type) || (it.is_call() && it.method->owner->is("System.Linq", "Enumerable"));
+        return is_known_collection(it.type) || is_plain_data(it.type) ||
+               (it.is_call() && it.method->owner->is("System.Linq", "Enumerable"));
     };
-    constexpr std::array<std::string_view, 11> without_comparers = {"All", "Any", "Count", "First", "FirstOrDefault", "Range",
-                                                                    "Select", "Skip", "Sum", "Take", "Where"};
+    constexpr std::array<std::string_view, 11> without_comparers = {
+        "All", "Any", "Count", "First", "FirstOrDefault", "Range", "Select", "Skip", "Sum", "Take", "Where"};
     const Method& method = *body[call].method;
-    const bool compares_numbers = (method.def->name == "Max" || method.def->name == "Min") && is_plain_data(body[call].type);
-    return (compares_numbers || std::ranges::count(without_comparers, method.def->name) != 0) && std::ranges::all_of(body.arguments(call), is_seen);
+    const bool compares_numbers =
+        (method.def->name == "Max" || method.def->name == "Min") && is_plain_data(body[call].type);
+    return (compares_numbers || std::ranges::count(without_comparers, method.def->name) != 0) &&
+           std::ranges::all_of(body.arguments(call), is_seen);
 }
 
 bool is_harmless_framework_call(const Body& body, Value call) {
@@ -54,10 +58,13 @@ bool is_harmless_framework_call(const Body& body, Value call) {
     const Type* owner = method.owner;
     const std::string_view name = method.def->name;
     if (owner->is("System.Linq", "Enumerable")) return is_harmless_query(body, call);
-    if (body[call].op == Op::NewObject && (owner->is_delegate() || owner->def->name.ends_with("Exception"))) return true;
-    if (owner->is("System.Collections.Generic", "List`1")) return name == "get_Count" || name == "get_Item" || name == "GetEnumerator";
+    if (body[call].op == Op::NewObject && (owner->is_delegate() || owner->def->name.ends_with("Exception")))
+        return true;
+    if (owner->is("System.Collections.Generic", "List`1"))
+        return name == "get_Count" || name == "get_Item" || name == "GetEnumerator";
     if (owner->primitive == ElementType::Object) return name == ".ctor" || name == "GetType";
-    const bool only_reads = name.starts_with("get_") || name == "MoveNext" || name == "GetValueOrDefault" || name == ".ctor";
+    const bool only_reads =
+        name.starts_with("get_") || name == "MoveNext" || name == "GetValueOrDefault" || name == ".ctor";
     if (owner->is_value_type() && only_reads && owner->def->name_space != "System.Threading.Tasks") return true;
     const bool computes = is_plain_data(owner) || owner->is("System", "Math") || owner->is("System", "MathF");
     return computes && std::ranges::all_of(signature_of(method).parameters, is_plain_data);
@@ -72,8 +79,11 @@ bool follow_calls(const Body& body, std::vector<const MethodDef*>& reached) {
         const Method* callee = it.method;
         if (const Type* constraint = body.constraint(id)) {
             callee = constraint->is_value_type() ? resolve_virtual(constraint, callee) : nullptr;
-            if (callee != nullptr && callee->def->name == "Dispose" && callee->owner->def->name == "Enumerator" && is_framework_code(*callee->def->owner)) continue;
-        } else if ((it.op == Op::CallVirtual || it.op == Op::VirtualFunctionAddress) && (!is_final(*callee) || callee->owner->is_delegate())) {
+            if (callee != nullptr && callee->def->name == "Dispose" && callee->owner->def->name == "Enumerator" &&
+                is_framework_code(*callee->def->owner))
+                continue;
+        } else if ((it.op == Op::CallVirtual || it.op == Op::VirtualFunctionAddress) &&
+                   (!is_final(*callee) || callee->owner->is_delegate())) {
             return false;
         }
         if (callee == nullptr || callee->def->missing) return false;

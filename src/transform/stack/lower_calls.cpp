@@ -13,14 +13,16 @@ using namespace ir;
 
 const Route* Lowering::route_of(Value call, const Shape* shape, int lent_argument) const {
     const auto found = std::ranges::find_if(context_.routes, [&](const Route& route) {
-        return route.call == call && route.shape == shape && route.lent_argument == lent_argument && plan_.is_taken(route);
+        return route.call == call && route.shape == shape && route.lent_argument == lent_argument &&
+               plan_.is_taken(route);
     });
     return found != context_.routes.end() ? &*found : nullptr;
 }
 
 bool Lowering::calls_clone(Value call) const {
     const Route* route = route_of(call, nullptr);
-    return route != nullptr && (route->action == Action::Nothing || (route->action == Action::Clone && route->context->is_needed));
+    return route != nullptr &&
+           (route->action == Action::Nothing || (route->action == Action::Clone && route->context->is_needed));
 }
 
 Value Lowering::lower_call(Value id) {
@@ -36,22 +38,26 @@ Value Lowering::lower_call(Value id) {
         const Route* route = route_of(id, nullptr);
         if (route == nullptr) return call_as_written(id, all);
         const bool replaces_call = route->action == Action::Model || calls_clone(id);
-        if (replaces_call && it.op == Op::CallVirtual && receiver != Value::None) support("Checks", "NotNull", {receiver});
+        if (replaces_call && it.op == Op::CallVirtual && receiver != Value::None)
+            support("Checks", "NotNull", {receiver});
         return follow_route(id, *route, std::move(all));
     };
     if (!dispatches_on_first_argument(source_, id)) return on_heap(Value::None);
-    return dispatch(id, {it.op == Op::Call && signature_of(*it.method).has_this() ? Cases::GoesToHeap : Cases::IsChecked,
-                         [&](const Place& place) {
-                             const Route& route = *route_of(id, place.shape);
-                             if (route.action != Action::Clone && route.action != Action::Model) return call_on_place(id, route, place);
-                             std::vector<Operand> all = operands();
-                             all[0] = place.whole;
-                             const Method& callee = route.action == Action::Clone ? *route.context->body().method : *route.method;
-                             const Type* receiver = signature_of(callee).has_this() ? this_type(callee) : signature_of(callee).parameters[0];
-                             if (receiver->stack == StackKind::ByRef) all[0] = {place.address, {}};
-                             return follow_route(id, route, std::move(all));
-                         },
-                         on_heap});
+    return dispatch(
+        id, {it.op == Op::Call && signature_of(*it.method).has_this() ? Cases::GoesToHeap : Cases::IsChecked,
+             [&](const Place& place) {
+                 const Route& route = *route_of(id, place.shape);
+                 if (route.action != Action::Clone && route.action != Action::Model)
+                     return call_on_place(id, route, place);
+                 std::vector<Operand> all = operands();
+                 all[0] = place.whole;
+                 const Method& callee = route.action == Action::Clone ? *route.context->body().method : *route.method;
+                 const Type* receiver =
+                     signature_of(callee).has_this() ? this_type(callee) : signature_of(callee).parameters[0];
+                 if (receiver->stack == StackKind::ByRef) all[0] = {place.address, {}};
+                 return follow_route(id, route, std::move(all));
+             },
+             on_heap});
 }
 
 Value Lowering::follow_route(Value id, const Route& route, std::vector<Operand> operands) {
@@ -59,7 +65,9 @@ Value Lowering::follow_route(Value id, const Route& route, std::vector<Operand> 
     if (route.action == Action::Clone && (route.context->is_needed || route.shape != nullptr)) {
         const Context& callee = *route.context;
         const Value value = call_clone(id, callee, operands);
-        return has_result ? result(id, {value, form_of(plan_, callee.result, signature_of(*callee.body().method).result)}) : Value::None;
+        return has_result
+                   ? result(id, {value, form_of(plan_, callee.result, signature_of(*callee.body().method).result)})
+                   : Value::None;
     }
     if (route.action == Action::Nothing) return Value::None;
     if (route.action == Action::Model) {
@@ -68,7 +76,8 @@ Value Lowering::follow_route(Value id, const Route& route, std::vector<Operand> 
     }
     if (route.action == Action::Initialize) {
         const Object& array = plan_.objects[static_cast<size_t>(std::countr_zero(operands[0].form.mask))];
-        const uint32_t bytes = array.length == 0 ? 0 : array.capacity * inline_size(array.shape->type->element).value_or(0);
+        const uint32_t bytes =
+            array.length == 0 ? 0 : array.capacity * inline_size(array.shape->type->element).value_or(0);
         const Value data = out().static_address(source_[source_.argument(id, 1)].field);
         constexpr uint8_t unaligned = 1 << prefix::unaligned_shift;
         out().add({.op = Op::CopyBlock, .prefixes = unaligned}, {operands[0].value, data, out().integer(bytes)});
@@ -111,7 +120,8 @@ Value Lowering::call_model(const Method& model, const std::vector<Operand>& oper
         const Operand& given = operands[arguments.size()];
         const Passing passing = passing_of(parameter);
         const Value value = passing == Passing::AsItIs ? given.value : as_handle(given);
-        arguments.push_back(passing == Passing::AsArrayHandle ? support("ArrayHandle`1", "Of", {value}, parameter->arguments) : value);
+        arguments.push_back(
+            passing == Passing::AsArrayHandle ? support("ArrayHandle`1", "Of", {value}, parameter->arguments) : value);
     }
     return out().call(&model, arguments);
 }
@@ -121,7 +131,8 @@ Value Lowering::call_as_written(Value id, const std::vector<Operand>& operands) 
     const Type* object = out().primitive(ElementType::Object);
     std::vector<Value> arguments;
     for (const Operand& given : operands) {
-        const Cases copy{Cases::GoesToHeap, [&](const Place& box) { return copy_to_heap(box); }, [](Value heap) { return heap; }};
+        const Cases copy{Cases::GoesToHeap, [&](const Place& box) { return copy_to_heap(box); },
+                         [](Value heap) { return heap; }};
         arguments.push_back(given.form.kind == Form::Heap ? given.value : dispatch(given, object, object, copy));
     }
     const Value value = out().repeat(id, arguments);
@@ -134,7 +145,9 @@ Value Lowering::lend(Value id, const Context& callback, const Operand& delegate,
     // The loans of each call, in each instance of a generic method, are kept apart by a type of their own.
     std::vector<const Type*> variables(root.owner->arguments.begin(), root.owner->arguments.end());
     std::ranges::copy(root.arguments, std::back_inserter(variables));
-    const StructPlan marker{original(id).method->def->name, nullptr, static_cast<uint16_t>(variables.size()),
+    const StructPlan marker{original(id).method->def->name,
+                            nullptr,
+                            static_cast<uint16_t>(variables.size()),
                             {{"unused", out().primitive(ElementType::U1)}}};
     const Type* site = instantiate(shop.added.add_struct(plan_.rewrite.target, marker), variables);
 
@@ -142,19 +155,23 @@ Value Lowering::lend(Value id, const Context& callback, const Operand& delegate,
     const Field* field = SupportLibrary::field(body_[loan].type, "Callback");
     const Value handle = as_handle(delegate);
     out().store(loan, support("Lender`1", "Lend", {handle}, {&site, 1}));
-    choose(nullptr, Opcode::Brtrue, {out().load(field, out().load(loan))}, [] { return Value::None; }, [&] {
-        const Value owner = out().load(loan);
-        const Value target = out().load(loan);
-        out().store(field, owner, out().new_object(find_method(type, ".ctor"), {target, out().function_address(callback.clone)}));
-        return Value::None;
-    });
+    choose(
+        nullptr, Opcode::Brtrue, {out().load(field, out().load(loan))}, [] { return Value::None; },
+        [&] {
+            const Value owner = out().load(loan);
+            const Value target = out().load(loan);
+            out().store(field, owner,
+                        out().new_object(find_method(type, ".ctor"), {target, out().function_address(callback.clone)}));
+            return Value::None;
+        });
     const auto lent = [&] {
         const Value value = out().load(field, out().load(loan));
         body_[value].type = type;
         return value;
     };
     if ((delegate.form.mask & anything_else) == 0) return lent();
-    return choose(type, Opcode::Brtrue, {handle_part(handle, "Tag")}, lent, [&] { return handle_part(handle, "Heap", type); });
+    return choose(type, Opcode::Brtrue, {handle_part(handle, "Tag")}, lent,
+                  [&] { return handle_part(handle, "Heap", type); });
 }
 
 Value Lowering::call_on_place(Value id, const Route& route, const Place& place) {
@@ -167,7 +184,11 @@ Value Lowering::call_on_place(Value id, const Route& route, const Place& place) 
             return out().call(from_handle, {out().type_token(place.shape->type)});
         }
         case Action::Access:
-            return access_element(id, name == "Get" ? Op::LoadElement : name == "Set" ? Op::StoreElement : Op::ElementAddress, place);
+            return access_element(id,
+                                  name == "Get"   ? Op::LoadElement
+                                  : name == "Set" ? Op::StoreElement
+                                                  : Op::ElementAddress,
+                                  place);
         case Action::Dimension: {
             Value length = dimension_of(place, name == "get_Length" ? 0 : source_[source_.argument(id, 1)].integer);
             for (int dimension = 1; name == "get_Length" && dimension < place.shape->type->index; ++dimension) {

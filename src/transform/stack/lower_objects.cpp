@@ -3,6 +3,7 @@
 #include "ir/edit.h"
 #include "transform/stack/casts.h"
 #include "transform/stack/lowering.h"
+#include "transform/stack/sequences.h"
 #include "types/layout.h"
 
 namespace unheap::transform::stack {
@@ -27,16 +28,24 @@ const Field* twin_field(const Plan& plan, const Shape& shape, size_t slot) {
 
 bool Lowering::is_affected(Value id) const {
     const Instruction& it = original(id);
-    const auto has_changed = [&](Value value) { return objects_in(context_.values[index_of(value)]) != 0 && form(value).kind != Form::Heap; };
+    const auto has_changed = [&](Value value) {
+        return objects_in(context_.values[index_of(value)]) != 0 && form(value).kind != Form::Heap;
+    };
     if (has_changed(id) || std::ranges::any_of(source_.arguments(id), has_changed)) return true;
     if (it.op == Op::StoreVariable) return form(it.variable).kind != Form::Heap;
-    if (it.op == Op::Return) return form_of(plan_, context_.result, signature_of(*source_.method).result).kind != Form::Heap;
+    if (it.op == Op::Return)
+        return form_of(plan_, context_.result, signature_of(*source_.method).result).kind != Form::Heap;
     if (it.op == Op::VirtualFunctionAddress) return surviving_object(plan_, context_, it.next) != 0;
-    return (it.is_call() || it.op == Op::NewObject) && calls_clone(id);
+    if (!it.is_call() && it.op != Op::NewObject) return false;
+    // A model's class has no object on the heap, so a call that reaches none on the stack cannot happen.
+    const bool is_of_model = it.method->def->is_abstract() && is_generated(*it.method->def->owner);
+    return is_of_model || is_intrinsic_named(*it.method, "Read") || calls_clone(id);
 }
 
 void Lowering::lower(Value id) {
-    if (body_[id].block == BlockId::None) return;
+    const Callee& callee = *context_.callee;
+    if (callee.role(id) == Role::CacheFill && surviving_object(plan_, context_, callee.cache_of(id).result) != 0)
+        return;
     if (!is_affected(id)) {
         for (Value& argument : body_.arguments(id)) argument = lowered_[index_of(argument)];
         return;
@@ -51,7 +60,8 @@ void Lowering::lower(Value id) {
         return;
     }
     Value value = lower_affected(id);
-    if (value == Value::None && original(id).type != nullptr) value = out().zero(type_of_form(plan_, form(id), original(id).type));
+    if (value == Value::None && original(id).type != nullptr)
+        value = out().zero(type_of_form(plan_, form(id), original(id).type));
     lowered_[index_of(id)] = value;
     remove(body_, id);
 }
@@ -76,19 +86,26 @@ Value Lowering::lower_affected(Value id) {
         case Op::LoadElement:
         case Op::StoreElement:
         case Op::ElementAddress:
-            return dispatch(id, {Cases::IsChecked, [&](const Place& array) { return access_element(id, it.op, array); }, on_heap});
+            return dispatch(
+                id, {Cases::IsChecked, [&](const Place& array) { return access_element(id, it.op, array); }, on_heap});
         case Op::ArrayLength:
-            return dispatch(id, {Cases::IsChecked, [&](const Place& array) { return out().unary(Opcode::ConvU, length_of(array)); }, on_heap});
+            return dispatch(
+                id, {Cases::IsChecked, [&](const Place& array) { return out().unary(Opcode::ConvU, length_of(array)); },
+                     on_heap});
         case Op::CastClass:
         case Op::IsInstance: {
             const Form from = form(source_.argument(id, 0));
-            const auto always_passes = [&](const Shape& shape) { return (shape.members & from.mask) == 0 || cast_succeeds(shape, it) == Answer::Yes; };
-            if ((from.mask & heap_bit) == 0 && std::ranges::all_of(plan_.shapes, always_passes)) return result(id, operand(id, 0));
+            const auto always_passes = [&](const Shape& shape) {
+                return (shape.members & from.mask) == 0 || cast_succeeds(shape, it) == Answer::Yes;
+            };
+            if ((from.mask & heap_bit) == 0 && std::ranges::all_of(plan_.shapes, always_passes))
+                return result(id, operand(id, 0));
             [[fallthrough]];
         }
         case Op::Unbox:
         case Op::UnboxAny:
-            return dispatch(id, {Cases::GoesToHeap, [&](const Place& place) { return cast_on_stack(id, place); }, on_heap});
+            return dispatch(id,
+                            {Cases::GoesToHeap, [&](const Place& place) { return cast_on_stack(id, place); }, on_heap});
         case Op::VirtualFunctionAddress:
             return dispatch(operand(id, 0), source_[source_.argument(id, 0)].type, nullptr,
                             {Cases::IsChecked, [](const Place&) { return Value::None; },
@@ -134,9 +151,12 @@ Value Lowering::lower_box(Value id, unsigned object) {
     const Type* given = original(id).operand_type;
     if (given == type) return box(operand(id, 0).value);
     const VariableId nullable = out().spill(operand(id, 0).value);
-    const auto member = [&](std::string_view name) { return out().call(find_method(given, name, TypeList()), {out().address(nullable)}); };
-    return choose(type_of_form(plan_, form(id), original(id).type), Opcode::Brtrue, {member("get_HasValue")},
-                  [&] { return box(member("GetValueOrDefault")); }, [&] { return result(id, {out().null(), {}}); });
+    const auto member = [&](std::string_view name) {
+        return out().call(find_method(given, name, TypeList()), {out().address(nullable)});
+    };
+    return choose(
+        type_of_form(plan_, form(id), original(id).type), Opcode::Brtrue, {member("get_HasValue")},
+        [&] { return box(member("GetValueOrDefault")); }, [&] { return result(id, {out().null(), {}}); });
 }
 
 Value Lowering::lower_array(Value id, unsigned object) {
@@ -165,7 +185,9 @@ Value Lowering::lower_array(Value id, unsigned object) {
         is_too_long = out().binary(Opcode::Or, is_too_long, out().compare(Opcode::CgtUn, all_bits, limit));
     }
     const auto on_stack = [&] {
-        return support("Handle", "OfStack", {as_pointer(cleared_storage()), out().integer(array.shape->tag), out().unary(Opcode::ConvI4, packed)});
+        return support(
+            "Handle", "OfStack",
+            {as_pointer(cleared_storage()), out().integer(array.shape->tag), out().unary(Opcode::ConvI4, packed)});
     };
     // Mono's exception for a negative length depends on whether it was just computed or is read from a variable.
     const auto on_heap = [&] {
@@ -177,46 +199,38 @@ Value Lowering::lower_array(Value id, unsigned object) {
 
 Value Lowering::lower_delegate(Value id, unsigned object) {
     const Shape& shape = *plan_.objects[object].shape;
-    if (shape.is_cached) {
-        bypass_lambda_cache(id);
-        return result(id, pointer_to_object(out().integer(1, ElementType::I), object));
-    }
+    if (shape.is_stateless()) return result(id, pointer_to_object(out().integer(1, ElementType::I), object));
     if (!shape.binding.has_target) return result(id, pointer_to_object(storage_for(id, object), object));
 
-    const Value target = source_.argument(id, 0);
+    const Value target = context_.callee->target_of(id);
     const Instruction& source = source_[target];
-    const bool is_this = source.op == Op::LoadVariable && index_of(source.variable) == 0 && signature_of(*source_.method).has_this();
-    const bool may_be_null = (form(target).mask & anything_else) != 0 && !is_this && source.op != Op::NewObject;
+    const bool is_this =
+        source.op == Op::LoadVariable && index_of(source.variable) == 0 && signature_of(*source_.method).has_this();
+    const bool may_be_null =
+        (form(target).mask & anything_else) != 0 && !is_this && source.op != Op::NewObject && !shape.is_cached;
     if (may_be_null && !shape.binding.is_virtual && !shape.binding.function->def->is_static()) {
         // The runtime refuses a null target in its own words.
         const Operand tested = operand(target);
-        const Value exists = tested.form.kind == Form::Handle ? support("Handle", "Exists", {tested.value}) : tested.value;
-        choose(nullptr, Opcode::Brtrue, {exists}, [] { return Value::None; }, [&] {
-            const Value none = out().null();
-            out().repeat(id, {none, out().function_address(shape.binding.function)});
-            return support("Checks", "ThrowNull", {});
-        });
+        const Value exists =
+            tested.form.kind == Form::Handle ? support("Handle", "Exists", {tested.value}) : tested.value;
+        choose(
+            nullptr, Opcode::Brtrue, {exists}, [] { return Value::None; },
+            [&] {
+                const Value none = out().null();
+                out().repeat(id, {none, out().function_address(shape.binding.function)});
+                return support("Checks", "ThrowNull", {});
+            });
     }
     const Value storage = storage_for(id, object);
-    out().store(twin_field(plan_, shape, 0), storage, convert(operand(target), form_of_slot(plan_, shape, 0), shape.fields[0]->type));
+    out().store(twin_field(plan_, shape, 0), storage,
+                convert(operand(target), form_of_slot(plan_, shape, 0), shape.fields[0]->type));
     return result(id, pointer_to_object(storage, object));
 }
 
-// The test of the cache becomes a jump, and leaves the creation unreachable.
-void Lowering::bypass_lambda_cache(Value load) {
-    for (const Value id : source_.values()) {
-        const Instruction& store = source_[id];
-        if (store.block == BlockId::None || store.op != Op::StoreVariable || store.variable != source_[load].variable) continue;
-        const Value cached = source_.argument(id, 0);
-        if (source_[cached].op != Op::LoadStatic) continue;
-        const Value test = source_[store.block].last;
-        const BlockId block = body_[test].block;
-        const BlockId rest = body_.successors(block)[0];
-        body_[test].op = Op::Jump;
-        body_[test].argument_count = 0;
-        set_successors(body_, block, {&rest, 1});
-        remove(body_, id);
-        remove(body_, cached);
+// Leaves the code that fills such a cache unreachable, and as it was.
+void Lowering::bypass_lambda_caches() {
+    for (const LambdaCache& cache : context_.callee->caches) {
+        if (surviving_object(plan_, context_, cache.result) != 0) bypass(body_, cache);
     }
 }
 
@@ -241,7 +255,8 @@ Value Lowering::dimension_of(const Place& array, int64_t dimension) {
     const int64_t shift = dimension * dimension_bits;
     if (!array.shape->is_rectangular()) return length_of(array);
     if (array.whole.form.kind == Form::Pointer) return out().integer(array.whole.form.length >> shift & dimension_mask);
-    return out().binary(Opcode::And, out().binary(Opcode::Shr, length_of(array), out().integer(shift)), out().integer(dimension_mask));
+    return out().binary(Opcode::And, out().binary(Opcode::Shr, length_of(array), out().integer(shift)),
+                        out().integer(dimension_mask));
 }
 
 Value Lowering::access_element(Value id, Op op, const Place& array) {
@@ -254,15 +269,21 @@ Value Lowering::access_element(Value id, Op op, const Place& array) {
     for (size_t dimension = 0; dimension < rank; ++dimension) {
         const Value given = operand(id, dimension + 1).value;
         const Value length = dimension_of(array, static_cast<int64_t>(dimension));
-        const bool is_known = body_[given].op == Op::Integer && body_[length].op == Op::Integer && body_[given].integer >= 0 &&
-                              body_[given].integer < body_[length].integer;
-        const Value index = is_known ? out().integer(body_[given].integer, ElementType::I)
-                                     : support("Checks", body_[given].type->stack == StackKind::Int32 ? "Index" : "WideIndex", {given, length});
-        position = dimension == 0 ? index : out().binary(Opcode::Add, out().binary(Opcode::Mul, position, length), index);
+        const bool is_known = body_[given].op == Op::Integer && body_[length].op == Op::Integer &&
+                              body_[given].integer >= 0 && body_[given].integer < body_[length].integer;
+        const Value index =
+            is_known ? out().integer(body_[given].integer, ElementType::I)
+                     : support("Checks", body_[given].type->stack == StackKind::Int32 ? "Index" : "WideIndex",
+                               {given, length});
+        position =
+            dimension == 0 ? index : out().binary(Opcode::Add, out().binary(Opcode::Mul, position, length), index);
     }
-    const Value size = out().size_of(stored->is_reference() ? out().primitive(ElementType::I) : underlying_type(stored));
+    const Value size =
+        out().size_of(stored->is_reference() ? out().primitive(ElementType::I) : underlying_type(stored));
     Value address = out().binary(Opcode::Add, array.address, out().binary(Opcode::Mul, position, size));
-    const Type* moved = held.kind == Form::Heap && !original(id).is_call() && !element->is_reference() ? original(id).operand_type : stored;
+    const Type* moved = held.kind == Form::Heap && !original(id).is_call() && !element->is_reference()
+                            ? original(id).operand_type
+                            : stored;
     body_[address].type = byref_to(op == Op::ElementAddress ? original(id).type->element : moved);
     if (op == Op::ElementAddress) return address;
     if (op == Op::LoadElement) return result(id, {out().load(moved, address), held});
@@ -274,7 +295,8 @@ Value Lowering::access_element(Value id, Op op, const Place& array) {
 Value Lowering::copy_to_heap(const Place& place) {
     const Type* type = place.shape->type;
     if (place.shape->kind == ShapeKind::Box) return out().convert(Op::Box, type, out().load(type, place.address));
-    if (place.shape->kind == ShapeKind::Object) return out().call(sample_maker(plan_.rewrite), {out().type_token(type)});
+    if (place.shape->kind == ShapeKind::Object)
+        return out().call(sample_maker(plan_.rewrite), {out().type_token(type)});
     if (!place.shape->is_rectangular()) return out().new_array(type->element, out().integer(0));
     const Object& array = plan_.objects[static_cast<size_t>(std::countr_zero(place.shape->members))];
     return out().new_object(array.context->body()[array.site].method, std::vector(type->index, out().integer(0)));

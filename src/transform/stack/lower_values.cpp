@@ -15,14 +15,18 @@ void declare_clones(Plan& plan, Clones& clones) {
     for (Context& context : plan.contexts) {
         if (!context.is_needed || context.creator == nullptr) continue;
         const Body& body = context.body();
-        const auto lowered = [&](Mask mask, const Type* type) { return type_of_form(plan, form_of(plan, mask, type), type); };
+        const auto lowered = [&](Mask mask, const Type* type) {
+            return type_of_form(plan, form_of(plan, mask, type), type);
+        };
         std::vector<const Type*> parameters;
         for (uint32_t position = 0; position < body.argument_count; ++position) {
             parameters.push_back(lowered(context.variables[position], body.variables[position].type));
         }
         if (context.is_lent) parameters[0] = shop.support.type("Loan");
-        for_each_object(context.exported, [&](unsigned) { parameters.push_back(shop.universe.primitive(ElementType::I)); });
-        context.clone = clones.declare(*body.method, lowered(context.result, signature_of(*body.method).result), parameters);
+        for_each_object(context.exported,
+                        [&](unsigned) { parameters.push_back(shop.universe.primitive(ElementType::I)); });
+        context.clone =
+            clones.declare(*body.method, lowered(context.result, signature_of(*body.method).result), parameters);
     }
 }
 
@@ -35,6 +39,7 @@ Body Lowering::run() {
     for (const VariableId id : source_.variable_ids()) body_[id].type = type_of_form(plan_, form(id), source_[id].type);
     if (context_.is_lent) body_.variables[0].type = plan_.rewrite.shop.support.type("Loan");
     declare_storage();
+    bypass_lambda_caches();
     for (const Value id : context_.callee->order) lower(id);
     remove_dead_code(body_);
     if (context_.exported != 0) reorder_parameters();
@@ -48,7 +53,8 @@ void Lowering::declare_storage() {
             return storage_[object].push_back(add_variable(body_, body_.universe().primitive(ElementType::I)));
         }
         const size_t count = slot_count(plan_, context_, object);
-        while (storage_[object].size() < count) storage_[object].push_back(add_variable(body_, storage_type(plan_, plan_.objects[object])));
+        while (storage_[object].size() < count)
+            storage_[object].push_back(add_variable(body_, storage_type(plan_, plan_.objects[object])));
         if (count == 1) local_ |= bit_of(object) & ~from_callers;
     });
 }
@@ -74,7 +80,8 @@ void Lowering::reorder_parameters() {
     }
     body_.variables = std::move(variables);
     for (Instruction& instruction : body_.instructions) {
-        if (operand_of(instruction.op) == ir::Operand::Variable) instruction.variable = renamed[index_of(instruction.variable)];
+        if (operand_of(instruction.op) == ir::Operand::Variable)
+            instruction.variable = renamed[index_of(instruction.variable)];
     }
 }
 
@@ -135,7 +142,8 @@ Value Lowering::convert(const Operand& from, const Form& to, const Type* type) {
 
 Lowering::Operand Lowering::pointer_to_object(Value address, unsigned object) const {
     const Object& made = plan_.objects[object];
-    return {address, {Form::Pointer, bit_of(object), made.shape, made.shape->kind == ShapeKind::Array ? made.length : 0}};
+    return {address,
+            {Form::Pointer, bit_of(object), made.shape, made.shape->kind == ShapeKind::Array ? made.length : 0}};
 }
 
 // The first slot that none of the references to earlier objects points to.
@@ -146,7 +154,8 @@ Value Lowering::storage_for(Value birth, unsigned object) {
     for (const Holder& holder : std::ranges::find(context_.births, birth, &Birth::instruction)->holders) {
         const bool is_variable = holder.value == Value::None;
         if (((is_variable ? form(holder.variable) : form(holder.value)).mask & bit_of(object)) == 0) continue;
-        in_use.push_back(convert(is_variable ? variable_operand(holder.variable) : operand(holder.value), {Form::Pointer}, nullptr));
+        in_use.push_back(
+            convert(is_variable ? variable_operand(holder.variable) : operand(holder.value), {Form::Pointer}, nullptr));
     }
     const std::function<Value(size_t)> first_free = [&](size_t slot) {
         const auto address = [&] { return as_pointer(out().address(slots[slot])); };
@@ -155,7 +164,8 @@ Value Lowering::storage_for(Value birth, unsigned object) {
         for (const Value other : std::span(in_use).subspan(1)) {
             is_taken = out().binary(Opcode::Or, is_taken, out().compare(Opcode::Ceq, other, address()));
         }
-        return choose(out().primitive(ElementType::I), Opcode::Brfalse, {is_taken}, address, [&] { return first_free(slot + 1); });
+        return choose(out().primitive(ElementType::I), Opcode::Brfalse, {is_taken}, address,
+                      [&] { return first_free(slot + 1); });
     };
     return in_use.empty() ? out().address(slots[0]) : first_free(0);
 }
@@ -183,7 +193,8 @@ Value Lowering::choose(const Type* type, Opcode opcode, Values operands, const s
     return type != nullptr ? out().load(chosen) : Value::None;
 }
 
-Value Lowering::dispatch(const Operand& receiver, const Type* static_type, const Type* result_type, const Cases& cases) {
+Value Lowering::dispatch(const Operand& receiver, const Type* static_type, const Type* result_type,
+                         const Cases& cases) {
     const Form& held = receiver.form;
     const bool has_heap_path = (held.mask & heap_bit) != 0 || (held.may_be_null() && cases.null == Cases::GoesToHeap);
     const auto elsewhere = [&] {
@@ -205,10 +216,12 @@ Value Lowering::dispatch(const Operand& receiver, const Type* static_type, const
     }
     const std::function<Value(size_t)> from_shape = [&](size_t next) {
         if (next == shapes.size()) return elsewhere();
-        const auto here = [&] { return cases.on_stack({shapes[next], handle_part(receiver.value, "Address"), receiver}); };
+        const auto here = [&] {
+            return cases.on_stack({shapes[next], handle_part(receiver.value, "Address"), receiver});
+        };
         if (next + 1 == shapes.size() && (held.mask & anything_else) == 0) return here();
-        return choose(result_type, Opcode::Beq, {handle_part(receiver.value, "Tag"), out().integer(shapes[next]->tag)}, here,
-                      [&] { return from_shape(next + 1); });
+        return choose(result_type, Opcode::Beq, {handle_part(receiver.value, "Tag"), out().integer(shapes[next]->tag)},
+                      here, [&] { return from_shape(next + 1); });
     };
     return from_shape(0);
 }

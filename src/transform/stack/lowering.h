@@ -41,8 +41,12 @@ private:
 
     ir::Builder& out() { return *builder_; }
     const ir::Instruction& original(ir::Value id) const { return source_[id]; }
-    Form form(ir::Value value) const { return form_of(plan_, context_.values[ir::index_of(value)], source_[value].type); }
-    Form form(ir::VariableId id) const { return form_of(plan_, context_.variables[ir::index_of(id)], source_[id].type); }
+    Form form(ir::Value value) const {
+        return form_of(plan_, context_.values[ir::index_of(value)], source_[value].type);
+    }
+    Form form(ir::VariableId id) const {
+        return form_of(plan_, context_.variables[ir::index_of(id)], source_[id].type);
+    }
     ir::Value support(std::string_view type, std::string_view method, ir::Values arguments, TypeList generics = {});
     ir::Value handle_part(ir::Value handle, std::string_view field, const Type* as = nullptr);
 
@@ -72,7 +76,7 @@ private:
     ir::Value lower_box(ir::Value id, unsigned object);
     ir::Value lower_array(ir::Value id, unsigned object);
     ir::Value lower_delegate(ir::Value id, unsigned object);
-    void bypass_lambda_cache(ir::Value load);
+    void bypass_lambda_caches();
     ir::Value access_field(ir::Value id, const Place& place);
     ir::Value access_element(ir::Value id, ir::Op op, const Place& array);
     ir::Value dimension_of(const Place& array, int64_t dimension);

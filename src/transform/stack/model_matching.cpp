@@ -25,8 +25,9 @@ bool unify(const Type* pattern, const Type* actual, std::vector<const Type*>& bi
     if (!pattern->open) return pattern == actual;
     if (pattern->kind != actual->kind || pattern->def != actual->def || pattern->index != actual->index) return false;
     if (pattern->element != nullptr && !unify(pattern->element, actual->element, bindings)) return false;
-    return std::ranges::equal(pattern->arguments, actual->arguments,
-                              [&](const Type* part, const Type* actual_part) { return unify(part, actual_part, bindings); });
+    return std::ranges::equal(pattern->arguments, actual->arguments, [&](const Type* part, const Type* actual_part) {
+        return unify(part, actual_part, bindings);
+    });
 }
 
 bool unify_parameter(const Type* pattern, const Type* declared, const Type* given, std::vector<const Type*>& bindings) {
@@ -62,19 +63,25 @@ const Type* settle_parameter(const Workshop& shop, const Assembly& target, std::
     if (name == "TCursor") {
         const Type* cursor = look_up(shop.support.type("Cursors"), given);
         const bool fits = cursor != nullptr && declared_interfaces(cursor)[0]->arguments[0] == source->arguments[0];
-        const auto is_usable = [&](const Type* type) { return shop.support.is_usable(target, *SupportLibrary::method(type, "Next")->def); };
+        const auto is_usable = [&](const Type* type) {
+            return shop.support.is_usable(target, *SupportLibrary::method(type, "Next")->def);
+        };
         if (!fits || !is_usable(cursor)) cursor = shop.support.type("AnyCursor`1", source->arguments);
         return is_usable(cursor) ? cursor : nullptr;
     }
     if (name == "TArithmetic") {
         const Type* sum = look_up(shop.support.type("Sums"), result);
-        return sum != nullptr && shop.support.is_usable(target, *SupportLibrary::method(sum, "Add")->def) ? sum : nullptr;
+        return sum != nullptr && shop.support.is_usable(target, *SupportLibrary::method(sum, "Add")->def) ? sum
+                                                                                                          : nullptr;
     }
     if (bound == nullptr) return nullptr;
     const bool is_number = is_integer_or_decimal(bound) || (bound->stack == StackKind::Float && !bound->is_enum());
-    const bool is_plain = is_number || bound->is_enum() || (bound->primitive != ElementType::End && bound->primitive != ElementType::Object) ||
+    const bool is_plain = is_number || bound->is_enum() ||
+                          (bound->primitive != ElementType::End && bound->primitive != ElementType::Object) ||
                           bound->is("System", "DateTime") || bound->is("System", "TimeSpan");
-    const bool fits = name == "TInteger" ? is_integer_or_decimal(bound) : name == "TNumber" ? is_number : name != "TPlainKey" || is_plain;
+    const bool fits = name == "TInteger"  ? is_integer_or_decimal(bound)
+                      : name == "TNumber" ? is_number
+                                          : name != "TPlainKey" || is_plain;
     return fits ? bound : nullptr;
 }
 
@@ -82,22 +89,25 @@ const Method* fit_model(const Workshop& shop, const Assembly& target, const Meth
     const Signature& wanted = signature_of(*query.method);
     const Signature& offered = signature_of(model.self);
     const size_t first = query.has_receiver ? 1 : 0;
-    if (offered.parameters.size() != query.arguments.size() || (parameter_name(model, 1) == "self") != query.has_receiver) {
+    if (offered.parameters.size() != query.arguments.size() ||
+        (parameter_name(model, 1) == "self") != query.has_receiver) {
         return nullptr;
     }
     std::vector<const Type*> bindings(model.generic_count);
     for (size_t position = 0; position < offered.parameters.size(); ++position) {
         const Type* declared = position >= first ? wanted.parameters[position - first] : this_type(*query.method);
         if (position < first && query.receiver != nullptr) declared = query.receiver;
-        if (!unify_parameter(offered.parameters[position], declared, query.arguments[position], bindings)) return nullptr;
+        if (!unify_parameter(offered.parameters[position], declared, query.arguments[position], bindings))
+            return nullptr;
     }
     const bool constructs = query.method->def->is_constructor() && !query.has_receiver;
     if (!unify(offered.result, constructs ? query.method->owner : wanted.result, bindings)) return nullptr;
     std::vector<const Type*> known = bindings;
     std::ranges::replace(known, nullptr, wanted.result);
     for (size_t position = 0; position < bindings.size(); ++position) {
-        bindings[position] = settle_parameter(shop, target, generic_parameters(model)[position].name, bindings[position],
-                                              substitute(offered.parameters[0], {{}, known}), query.arguments[0], wanted.result);
+        bindings[position] =
+            settle_parameter(shop, target, generic_parameters(model)[position].name, bindings[position],
+                             substitute(offered.parameters[0], {{}, known}), query.arguments[0], wanted.result);
         if (bindings[position] == nullptr) return nullptr;
     }
     return instantiate(model, model.self.owner, bindings);
@@ -111,7 +121,8 @@ Passing passing_of(const Type* parameter) {
 }
 
 bool takes_handles(const Method& model) {
-    return std::ranges::any_of(signature_of(model).parameters, [](const Type* type) { return passing_of(type) != Passing::AsItIs; });
+    return std::ranges::any_of(signature_of(model).parameters,
+                               [](const Type* type) { return passing_of(type) != Passing::AsItIs; });
 }
 
 std::vector<const Method*> find_models(const Workshop& shop, const Assembly& target, const ModelQuery& query) {

@@ -38,9 +38,11 @@ bool is_listed(std::span<const MethodList> lists, const MethodDef& method) {
     const TypeDef& owner = *method.owner;
     const auto names_it = [&](const MethodList& list) {
         if (list.type != owner.name || list.name_space != owner.name_space) return false;
-        for (size_t at = list.methods.find(method.name); at != std::string_view::npos; at = list.methods.find(method.name, at + 1)) {
+        for (size_t at = list.methods.find(method.name); at != std::string_view::npos;
+             at = list.methods.find(method.name, at + 1)) {
             const size_t end = at + method.name.size();
-            if (at > 0 && end < list.methods.size() && list.methods[at - 1] == ' ' && list.methods[end] == ' ') return true;
+            if (at > 0 && end < list.methods.size() && list.methods[at - 1] == ' ' && list.methods[end] == ' ')
+                return true;
         }
         return false;
     };

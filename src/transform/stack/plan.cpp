@@ -22,7 +22,8 @@ void size_array(Object& array, const Body& body) {
         if (body[dimension].op != Op::Integer) {
             const uint32_t room = array.shape->is_rectangular() ? guarded_grid_bytes : guarded_array_bytes;
             const uint32_t fitting = room / std::max(1U, inline_size(array.shape->type->element).value_or(16));
-            array.capacity = std::bit_floor(array.shape->is_rectangular() ? fitting : std::min(fitting, 2 * guarded_elements));
+            array.capacity =
+                std::bit_floor(array.shape->is_rectangular() ? fitting : std::min(fitting, 2 * guarded_elements));
             return;
         }
         const int64_t length = body[dimension].integer;
@@ -59,7 +60,8 @@ Context& Plan::add_context(const Callee& callee, Context* creator, Value call) {
 
 Mask Plan::passed_objects(const Context& context) const {
     Mask passed = 0;
-    for (uint32_t argument = 0; argument < context.body().argument_count; ++argument) passed |= context.variables[argument];
+    for (uint32_t argument = 0; argument < context.body().argument_count; ++argument)
+        passed |= context.variables[argument];
     return passed & on_stack();
 }
 
@@ -79,7 +81,8 @@ void Plan::escape(Mask mask, std::string_view reason) {
     if ((mask & on_stack()) == 0) return;
     const Mask lost = reachable_from(mask);
     for_each_object(lost, [&](unsigned object) {
-        objects[object].reason = (mask & bit_of(object)) != 0 ? reason : "it is stored in an object that stays on the heap";
+        objects[object].reason =
+            (mask & bit_of(object)) != 0 ? reason : "it is stored in an object that stays on the heap";
     });
     escaped_ |= lost;
     changed = true;
@@ -105,10 +108,11 @@ Shape& Plan::shape_for(const Context& context, Value site) {
         shape.kind = ShapeKind::Array;
     } else if (it.type->is_delegate()) {
         shape.kind = ShapeKind::Delegate;
-        shape.binding = binding_of(context.body(), site);
+        shape.binding = binding_of(*context.callee, site);
     }
     for (Shape& known : shapes) {
-        if (known.kind == shape.kind && known.type == shape.type && known.binding == shape.binding && known.is_cached == shape.is_cached) {
+        if (known.kind == shape.kind && known.type == shape.type && known.binding == shape.binding &&
+            known.is_cached == shape.is_cached) {
             return known;
         }
     }
@@ -140,17 +144,19 @@ unsigned Plan::object_at(Context& context, Value site) {
     context.objects.emplace_back(site, number);
     shape.members |= bit_of(number);
     all_objects_ |= bit_of(number);
-    if (shape.is_cached) cached_ |= bit_of(number);
+    if (shape.is_stateless()) cached_ |= bit_of(number);
     changed = true;
 
     // A delegate has its target from the start.
-    object.slots.assign(shape.kind == ShapeKind::Array ? 1 : shape.fields.size(), shape.kind == ShapeKind::Delegate ? 0 : null_bit);
+    object.slots.assign(shape.kind == ShapeKind::Array ? 1 : shape.fields.size(),
+                        shape.kind == ShapeKind::Delegate ? 0 : null_bit);
     if (shape.kind == ShapeKind::Array) {
         size_array(object, context.body());
         if (object.capacity == 0) escape(bit_of(number), "it is too large for the stack");
     }
     const auto is_unfit = [](const Field* field) {
-        const bool is_pointer = field->type->kind == TypeKind::Pointer || field->type->kind == TypeKind::FunctionPointer;
+        const bool is_pointer =
+            field->type->kind == TypeKind::Pointer || field->type->kind == TypeKind::FunctionPointer;
         return field->type->open && is_pointer;
     };
     if (std::ranges::any_of(shape.fields, is_unfit)) escape(bit_of(number), "it has a field that is a generic pointer");

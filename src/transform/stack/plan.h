@@ -30,11 +30,13 @@ struct Shape {
     const Type* type;      // Exact; for a box, the value's.
     const Type* behavior;  // Whose fields and methods it has: `type`, or its stand-in.
     Binding binding;
-    bool is_cached = false;            // A CachedLambda: it needs no storage, and has no identity.
+    bool is_cached = false;            // A CachedLambda, which has no identity.
     std::vector<const Field*> fields;  // An array has none, but one slot for its elements.
     Mask members = 0;
     int tag = 0;
 
+    // A cached lambda that captures nothing: it needs no storage, and was made only once anyway.
+    bool is_stateless() const { return is_cached && !binding.has_target; }
     bool is_rectangular() const { return type->kind == TypeKind::Array; }
 };
 
@@ -57,12 +59,12 @@ struct Object {
 };
 
 enum class Action : uint8_t {
-    Keep,        // The instruction as it is; `method` may take copies of boxes.
-    Clone,       // Call the clone of `context`.
-    Model,       // Call `method`, which takes handles.
-    Lend,        // Keep, with real delegates that call those on the stack.
-    OnValue,     // A constrained call on the value in the box, as `constraint`.
-    Nothing,     // Object's constructor.
+    Keep,     // The instruction as it is; `method` may take copies of boxes.
+    Clone,    // Call the clone of `context`.
+    Model,    // Call `method`, which takes handles.
+    Lend,     // Keep, with real delegates that call those on the stack.
+    OnValue,  // A constrained call on the value in the box, as `constraint`.
+    Nothing,  // Object's constructor.
     GetType,
     Access,      // Get, Set or Address of a rectangular array.
     Dimension,   // Length, GetLength or GetUpperBound.
@@ -142,7 +144,9 @@ public:
 
     // With each object that has escaped counted as any other on the heap.
     Mask resolved(Mask mask) const { return (mask & escaped_) == 0 ? mask : (mask & ~escaped_) | heap_bit; }
-    Mask mask_of(const Context& context, ir::Value value) const { return resolved(context.values[ir::index_of(value)]); }
+    Mask mask_of(const Context& context, ir::Value value) const {
+        return resolved(context.values[ir::index_of(value)]);
+    }
     // The objects that a context's parameters refer to.
     Mask passed_objects(const Context& context) const;
     // `start` and all that its objects refer to, looking into only those of `through`.

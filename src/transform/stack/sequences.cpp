@@ -38,7 +38,8 @@ uint32_t traits_of_chain(const Plan& plan, Mask source, const Type* cursor, unsi
 
 uint32_t traits_of_object(const Plan& plan, const Object& object, unsigned length) {
     const Shape& shape = *object.shape;
-    if (shape.kind == ShapeKind::Array) return indexed | (object.length >= 0 && object.length < shortest_vectorized_array ? 0 : bare);
+    if (shape.kind == ShapeKind::Array)
+        return indexed | (object.length >= 0 && object.length < shortest_vectorized_array ? 0 : bare);
     if (!is_model_shape(shape)) return is_state_machine(*shape.type->def) ? 0 : unknown_source | bare;
     const Type* kind = base_of(shape.type);
     if (is_support_type(kind, "Streaming`1")) return 0;
@@ -107,7 +108,8 @@ bool steps_past_the_end(const Body& body, Value request, Value step, BlockId exi
 }
 
 bool is_loop_from(const Body& body, Value request, Value step) {
-    if (step == Value::None || body[step].op != Op::CallVirtual || body[step].method->def->name != "MoveNext") return false;
+    if (step == Value::None || body[step].op != Op::CallVirtual || body[step].method->def->name != "MoveNext")
+        return false;
     const Instruction& test = body[body[step].next];
     if (test.op != Op::Branch || test.argument_count != 1 || body.argument(body[step].next, 0) != step) return false;
     const auto targets = body.successors(test.block);
@@ -120,11 +122,14 @@ bool is_loop_from(const Body& body, Value request, Value step) {
 
 }  // namespace
 
-bool is_intrinsic_named(const Method& method, std::string_view name) { return method.is(generated_namespace, "Intrinsics", name); }
+bool is_intrinsic_named(const Method& method, std::string_view name) {
+    return method.is(generated_namespace, "Intrinsics", name);
+}
 
 bool dispatches_on_first_argument(const Body& body, Value call) {
     const Instruction& it = body[call];
-    if (it.op == Op::NewObject || it.argument_count == 0 || !body[body.argument(call, 0)].type->is_reference()) return false;
+    if (it.op == Op::NewObject || it.argument_count == 0 || !body[body.argument(call, 0)].type->is_reference())
+        return false;
     return signature_of(*it.method).has_this() || is_intrinsic_named(*it.method, "Read");
 }
 
@@ -136,7 +141,8 @@ const Method* reader_maker(const Rewrite& rewrite, const Method& read, const Sha
     if (shape == nullptr) return SupportLibrary::method(readers, "OfHeap", read.arguments);
     if (shape->type == vector_of(element[0])) return SupportLibrary::method(readers, "OfArray", element);
     if (shape->kind != ShapeKind::Object) return nullptr;
-    if (!is_model_shape(*shape)) return is_state_machine(*shape->type->def) ? SupportLibrary::method(readers, "OfIterator", element) : nullptr;
+    if (!is_model_shape(*shape))
+        return is_state_machine(*shape->type->def) ? SupportLibrary::method(readers, "OfIterator", element) : nullptr;
     const Method* maker = SupportLibrary::method(readers, "OfSequence", element);
     return is_instance_of(shape->type, signature_of(*maker).parameters[0]) == Answer::Yes ? maker : nullptr;
 }
@@ -144,19 +150,25 @@ const Method* reader_maker(const Rewrite& rewrite, const Method& read, const Sha
 uint32_t traits_of(const Plan& plan, Mask source, Mask callback, const Type* cursor) {
     uint32_t traits = traits_of_chain(plan, source, cursor, 0);
     if ((traits & unguarded) != 0 && !callbacks_may_change_lists(plan, source, callback)) traits &= ~unguarded;
-    if (framework_target_of(plan.rewrite.target.module()).family != FrameworkFamily::Core) traits |= may_run_on_framework;
+    if (framework_target_of(plan.rewrite.target.module()).family != FrameworkFamily::Core)
+        traits |= may_run_on_framework;
     return traits;
 }
 
-bool is_enumerator_request(const Method& method) { return method.is("System.Collections.Generic", "IEnumerable`1", "GetEnumerator"); }
+bool is_enumerator_request(const Method& method) {
+    return method.is("System.Collections.Generic", "IEnumerable`1", "GetEnumerator");
+}
 
 bool is_plain_foreach(const Body& body, const Uses& uses, Value call) {
     const auto stores = uses.of(call);
-    if (stores.size() != 1 || body[stores[0]].op != Op::StoreVariable || body[body[stores[0]].variable].address_taken) return false;
+    if (stores.size() != 1 || body[stores[0]].op != Op::StoreVariable || body[body[stores[0]].variable].address_taken)
+        return false;
     // The compiler gives loops that follow each other one variable, so each store must start a loop.
     const VariableId enumerator = body[stores[0]].variable;
     size_t loops = 0, steps = 0, reads = 0;
-    const auto is_enumerator = [&](Value value) { return body[value].op == Op::LoadVariable && body[value].variable == enumerator; };
+    const auto is_enumerator = [&](Value value) {
+        return body[value].op == Op::LoadVariable && body[value].variable == enumerator;
+    };
     for (const Value access : uses.of(enumerator)) {
         if (body[access].op == Op::StoreVariable) {
             const Value step = next_effect(body, access);
@@ -169,18 +181,23 @@ bool is_plain_foreach(const Body& body, const Uses& uses, Value call) {
             const bool is_in_finally = body[body[body[user].block].region].kind == RegionKind::Finally;
             steps += name == "MoveNext" ? 1 : 0;
             reads += name == "get_Current" ? 1 : 0;
-            if (name != "MoveNext" && name != "get_Current" && !(is_in_finally && (name == "Dispose" || body[user].op == Op::Branch))) {
+            if (name != "MoveNext" && name != "get_Current" &&
+                !(is_in_finally && (name == "Dispose" || body[user].op == Op::Branch))) {
                 return false;
             }
         }
     }
-    const auto disposes = [&](const Region& region) { return region.kind == RegionKind::Finally && is_enumerator(body[region.entry].first); };
-    return steps == loops && reads == loops && static_cast<size_t>(std::ranges::count_if(body.regions, disposes)) == loops;
+    const auto disposes = [&](const Region& region) {
+        return region.kind == RegionKind::Finally && is_enumerator(body[region.entry].first);
+    };
+    return steps == loops && reads == loops &&
+           static_cast<size_t>(std::ranges::count_if(body.regions, disposes)) == loops;
 }
 
 bool enumerates_on_heap(const Workshop& shop, const Body& body, Value call) {
     const Method& method = *body[call].method;
-    if (body[call].argument_count < 2 || !method.owner->is("System.Linq", "Enumerable") || shop.support.models_of(*method.def).empty()) {
+    if (body[call].argument_count < 2 || !method.owner->is("System.Linq", "Enumerable") ||
+        shop.support.models_of(*method.def).empty()) {
         return false;
     }
     const Type* result = signature_of(method.def->self).result;

@@ -70,10 +70,12 @@ void copy_assigned_parameters(Body& body) {
         if (body[id].op != Op::StoreVariable || body[id].block == BlockId::None) continue;
         const VariableId parameter = body[id].variable;
         const Variable declared = body[parameter];
-        if (declared.kind != VariableKind::Argument || !declared.type->is_reference() || declared.address_taken) continue;
+        if (declared.kind != VariableKind::Argument || !declared.type->is_reference() || declared.address_taken)
+            continue;
         const VariableId copy = add_variable(body, declared.type);
         for (Instruction& access : body.instructions) {
-            if ((access.op == Op::LoadVariable || access.op == Op::StoreVariable) && access.variable == parameter) access.variable = copy;
+            if ((access.op == Op::LoadVariable || access.op == Op::StoreVariable) && access.variable == parameter)
+                access.variable = copy;
         }
         Builder builder(body, body[BlockId::Entry].first);
         builder.store(copy, builder.load(parameter));
@@ -95,7 +97,8 @@ bool is_removable_if_unused(const Body& body, Value id) {
         case Op::FieldAddress: {
             // Its null check can go where the object is the method's receiver.
             const Instruction& owner = body[body.argument(id, 0)];
-            return owner.op == Op::LoadVariable && index_of(owner.variable) == 0 && signature_of(*body.method).has_this();
+            return owner.op == Op::LoadVariable && index_of(owner.variable) == 0 &&
+                   signature_of(*body.method).has_this();
         }
         default: return false;
     }
@@ -136,7 +139,8 @@ void settle_addresses(const Workshop& shop, Body& body) {
     };
     for (const Value id : body.values()) {
         const Op op = body[id].op;
-        const bool accesses = (op >= Op::Load && op <= Op::InitObject) || (op >= Op::LoadField && op <= Op::FieldAddress);
+        const bool accesses =
+            (op >= Op::Load && op <= Op::InitObject) || (op >= Op::LoadField && op <= Op::FieldAddress);
         if (!accesses || body[id].block == BlockId::None || !is_pointer_to_variable(body.argument(id, 0))) continue;
         const Value address = body.argument(body.argument(id, 0), 0);
         const Type* accessed = op >= Op::LoadField ? body[id].field->owner : body[id].operand_type;
@@ -151,7 +155,8 @@ void settle_addresses(const Workshop& shop, Body& body) {
     Builder entry(body, body[BlockId::Entry].first);
     for (const VariableId id : body.variable_ids()) {
         if (!is_exposed[index_of(id)] || !holds_references(body[id].type).value_or(true)) continue;
-        entry.call(SupportLibrary::method(shop.support.type("Checks"), "Expose"), {entry.unary(Opcode::ConvU, entry.address(id))});
+        entry.call(SupportLibrary::method(shop.support.type("Checks"), "Expose"),
+                   {entry.unary(Opcode::ConvU, entry.address(id))});
     }
 }
 

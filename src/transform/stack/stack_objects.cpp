@@ -23,15 +23,19 @@ constexpr std::string_view no_access = "its code would need access to private me
 
 // A twin or a clone could not take such a variable as its argument.
 bool allows_ref_structs(const MethodDef& method) {
-    const auto allows = [](const GenericParameter& parameter) { return (parameter.flags & generic_flag::allow_byref_like) != 0; };
-    return std::ranges::any_of(generic_parameters(method), allows) || std::ranges::any_of(generic_parameters(*method.owner), allows);
+    const auto allows = [](const GenericParameter& parameter) {
+        return (parameter.flags & generic_flag::allow_byref_like) != 0;
+    };
+    return std::ranges::any_of(generic_parameters(method), allows) ||
+           std::ranges::any_of(generic_parameters(*method.owner), allows);
 }
 
 // Thrown, returned or stored at once, as most new objects are.
 bool is_given_away_at_once(const Body& body, Value id) {
     const Value next = body[id].next;
     const Op op = body[next].op;
-    return (op == Op::Throw || op == Op::Return || op == Op::StoreStatic) && body[next].argument_count == 1 && body.argument(next, 0) == id;
+    return (op == Op::Throw || op == Op::Return || op == Op::StoreStatic) && body[next].argument_count == 1 &&
+           body.argument(next, 0) == id;
 }
 
 // Leaves a plan in which every object has a home and a type. False where nothing is gained.
@@ -41,7 +45,8 @@ bool settle(Plan& plan) {
         if ((plan.on_stack() & ~plan.cached_lambdas()) == 0) return false;
         find_homes(plan);
         for_each_object(plan.changed ? 0 : plan.on_stack(), [&](unsigned object) {
-            if (!plan.changed && storage_type(plan, plan.objects[object]) == nullptr) plan.escape(bit_of(object), no_access);
+            if (!plan.changed && storage_type(plan, plan.objects[object]) == nullptr)
+                plan.escape(bit_of(object), no_access);
         });
     } while (plan.changed);
     return true;
@@ -49,10 +54,11 @@ bool settle(Plan& plan) {
 
 void require_models_gone(const Body& body) {
     all_mentions(body, {.method = [](const Method& method) {
-        const bool is_abstract_model = method.def->is_abstract() && is_generated(*method.def->owner);
-        if (is_abstract_model || needs_cloning(*method.def)) throw RewriteFault(fmt::format("the model {} is still called", method.def->name));
-        return true;
-    }});
+                     const bool is_abstract_model = method.def->is_abstract() && is_generated(*method.def->owner);
+                     if (is_abstract_model || needs_cloning(*method.def))
+                         throw RewriteFault(fmt::format("the model {} is still called", method.def->name));
+                     return true;
+                 }});
 }
 
 // Writes the bodies. Where one of them can live nowhere, gives up what it needed, and gives false.
@@ -61,7 +67,8 @@ bool try_lowering(Plan& plan) {
     Clones clones(rewrite);
     declare_clones(plan, clones);
     for (const Context& context : plan.contexts) {
-        if (context.is_needed && context.creator != nullptr) clones.define(context.clone, Lowering(plan, context).run());
+        if (context.is_needed && context.creator != nullptr)
+            clones.define(context.clone, Lowering(plan, context).run());
     }
     Body original = std::exchange(rewrite.body, Lowering(plan, plan.root()).run());
     const Method* homeless = clones.place();
@@ -86,11 +93,16 @@ bool try_lowering(Plan& plan) {
     return false;
 }
 
+Value instruction_of(const Object& object) {
+    return object.shape->is_cached ? object.context->callee->cache_of(object.site).creation : object.site;
+}
+
 // The call through which the user's code, in the root or in a callee, asked a model for the object.
 std::pair<const Context*, Value> request_for(const Object& object) {
     const Context* context = object.context;
     Value at = object.site;
-    for (; context->creator != nullptr && is_generated(*context->body().method->def->owner); context = context->creator) at = context->created_at;
+    for (; context->creator != nullptr && is_generated(*context->body().method->def->owner); context = context->creator)
+        at = context->created_at;
     return {context, at};
 }
 
@@ -100,14 +112,17 @@ bool replaces_allocation(const Plan& plan, const Object& object) {
     if (is_model_shape(shape)) {
         const auto [context, call] = request_for(object);
         const Body& body = context->body();
-        const bool gives_sequence = signature_of(*body[call].method).result->is_interface() && !is_enumerator_request(*body[call].method);
+        const bool gives_sequence =
+            signature_of(*body[call].method).result->is_interface() && !is_enumerator_request(*body[call].method);
         const bool is_enumerator_of_heap = shape.type->is(generated_namespace, "CursorReader`2") &&
                                            (plan.mask_of(*context, body.argument(call, 0)) & heap_bit) != 0;
-        return gives_sequence || (is_enumerator_of_heap && (is_enumerator_request(*body[call].method) || enumerates_on_heap(plan.rewrite.shop, body, call)));
+        return gives_sequence || (is_enumerator_of_heap && (is_enumerator_request(*body[call].method) ||
+                                                            enumerates_on_heap(plan.rewrite.shop, body, call)));
     }
     // An iterator's GetEnumerator makes a second one only when it is enumerated twice.
-    const bool is_copy = shape.kind == ShapeKind::Object && object.context->body().method->owner == shape.type && is_state_machine(*shape.type->def);
-    return !shape.is_cached && !is_copy;
+    const bool is_copy = shape.kind == ShapeKind::Object && object.context->body().method->owner == shape.type &&
+                         is_state_machine(*shape.type->def);
+    return !shape.is_stateless() && !is_copy;
 }
 
 void record_outcomes(const Plan& plan, Rewrite& report) {
@@ -117,24 +132,27 @@ void record_outcomes(const Plan& plan, Rewrite& report) {
         const bool is_own = object.context->creator == nullptr;
         if ((!is_removed && !is_own) || !replaces_allocation(plan, object)) continue;
         if (!is_removed) {
-            report.left(object.site, object.reason);
+            report.left(instruction_of(object), object.reason);
             continue;
         }
-        Value at = object.site;
-        for (const Context* context = object.context; context->creator != nullptr; context = context->creator) at = context->created_at;
+        Value at = instruction_of(object);
+        for (const Context* context = object.context; context->creator != nullptr; context = context->creator)
+            at = context->created_at;
         const Type* type = is_model_shape(*object.shape) ? nullptr : object.shape->type;
         Outcome& outcome = report.removed(at, type);
         if (type != nullptr && type->is_array() && object.length != unknown_length) {
             outcome.bytes = array_size(type, object.length == 0 ? 0 : object.capacity);
         }
         const auto [asker, request] = request_for(object);
-        if (!is_own) outcome.made_in = asker == object.context ? asker->body().method->def : asker->body()[request].method->def;
+        if (!is_own)
+            outcome.made_in = asker == object.context ? asker->body().method->def : asker->body()[request].method->def;
     }
 }
 
 bool gains_something(const Plan& plan) {
     bool gains = false;
-    for_each_object(plan.on_stack(), [&](unsigned object) { gains |= replaces_allocation(plan, plan.objects[object]); });
+    for_each_object(plan.on_stack(),
+                    [&](unsigned object) { gains |= replaces_allocation(plan, plan.objects[object]); });
     return gains;
 }
 
@@ -146,7 +164,8 @@ bool may_have_stack_objects(Workshop& shop, const Body& body) {
     for (const Value id : body.values()) {
         const Instruction& it = body[id];
         if (it.op < Op::NewArray || it.op > Op::CallVirtual || it.block == BlockId::None) continue;
-        if (it.is_call() && (is_enumerator_request(*it.method) || is_worth_following(shop, target, body, id))) return true;
+        if (it.is_call() && (is_enumerator_request(*it.method) || is_worth_following(shop, target, body, id)))
+            return true;
         if (it.type == nullptr || !it.type->is_reference() || is_given_away_at_once(body, id)) continue;
         if (it.is_call() ? may_return_new(shop, target, *it.method) : may_be_site(shop, target, body, id)) return true;
     }

@@ -32,7 +32,12 @@ std::optional<const TypeDef*> place_for_twin(const Rewrite& rewrite, const TypeD
             if (def->assembly == &rewrite.target && def->token) places.push_back(def);
         }
     };
-    for (const Type* field : fields) add_lineage(field->def);
+    std::vector<const Type*> named(fields.begin(), fields.end());
+    for (size_t next = 0; next < named.size(); ++next) {
+        add_lineage(named[next]->def);
+        if (named[next]->element != nullptr) named.push_back(named[next]->element);
+        std::ranges::copy(named[next]->arguments, std::back_inserter(named));
+    }
     add_lineage(&original);
     places.push_back(nullptr);
     for (auto place = places.rbegin(); place != places.rend(); ++place) {
@@ -50,23 +55,25 @@ const Type* twin_of(const Plan& plan, const Shape& shape) {
     std::vector<const Type*> declared, arguments;
     for (size_t slot = 0; slot < shape.fields.size(); ++slot) {
         const Type* type = type_of_slot(plan, shape, slot);
-        declared.push_back(type->open ? universe.variable(TypeKind::TypeVariable, static_cast<uint32_t>(arguments.size())) : type);
+        declared.push_back(
+            type->open ? universe.variable(TypeKind::TypeVariable, static_cast<uint32_t>(arguments.size())) : type);
         if (type->open) arguments.push_back(type);
     }
     const TypeDef& original = *shape.type->def;
-    const TypeDef* twin = rewrite.shop.state<TwinCache>().twins.get({&rewrite.target, &original, declared}, [&]() -> const TypeDef* {
-        const auto place = place_for_twin(rewrite, original, declared);
-        if (!place) return nullptr;
-        StructPlan twin_plan{original.name, *place, static_cast<uint16_t>(arguments.size())};
-        std::deque<std::string> names;
-        for (size_t slot = 0; slot < declared.size(); ++slot) {
-            // A base class may have a field of the same name.
-            names.push_back(fmt::format("{}_{}", shape.fields[slot]->def->name, slot));
-            twin_plan.fields.push_back({names.back(), declared[slot]});
-        }
-        if (declared.empty()) twin_plan.fields.push_back({"identity", universe.primitive(ElementType::U1)});
-        return &rewrite.shop.added.add_struct(rewrite.target, twin_plan);
-    });
+    const TypeDef* twin =
+        rewrite.shop.state<TwinCache>().twins.get({&rewrite.target, &original, declared}, [&]() -> const TypeDef* {
+            const auto place = place_for_twin(rewrite, original, declared);
+            if (!place) return nullptr;
+            StructPlan twin_plan{original.name, *place, static_cast<uint16_t>(arguments.size())};
+            std::deque<std::string> names;
+            for (size_t slot = 0; slot < declared.size(); ++slot) {
+                // A base class may have a field of the same name.
+                names.push_back(fmt::format("{}_{}", shape.fields[slot]->def->name, slot));
+                twin_plan.fields.push_back({names.back(), declared[slot]});
+            }
+            if (declared.empty()) twin_plan.fields.push_back({"identity", universe.primitive(ElementType::U1)});
+            return &rewrite.shop.added.add_struct(rewrite.target, twin_plan);
+        });
     return twin != nullptr ? instantiate(*twin, arguments) : nullptr;
 }
 
@@ -87,7 +94,8 @@ const Type* buffer_of(const Plan& plan, const Object& array) {
         StructPlan buffer_plan{name, nullptr, 1, {}, true, is_inline_array ? capacity : 0};
         std::deque<std::string> names;
         for (uint32_t element = 0; element < (is_inline_array ? 1 : capacity); ++element) {
-            buffer_plan.fields.push_back({names.emplace_back(fmt::format("e{}", element)), universe.variable(TypeKind::TypeVariable, 0)});
+            buffer_plan.fields.push_back(
+                {names.emplace_back(fmt::format("e{}", element)), universe.variable(TypeKind::TypeVariable, 0)});
         }
         return &rewrite.shop.added.add_struct(rewrite.target, buffer_plan);
     });
@@ -113,7 +121,8 @@ Form form_of(const Plan& plan, Mask mask, const Type* type) {
 
 Form form_of_slot(const Plan& plan, const Shape& shape, size_t slot) {
     Mask contents = 0;
-    for_each_object(shape.members & plan.on_stack(), [&](unsigned object) { contents |= plan.objects[object].slots[slot]; });
+    for_each_object(shape.members & plan.on_stack(),
+                    [&](unsigned object) { contents |= plan.objects[object].slots[slot]; });
     return form_of(plan, contents, shape.kind == ShapeKind::Array ? shape.type->element : shape.fields[slot]->type);
 }
 
