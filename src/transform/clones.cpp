@@ -9,6 +9,7 @@
 #include "ir/operands.h"
 #include "ir/substitute_body.h"
 #include "support/arena.h"
+#include "transform/optional_code.h"
 #include "types/access.h"
 
 namespace unheap::transform {
@@ -174,8 +175,10 @@ void Clones::inline_small_callees(Body& body, const TypeDef& place) {
         const bool is_wanted = body[call].op == Op::Call && &callee.body != &body &&
                                (callee.original->def->impl_flags & impl_flag::no_inlining) == 0 &&
                                live_instruction_count(callee.body) <= max_inlined_instructions;
-        if (is_wanted && can_inline(callee.body) && may_run_in(place, callee.body))
+        if (is_wanted && can_inline(callee.body) && may_run_in(place, callee.body) &&
+            loads_wherever(callee.body, body, rewrite_.target)) {
             inline_call(body, call, callee.body);
+        }
     });
 }
 

@@ -1,0 +1,63 @@
+#include "transform/optional_code.h"
+
+#include <algorithm>
+
+#include "ir/mentions.h"
+#include "transform/added_code.h"
+#include "transform/support_library.h"
+#include "types/names.h"
+#include "types/portable_api.h"
+
+namespace unheap::transform {
+namespace {
+
+bool is_in_every_framework(const TypeDef& def) {
+    constexpr std::string_view everywhere[] = {"System.Collections.", "System.Linq.", "System.Text."};
+    const std::string name = full_name(def);
+    return std::ranges::any_of(everywhere, [&](std::string_view prefix) { return name.starts_with(prefix); }) ||
+           std::ranges::count(portable_api(), name, &PortableType::name) != 0;
+}
+
+bool is_always_there(const TypeDef& def, const Assembly& target) {
+    if (def.missing) return false;
+    if (def.assembly == &target || is_generated(def)) return true;
+    // Code for Mono's class library also runs on .NET, which has only a part of it.
+    return is_framework_code(def) && (target.universe().runtime() != Runtime::Mono || is_in_every_framework(def));
+}
+
+template <typename Test>
+bool all_definitions_in(const Type* type, const Test& test) {
+    for (; type != nullptr; type = type->element) {
+        if (type->def != nullptr && !test(*type->def)) return false;
+        for (const Type* argument : type->arguments) {
+            if (!all_definitions_in(argument, test)) return false;
+        }
+    }
+    return true;
+}
+
+// The types that compiling the body loads. One that is only passed along as a reference is not among them.
+template <typename Test>
+bool all_loaded_types(const ir::Body& body, const Test& test) {
+    const auto named = [&](const Type* type) { return all_definitions_in(type, test); };
+    const auto held = [&](const Type* type) { return type->is_reference() || named(type); };
+    const auto field = [&](const Field& used) { return named(used.owner); };
+    const auto method = [&](const Method& used) {
+        return named(used.owner) && std::ranges::all_of(used.arguments, named);
+    };
+    return ir::all_mentions(body, {named, held, field, method});
+}
+
+}  // namespace
+
+bool loads_wherever(const ir::Body& callee, const ir::Body& caller, const Assembly& target) {
+    const auto is_safe = [&](const TypeDef& def) {
+        return is_always_there(def, target) ||
+               !all_loaded_types(caller, [&](const TypeDef& loaded) { return &loaded != &def; });
+    };
+    return ir::all_mentions(callee, {.field = [](const Field& field) { return !field.def->missing; },
+                                     .method = [](const Method& method) { return !method.def->missing; }}) &&
+           all_loaded_types(callee, is_safe);
+}
+
+}  // namespace unheap::transform

@@ -1,0 +1,13 @@
+// The runtime loads what a method names when it compiles that method. Programs rely on it: what uses an optional
+// assembly, or a part of .NET Framework that .NET lacks, stands in a method of its own that is called only where it
+// works.
+#pragma once
+
+#include "ir/body.h"
+
+namespace unheap::transform {
+
+// Whether `callee` can be compiled wherever `caller` can, so that inlining it adds no way to fail.
+bool loads_wherever(const ir::Body& callee, const ir::Body& caller, const Assembly& target);
+
+}  // namespace unheap::transform
