@@ -142,7 +142,7 @@ struct Joiner
     public void Add(string part) => AddSpan(part.AsSpan());
 
     public void AddFormatted(ref Formatted part) => AddSpan(part.AsSpan());
-    public void Pad(long count) => Take((int)count).Fill(' ');
+    public void Pad(long count, char filler) => Take((int)count).Fill(filler);
 
     [MethodImpl(AggressiveInlining)]
     public string End()
@@ -181,7 +181,7 @@ static class Composing
     [MethodImpl(NoInlining)]
     static int FailTooLong() => throw new OutOfMemoryException();
 
-    public static void Pad(StringBuilder builder, long count) => builder.Append(' ', (int)count);
+    public static void Pad(StringBuilder builder, long count, char filler) => builder.Append(filler, (int)count);
 
     /// <summary>An empty builder with that much room.</summary>
     public static StringBuilder Begin(long length)

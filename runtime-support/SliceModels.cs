@@ -187,6 +187,22 @@ static partial class SliceModels
     public static bool String_Contains_Portable(Slice self, string wanted) =>
         wanted == null ? self.Text.Contains(wanted) : String_IndexOf_Ordinal(self, wanted, Ordinal) >= 0;
 
+    static bool SplitsPair(Slice text, int at) => at > 0 && text.At(at - 1) is >= '\ud800' and <= '\udbff';
+
+    // A model whose name ends in Sign is taken only where the result is just compared with zero.
+    public static int String_CompareOrdinal_Sign(Slice a, Slice b) => String_Compare_Sign(a, b, Ordinal);
+
+    public static int String_Compare_Sign(Slice a, Slice b, StringComparison how)
+    {
+        if (!AreComparable(a, b, how)) return string.Compare(a.Text, b.Text, how);
+        if (!IsOrdinal(how)) return Collate(a, b, how);
+        int common = Math.Min(a.Length, b.Length);
+        // Ignoring case, the halves of a surrogate pair are not compared one by one.
+        if (how == OrdinalIgnoreCase && (SplitsPair(a, common) || SplitsPair(b, common))) return string.Compare(Real(a), Real(b), how);
+        int order = string.Compare(a.Text, a.Start, b.Text, b.Start, common, how);
+        return order != 0 ? order : a.Length - b.Length;
+    }
+
     public static ReadOnlySpan<char> String_op_Implicit(Slice text) => text.AsSpan();
     public static ReadOnlySpan<char> MemoryExtensions_AsSpan(Slice text) => text.AsSpan();
 

@@ -129,63 +129,131 @@ static partial class SliceModels
     public static long Convert_ToInt64(Slice text) => text.Text == null ? 0 : Int64_Parse(text);
     public static double Convert_ToDouble(Slice text) => text.Text == null ? 0 : Double_Parse(text);
 
+    public static T Enum_Parse<T>(Slice text) where T : struct => Enum_Parse<T>(text, false);
+    public static bool Enum_TryParse<T>(Slice text, out T value) where T : struct => Enum.TryParse(text.AsSpan(), false, out value);
+    public static bool Enum_TryParse<T>(Slice text, bool anyCase, out T value) where T : struct => Enum.TryParse(text.AsSpan(), anyCase, out value);
+
+    public static T Enum_Parse<T>(Slice text, bool anyCase) where T : struct =>
+        typeof(T).IsEnum && Enum.TryParse(text.AsSpan(), anyCase, out T value) ? value : Enum.Parse<T>(Real(text), anyCase);
+
     // For targets that cannot parse a span: integers, where all runtimes agree.
     const int Number = 0, NoNumber = 1, Unsure = 2;
 
     static int ReadInteger(Slice text, NumberStyles style, IFormatProvider provider, long min, long max, out long value)
     {
         value = 0;
-        if (style != NumberStyles.Integer || !IsParsable(text, provider)) return Unsure;
+        if (!IsParsable(text, provider)) return Unsure;
+        if (style is NumberStyles.HexNumber or NumberStyles.AllowHexSpecifier) return ReadDigits(text, 16, max, out value) ? Number : Unsure;
+        if (style != NumberStyles.Integer) return Unsure;
         NumberFormatInfo signs = NumberFormatInfo.GetInstance(provider);
         if (signs.NegativeSign != "-" || signs.PositiveSign != "+") return Unsure;
-        int at = 0, end = text.Length;
-        while (at < end && text.At(at) == ' ') at++;
-        while (at < end && text.At(end - 1) == ' ') end--;
-        bool negative = at < end && text.At(at) == '-';
-        if (negative || (at < end && text.At(at) == '+')) at++;
-        if (at == end) return NoNumber;
-        for (int digits = 1; at < end; at++, digits++)
+        text = text.Trimmed(true, true, ' ');
+        bool negative = text.Length > 0 && text.At(0) == '-';
+        if (negative && min == 0) return Unsure;
+        if (negative || (text.Length > 0 && text.At(0) == '+')) text = text.Part(1, text.Length - 1);
+        if (ReadDigits(text, 10, long.MaxValue, out value))
         {
-            char letter = text.At(at);
-            if (letter is < '0' or > '9') return letter is > ' ' and <= '~' ? NoNumber : Unsure;
-            if (digits > 18) return Unsure;
-            value = value * 10 + (letter - '0');
+            if (negative) value = -value;
+            return value >= min && value <= max ? Number : NoNumber;
         }
-        if (negative) value = -value;
-        return value >= min && value <= max ? Number : NoNumber;
+        for (int at = 0; at < text.Length; at++)
+            if (text.At(at) is (> ' ' and < '0') or (> '9' and <= '~')) return NoNumber;
+        return text.Length == 0 ? NoNumber : Unsure;
     }
 
-    public static int Int32_Parse_Portable(Slice text) => Int32_Parse_Portable(text, null);
-    public static int Convert_ToInt32_Portable(Slice text) => text.Text == null ? 0 : Int32_Parse_Portable(text, null);
-    public static bool Int32_TryParse_Portable(Slice text, out int value) => Int32_TryParse_Portable(text, NumberStyles.Integer, null, out value);
+    static bool ReadDigits(Slice text, int radix, long max, out long value)
+    {
+        value = 0;
+        if (text.Length == 0 || text.Length > (radix == 16 ? 15 : 18)) return false;
+        for (int at = 0; at < text.Length; at++)
+        {
+            char letter = text.At(at);
+            int digit = letter is >= '0' and <= '9' ? letter - '0' : (letter | 32) is >= 'a' and <= 'f' ? (letter | 32) - 'a' + 10 : radix;
+            if (digit >= radix) return false;
+            value = value * radix + digit;
+        }
+        return value <= max;
+    }
 
-    public static int Int32_Parse_Portable(Slice text, IFormatProvider provider) =>
-        ReadInteger(text, NumberStyles.Integer, provider, int.MinValue, int.MaxValue, out long value) == Number
-            ? (int)value
-            : int.Parse(Real(text), provider);
+    static bool ReadInRadix(Slice text, int radix, long max, out long value) => ReadDigits(radix is 2 or 8 or 10 or 16 ? text : default, radix, max, out value);
+
+    public static int Int32_Parse_Portable(Slice text) => Int32_Parse_Portable(text, NumberStyles.Integer, null);
+    public static int Int32_Parse_Portable(Slice text, NumberStyles style) => Int32_Parse_Portable(text, style, null);
+    public static int Int32_Parse_Portable(Slice text, IFormatProvider provider) => Int32_Parse_Portable(text, NumberStyles.Integer, provider);
+    public static bool Int32_TryParse_Portable(Slice text, out int value) => Int32_TryParse_Portable(text, NumberStyles.Integer, null, out value);
+    public static int Convert_ToInt32_Portable(Slice text) => text.Text == null ? default : Int32_Parse_Portable(text);
+
+    public static int Convert_ToInt32(Slice text, int radix) =>
+        ReadInRadix(text, radix, int.MaxValue, out long value) ? (int)value : Convert.ToInt32(Real(text), radix);
+
+    public static int Int32_Parse_Portable(Slice text, NumberStyles style, IFormatProvider provider) =>
+        ReadInteger(text, style, provider, int.MinValue, int.MaxValue, out long value) == Number ? (int)value : int.Parse(Real(text), style, provider);
 
     public static bool Int32_TryParse_Portable(Slice text, NumberStyles style, IFormatProvider provider, out int value)
     {
         int reading = ReadInteger(text, style, provider, int.MinValue, int.MaxValue, out long read);
         if (reading == Unsure) return int.TryParse(Real(text), style, provider, out value);
-        value = reading == Number ? (int)read : 0;
+        value = reading == Number ? (int)read : default;
         return reading == Number;
     }
 
-    public static long Int64_Parse_Portable(Slice text) => Int64_Parse_Portable(text, null);
-    public static long Convert_ToInt64_Portable(Slice text) => text.Text == null ? 0 : Int64_Parse_Portable(text, null);
+    public static long Int64_Parse_Portable(Slice text) => Int64_Parse_Portable(text, NumberStyles.Integer, null);
+    public static long Int64_Parse_Portable(Slice text, NumberStyles style) => Int64_Parse_Portable(text, style, null);
+    public static long Int64_Parse_Portable(Slice text, IFormatProvider provider) => Int64_Parse_Portable(text, NumberStyles.Integer, provider);
     public static bool Int64_TryParse_Portable(Slice text, out long value) => Int64_TryParse_Portable(text, NumberStyles.Integer, null, out value);
+    public static long Convert_ToInt64_Portable(Slice text) => text.Text == null ? default : Int64_Parse_Portable(text);
 
-    public static long Int64_Parse_Portable(Slice text, IFormatProvider provider) =>
-        ReadInteger(text, NumberStyles.Integer, provider, long.MinValue, long.MaxValue, out long value) == Number
-            ? value
-            : long.Parse(Real(text), provider);
+    public static long Convert_ToInt64(Slice text, int radix) =>
+        ReadInRadix(text, radix, long.MaxValue, out long value) ? value : Convert.ToInt64(Real(text), radix);
+
+    public static long Int64_Parse_Portable(Slice text, NumberStyles style, IFormatProvider provider) =>
+        ReadInteger(text, style, provider, long.MinValue, long.MaxValue, out long value) == Number ? value : long.Parse(Real(text), style, provider);
 
     public static bool Int64_TryParse_Portable(Slice text, NumberStyles style, IFormatProvider provider, out long value)
     {
         int reading = ReadInteger(text, style, provider, long.MinValue, long.MaxValue, out long read);
         if (reading == Unsure) return long.TryParse(Real(text), style, provider, out value);
-        value = reading == Number ? read : 0;
+        value = reading == Number ? read : default;
+        return reading == Number;
+    }
+
+    public static uint UInt32_Parse_Portable(Slice text) => UInt32_Parse_Portable(text, NumberStyles.Integer, null);
+    public static uint UInt32_Parse_Portable(Slice text, NumberStyles style) => UInt32_Parse_Portable(text, style, null);
+    public static uint UInt32_Parse_Portable(Slice text, IFormatProvider provider) => UInt32_Parse_Portable(text, NumberStyles.Integer, provider);
+    public static bool UInt32_TryParse_Portable(Slice text, out uint value) => UInt32_TryParse_Portable(text, NumberStyles.Integer, null, out value);
+    public static uint Convert_ToUInt32_Portable(Slice text) => text.Text == null ? default : UInt32_Parse_Portable(text);
+
+    public static uint Convert_ToUInt32(Slice text, int radix) =>
+        ReadInRadix(text, radix, uint.MaxValue, out long value) ? (uint)value : Convert.ToUInt32(Real(text), radix);
+
+    public static uint UInt32_Parse_Portable(Slice text, NumberStyles style, IFormatProvider provider) =>
+        ReadInteger(text, style, provider, uint.MinValue, uint.MaxValue, out long value) == Number ? (uint)value : uint.Parse(Real(text), style, provider);
+
+    public static bool UInt32_TryParse_Portable(Slice text, NumberStyles style, IFormatProvider provider, out uint value)
+    {
+        int reading = ReadInteger(text, style, provider, uint.MinValue, uint.MaxValue, out long read);
+        if (reading == Unsure) return uint.TryParse(Real(text), style, provider, out value);
+        value = reading == Number ? (uint)read : default;
+        return reading == Number;
+    }
+
+    public static byte Byte_Parse_Portable(Slice text) => Byte_Parse_Portable(text, NumberStyles.Integer, null);
+    public static byte Byte_Parse_Portable(Slice text, NumberStyles style) => Byte_Parse_Portable(text, style, null);
+    public static byte Byte_Parse_Portable(Slice text, IFormatProvider provider) => Byte_Parse_Portable(text, NumberStyles.Integer, provider);
+    public static bool Byte_TryParse_Portable(Slice text, out byte value) => Byte_TryParse_Portable(text, NumberStyles.Integer, null, out value);
+    public static byte Convert_ToByte_Portable(Slice text) => text.Text == null ? default : Byte_Parse_Portable(text);
+
+    public static byte Convert_ToByte(Slice text, int radix) =>
+        ReadInRadix(text, radix, byte.MaxValue, out long value) ? (byte)value : Convert.ToByte(Real(text), radix);
+
+    public static byte Byte_Parse_Portable(Slice text, NumberStyles style, IFormatProvider provider) =>
+        ReadInteger(text, style, provider, byte.MinValue, byte.MaxValue, out long value) == Number ? (byte)value : byte.Parse(Real(text), style, provider);
+
+    public static bool Byte_TryParse_Portable(Slice text, NumberStyles style, IFormatProvider provider, out byte value)
+    {
+        int reading = ReadInteger(text, style, provider, byte.MinValue, byte.MaxValue, out long read);
+        if (reading == Unsure) return byte.TryParse(Real(text), style, provider, out value);
+        value = reading == Number ? (byte)read : default;
         return reading == Number;
     }
 }

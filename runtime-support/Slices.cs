@@ -22,6 +22,9 @@ struct Slice
     /// <summary>The same string for every use of a variable.</summary>
     public static string Keep(ref Slice variable) => (variable = Of(Real(variable))).Text;
 
+    /// <summary>A call that cuts nothing off gives back its receiver.</summary>
+    public static string KeepPart(Slice part, ref Slice whole) => part.Length == whole.Length ? Keep(ref whole) : Real(part);
+
     [MethodImpl(AggressiveInlining)]
     public readonly void RequireText() => _ = Text.Length;
 
@@ -105,6 +108,8 @@ struct Pieces
     bool hasLetters;
     StringSplitOptions options;
     int limit, knownCount, passes;
+    int mapped;                // Counting a short text notes where its first pieces end, in a byte each.
+    ulong ends;
     int taken, next, start, length;  // How many pieces the cursor has passed, where it goes on, and the last of them.
 
     static class Runtime
@@ -132,10 +137,19 @@ struct Pieces
 
     public static object Reference(ref Pieces pieces) => (object)pieces.made ?? pieces.source.Text;
 
+    [MethodImpl(AggressiveInlining)]
     public static int Count(ref Pieces pieces) =>
         pieces.made != null ? pieces.made.Length : pieces.knownCount != 0 ? pieces.knownCount : pieces.CountAll();
 
+    [MethodImpl(AggressiveInlining)]
     public static Slice At(ref Pieces pieces, int index)
+    {
+        if ((uint)index >= (uint)pieces.mapped) return Seek(ref pieces, index);
+        int from = index == 0 ? 0 : (byte)(pieces.ends >> (8 * index - 8)) + 1;
+        return pieces.source.Part(from, (byte)(pieces.ends >> (8 * index)) - from);
+    }
+
+    static Slice Seek(ref Pieces pieces, int index)
     {
         if (pieces.made == null && index < pieces.taken - 1) pieces.Rewind();
         if (pieces.made != null) return Slice.Of(pieces.made[index]);
@@ -148,9 +162,27 @@ struct Pieces
     int CountAll()
     {
         source.RequireText();
+        if (hasLetters && options == StringSplitOptions.None && limit == int.MaxValue && source.Length <= byte.MaxValue) return CountShort();
         Pieces rest = this;
         while (rest.Advance()) { }
         return knownCount = rest.taken;
+    }
+
+    int CountShort()
+    {
+        string text = source.Text;
+        char a = first, b = second, c = third, d = fourth;
+        int count = 0, offset = source.Start, size = source.Length;
+        ulong found = 0;
+        for (int at = 0; at <= size; at++)
+        {
+            if (at < size && text[offset + at] is var letter && letter != a && letter != b && letter != c && letter != d) continue;
+            if (count < sizeof(ulong)) found |= (ulong)at << (8 * count);
+            count++;
+        }
+        ends = found;
+        mapped = Math.Min(count, sizeof(ulong));
+        return knownCount = count;
     }
 
     void Rewind()
@@ -160,6 +192,7 @@ struct Pieces
         var all = new string[CountAll()];
         while (Advance()) all[taken - 1] = Slice.Real(source.Part(start, length));
         made = all;
+        mapped = 0;
     }
 
     bool Advance()

@@ -75,12 +75,21 @@ constexpr PortableType portable_types[] = {
     {0, "System.String",
      "ToCharArray() IndexOf(Char,Int32,Int32) IndexOf(String,Int32,Int32,StringComparison) IndexOfAny "
      "LastIndexOf(Char,Int32,Int32) Compare(String,Int32,String,Int32,Int32,StringComparison) "
+     "Compare(String,String,StringComparison) "
      "Split(Char[],Int32,StringSplitOptions) StartsWith(String,StringComparison) EndsWith(String,StringComparison)"},
     {0, "System.Char", "IsWhiteSpace"}, {0, "System.StringComparison", ""}, {0, "System.StringSplitOptions", ""},
+    {0, "System.Byte",
+     "Parse(String,Globalization.NumberStyles,IFormatProvider) "
+     "TryParse(String,Globalization.NumberStyles,IFormatProvider,Byte&)"},
     {0, "System.Int32",
-     "Parse(String,IFormatProvider) TryParse(String,Globalization.NumberStyles,IFormatProvider,Int32&)"},
+     "Parse(String,Globalization.NumberStyles,IFormatProvider) "
+     "TryParse(String,Globalization.NumberStyles,IFormatProvider,Int32&)"},
+    {0, "System.UInt32",
+     "Parse(String,Globalization.NumberStyles,IFormatProvider) "
+     "TryParse(String,Globalization.NumberStyles,IFormatProvider,UInt32&)"},
     {0, "System.Int64",
-     "Parse(String,IFormatProvider) TryParse(String,Globalization.NumberStyles,IFormatProvider,Int64&)"},
+     "Parse(String,Globalization.NumberStyles,IFormatProvider) "
+     "TryParse(String,Globalization.NumberStyles,IFormatProvider,Int64&)"},
     {0, "System.Environment", "get_Version"}, {0, "System.Version", "get_Major"},
     {0, "System.OutOfMemoryException", every_exception}, {0, "System.Threading.Interlocked", "MemoryBarrier"},
     {0, "System.Globalization.CultureInfo", "get_CompareInfo"}, {0, "System.Globalization.CompareOptions", ""},
@@ -152,6 +161,7 @@ constexpr PortableType portable_types[] = {
     {3, "System.UInt16", every_parser}, {3, "System.UInt32", every_parser}, {3, "System.UInt64", every_parser},
     {3, "System.Single", every_parser}, {3, "System.Double", every_parser},
     {6, "System.ISpanFormattable", "TryFormat"}, {8, "System.Enum", "TryFormat ToString(String)"},
+    {6, "System.Enum", every_parser}, {0, "System.Type", "get_IsEnum"},
     {5, "System.Runtime.InteropServices.CollectionsMarshal", "AsSpan"},
     {6, "System.Runtime.CompilerServices.DefaultInterpolatedStringHandler",
      ".ctor AppendLiteral AppendFormatted ToStringAndClear"},

@@ -58,11 +58,12 @@ private:
     std::map<size_t, VariableId> variables_;
 };
 
-// A string, a buffer, or a number of spaces.
+// A string, a buffer, or an amount of padding.
 struct Part {
     Value text = Value::None;
     VariableId buffer = VariableId::None;
-    Value spaces = Value::None;
+    Value padding = Value::None;
+    char16_t filler = u' ';
 };
 using Parts = std::vector<Part>;
 
@@ -169,6 +170,10 @@ private:
     }
 
     void visit_segments(Builder& out, const Composition& plan, const std::function<void(const Parts&)>& take) {
+        if (plan.needs_receiver && plan.ingredients[0].source == Source::Text) {
+            out.call_virtual(find_method(out.primitive(ElementType::String), "get_Length"),
+                             {plan.ingredients[0].value});
+        }
         std::vector<Parts> finished;
         for (const Ingredient& each : plan.ingredients) finished.push_back(prepare(out, each));
         for (const FormatSegment& segment : plan.segments) {
@@ -177,9 +182,10 @@ private:
             const FormatItem& item = *segment.item;
             Parts parts = format(out, plan, item, finished[item.operand]);
             if (item.alignment != 0) {
-                const Value spaces =
+                const Value padding =
                     composing(out, "Padding", {out.integer(std::abs(item.alignment)), length_of(out, parts)});
-                parts.insert(item.alignment > 0 ? parts.begin() : parts.end(), {.spaces = spaces});
+                parts.insert(item.alignment > 0 ? parts.begin() : parts.end(),
+                             {.padding = padding, .filler = item.filler});
             }
             take(parts);
         }
@@ -245,8 +251,8 @@ private:
         for (const Part& part : parts) {
             if (part.buffer != VariableId::None) {
                 lengths.push_back(out.call(helper("Formatted", "Length"), {out.address(part.buffer)}));
-            } else if (part.spaces != Value::None) {
-                lengths.push_back(part.spaces);
+            } else if (part.padding != Value::None) {
+                lengths.push_back(part.padding);
             } else if (body_[part.text].op == Op::String) {
                 constant += body_[part.text].extra;
             } else {
@@ -261,7 +267,7 @@ private:
     void append(Builder& out, Value builder, const Parts& parts) {
         for (const Part& part : parts) {
             if (part.text != Value::None) builder_call(out, "Append", {builder, part.text});
-            if (part.spaces != Value::None) composing(out, "Pad", {builder, part.spaces});
+            if (part.padding != Value::None) composing(out, "Pad", {builder, part.padding, out.integer(part.filler)});
             if (part.buffer != VariableId::None)
                 out.call(helper("Formatted", "AppendTo"), {out.address(part.buffer), builder});
         }
@@ -289,7 +295,8 @@ private:
         for (const Part& part : parts) {
             const Value self = out.address(joiner);
             if (part.text != Value::None) out.call(helper("Joiner", "Add"), {self, part.text});
-            if (part.spaces != Value::None) out.call(helper("Joiner", "Pad"), {self, part.spaces});
+            if (part.padding != Value::None)
+                out.call(helper("Joiner", "Pad"), {self, part.padding, out.integer(part.filler)});
             if (part.buffer != VariableId::None)
                 out.call(helper("Joiner", "AddFormatted"), {self, out.address(part.buffer)});
         }
@@ -309,7 +316,8 @@ bool has_costly_argument(const Body& body, Value call) {
         const Instruction& it = body[argument];
         if (!it.is_call()) return it.op == Op::Box || it.op == Op::NewArray;
         const std::string_view name = it.method->def->name;
-        return name == "ToString" || name == "Concat" || name == "Format" || it.type->is("System", "ReadOnlySpan`1");
+        return name == "ToString" || name.starts_with("Pad") || name == "Concat" || name == "Format" ||
+               it.type->is("System", "ReadOnlySpan`1");
     });
 }
 

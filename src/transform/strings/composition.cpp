@@ -10,6 +10,7 @@ namespace {
 using namespace ir;
 
 constexpr unsigned max_nesting = 8;
+constexpr int64_t max_padding = 9999;
 
 bool is_integer(const Type* type) { return type->primitive >= ElementType::I1 && type->primitive <= ElementType::U8; }
 
@@ -50,7 +51,7 @@ public:
                 return refuse("a value is formatted in a way that only the framework can do as cheaply");
         }
         // Concat(object) hands on a null from ToString on Mono, but not on .NET.
-        if (!is_format_ && plan_.target == Target::NewString && plan_.packing.empty() &&
+        if (!is_format_ && plan_.target == Target::NewString && !plan_.needs_receiver && plan_.packing.empty() &&
             plan_.ingredients.size() == 1 && plan_.ingredients[0].source != Source::Number) {
             return refuse("runtimes differ in what this call makes of null");
         }
@@ -75,6 +76,7 @@ private:
     bool read_call() {
         const Instruction& it = body_[plan_.call];
         const std::string_view name = it.method->def->name;
+        if (name.starts_with("Pad")) return read_padding(name == "PadLeft");
         const TypeList parameters = signature_of(*it.method).parameters;
         size_t first = it.argument_count - parameters.size();
         if (first != 0) {
@@ -98,6 +100,23 @@ private:
                                                              : Ingredient{Source::Text, value});
         }
         return !is_format_ || read_format(body_[body_.argument(plan_.call, first)]);
+    }
+
+    // PadLeft and PadRight with a constant width are a format item, except that they need a string.
+    bool read_padding(bool is_left) {
+        const Instruction& width = body_[body_.argument(plan_.call, 1)];
+        const Value text = body_.argument(plan_.call, 0);
+        if (width.op != Op::Integer || width.integer < 0 || width.integer > max_padding) return false;
+        FormatItem item{.alignment = static_cast<int>(is_left ? width.integer : -width.integer)};
+        if (body_[plan_.call].argument_count == 3) {
+            const Instruction& filler = body_[body_.argument(plan_.call, 2)];
+            if (filler.op != Op::Integer) return false;
+            item.filler = static_cast<char16_t>(filler.integer);
+        }
+        plan_.segments.push_back({.item = item});
+        plan_.ingredients.push_back({.value = text});
+        plan_.needs_receiver = true;
+        return true;
     }
 
     bool read_format(const Instruction& format) {
@@ -224,6 +243,7 @@ private:
 }  // namespace
 
 bool may_compose(const Instruction& it) {
+    if (calls_string(it, "PadLeft") || calls_string(it, "PadRight")) return true;
     return calls_string(it, "Concat") || calls_string(it, "Format") || calls_builder(it, "AppendFormat") ||
            appends_text(it);
 }

@@ -36,6 +36,7 @@ struct Composition {
     std::vector<FormatSegment> segments;
     std::vector<Ingredient> ingredients;
     std::vector<ir::Value> packing;
+    bool needs_receiver = false;  // The only ingredient must not be null.
 
     // The original call still runs where the provider, or one of these objects, could format in its own way.
     bool checks_provider = false;

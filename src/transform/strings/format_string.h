@@ -12,6 +12,7 @@ struct FormatItem {
     size_t operand = 0;
     int alignment = 0;
     std::u16string format;
+    char16_t filler = u' ';
 };
 
 struct FormatSegment {

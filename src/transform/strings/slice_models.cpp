@@ -18,6 +18,15 @@ bool ends_with_ordinal_comparison(const ir::Body& body, ir::Value call) {
            (how.integer == ordinal_comparison || how.integer == ordinal_comparison_ignoring_case);
 }
 
+// The size of a comparison's result differs between overloads.
+bool is_compared_with_zero(const ir::Body& body, const ir::Uses& uses, ir::Value call) {
+    const auto is_zero = [&](ir::Value each) { return body[each].op == ir::Op::Integer && body[each].integer == 0; };
+    return std::ranges::all_of(uses.of(call), [&](ir::Value user) {
+        if (body[user].op != ir::Op::Branch && body[user].op != ir::Op::Compare) return false;
+        return body[user].argument_count == 1 || std::ranges::any_of(body.arguments(user), is_zero);
+    });
+}
+
 // A handler shows strings, but not spans, to its provider's custom formatter.
 bool may_format_through_provider(const ir::Body& body, ir::Value call) {
     const Type* handler = body[call].method->owner;
@@ -54,7 +63,7 @@ SliceModels::SliceModels(Workshop& shop)
         if (model.access() != Access::Public) continue;
         const size_t split = model.name.find('_');
         std::string_view name = model.name.substr(split + 1);
-        for (const std::string_view suffix : {"_Portable", "_Ordinal", "_Static"}) {
+        for (const std::string_view suffix : {"_Portable", "_Ordinal", "_Static", "_Sign"}) {
             if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
         }
         models_[{model.name.substr(0, split), name}].push_back(&model);
@@ -70,9 +79,10 @@ Cut SliceModels::cut_of(const Type* type) const {
 }
 
 const Method* SliceModels::fit(const MethodDef& model, const Method& method) const {
-    // A dictionary's values are the only thing that a model is generic in.
-    if (model.generic_count > method.owner->arguments.size()) return nullptr;
-    const Method* fitted = instantiate(model, model.self.owner, method.owner->arguments.last(model.generic_count));
+    // A model is generic in the method's own arguments, or else in the last of its type's.
+    const TypeList generics = method.arguments.empty() ? method.owner->arguments : method.arguments;
+    if (model.generic_count > generics.size()) return nullptr;
+    const Method* fitted = instantiate(model, model.self.owner, generics.last(model.generic_count));
     const Signature &wanted = signature_of(method), &offered = signature_of(*fitted);
     const size_t first = wanted.has_this() ? 1 : 0;
     if (offered.parameters.size() != first + wanted.parameters.size() ||
@@ -90,7 +100,7 @@ const Method* SliceModels::fit(const MethodDef& model, const Method& method) con
     return fits && stands_for(offered.result, wanted.result) ? fitted : nullptr;
 }
 
-const Method* SliceModels::find(const Assembly& target, const ir::Body& body, ir::Value call) {
+const Method* SliceModels::find(const Assembly& target, const ir::Body& body, const ir::Uses& uses, ir::Value call) {
     const Method& method = *body[call].method;
     const TypeDef& owner = *method.def->owner;
     const auto found = models_.find({owner.name.substr(0, owner.name.find('`')), method.def->name});
@@ -104,6 +114,7 @@ const Method* SliceModels::find(const Assembly& target, const ir::Body& body, ir
         const Method* fitted = fit(*model, method);
         if (fitted == nullptr || (model->name.ends_with("_Ordinal") && !ends_with_ordinal_comparison(body, call)))
             continue;
+        if (model->name.ends_with("_Sign") && !is_compared_with_zero(body, uses, call)) continue;
         if (shop_.support.is_usable(target, *model)) return fitted;
     }
     return nullptr;

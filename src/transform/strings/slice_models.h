@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "ir/uses.h"
 #include "support/concurrent_map.h"
 #include "transform/workshop.h"
 
@@ -17,7 +18,7 @@ public:
     explicit SliceModels(Workshop& shop);
 
     // The model for this call that `target` can run, or null.
-    const Method* find(const Assembly& target, const ir::Body& body, ir::Value call);
+    const Method* find(const Assembly& target, const ir::Body& body, const ir::Uses& uses, ir::Value call);
 
     // `ref Pieces` counts as Pieces.
     Cut cut_of(const Type* type) const;

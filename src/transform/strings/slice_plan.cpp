@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/builder.h"
 #include "metadata/il_body.h"
 #include "transform/clones.h"
 #include "transform/passes.h"
+#include "transform/strings/slice_identity.h"
 #include "transform/strings/text_calls.h"
 #include "types/hierarchy.h"
 
@@ -22,11 +24,26 @@ constexpr std::string_view shares_variable = "it shares a variable with other ar
 
 bool is_live_call(const Instruction& it) { return it.is_call() && it.block != BlockId::None; }
 
+// Compilers keep some locals on the evaluation stack. A variable can hold a cursor, or a string once that is made.
+Body with_shared_cuts_in_variables(Body body) {
+    const Uses uses(body);
+    for (const Value value : body.values()) {
+        const Instruction& it = body[value];
+        if (uses.of(value).size() < 2 || !calls_string(it) || !cuts_string(*it.method)) continue;
+        const VariableId variable = Builder(body, it.next).spill(value);
+        for (const Value user : uses.of(value)) {
+            const Value load = Builder(body, user).load(variable);
+            *std::ranges::find(body.arguments(user), value) = load;
+        }
+    }
+    return body;
+}
+
 class SlicePlanner {
 public:
     SlicePlanner(Rewrite& rewrite, Reach reach)
         : rewrite_(rewrite), models_(rewrite.shop.state<SliceModels>()), reach_(reach) {
-        contexts_.emplace_back(rewrite.body).result.why_real = "it is returned";
+        contexts_.emplace_back(with_shared_cuts_in_variables(rewrite.body)).result.why_real = "it is returned";
     }
 
     std::deque<SliceContext> run() {
@@ -92,7 +109,7 @@ private:
     }
 
     bool use_model(SliceContext& context, Value call) {
-        const Method* model = context[call].model = models_.find(rewrite_.target, context.body, call);
+        const Method* model = context[call].model = models_.find(rewrite_.target, context.body, context.uses, call);
         if (model != nullptr) give(context, call, result_cut(context, call));
         return model != nullptr;
     }
@@ -123,7 +140,8 @@ private:
         const auto [entry, is_new] = callees_.try_emplace(&method);
         if (is_new && contexts_.size() <= max_slice_clones && il_body_of(def).code.size() <= max_callee_il_size) {
             Body prepared = prepare_for_cloning(rewrite_.shop, rewrite_.target, method);
-            if (!depends_on_its_place(prepared)) entry->second = &contexts_.emplace_back(std::move(prepared));
+            if (!depends_on_its_place(prepared))
+                entry->second = &contexts_.emplace_back(with_shared_cuts_in_variables(std::move(prepared)));
         }
         return entry->second;
     }
@@ -150,17 +168,6 @@ private:
         changed_ = true;
     }
 
-    // A slice that nothing else sees, cut from another such or from a real string: its string can be made just once.
-    bool is_sole(SliceContext& context, Value value, Value user) const {
-        const Body& body = context.body;
-        for (; context[value].is_cut(); user = std::exchange(value, body.argument(value, 0))) {
-            const bool is_derived = context[value].model != nullptr || body[value].op == Op::LoadElement;
-            if (!is_derived || context.uses.of(value).size() != 1 || body[value].block != body[user].block)
-                return false;
-        }
-        return true;
-    }
-
     // A message that names the text, on the way to an exception.
     static bool is_message_part(const Body& body, Value user) {
         const Instruction& it = body[user];
@@ -170,7 +177,7 @@ private:
     }
 
     // Empty where `user` can take the slice.
-    std::string_view objection(SliceContext& context, Value user, uint32_t position) const {
+    std::string_view objection(SliceContext& context, StringMakers& makers, Value user, uint32_t position) const {
         const Body& body = context.body;
         const Instruction& it = body[user];
         const Value value = body.argument(user, position);
@@ -179,7 +186,9 @@ private:
             return is_fine ? "" : reason.empty() ? needs_string : reason;
         };
         const auto makes_string_once = [&] {
-            return reach_ != Reach::Local && is_text(it.type) && is_sole(context, value, user);
+            const auto whole = reach_ != Reach::Local && is_text(it.type) ? makers.may_make_string(user) : std::nullopt;
+            context[user].whole = whole.value_or(VariableId::None);
+            return whole.has_value();
         };
         if (tests_for_null(body, user) || it.op == Op::ArrayLength) return "";
         if (it.op == Op::StoreVariable) return unless(context[it.variable].cut == cut, context[it.variable].why_real);
@@ -207,12 +216,13 @@ private:
 
     void check(SliceContext& context) {
         const Body& body = context.body;
+        StringMakers makers(context, &context != &contexts_.front());
         for (const Value user : body.values()) {
             const Instruction& it = body[user];
             if (it.block == BlockId::None) continue;
             for (uint32_t position = 0; position < it.argument_count; ++position) {
                 SliceValue& operand = context[body.argument(user, position)];
-                const std::string_view reason = operand.is_cut() ? objection(context, user, position) : "";
+                const std::string_view reason = operand.is_cut() ? objection(context, makers, user, position) : "";
                 if (!reason.empty()) make_real(operand, reason);
             }
             if (it.op == Op::Return && it.argument_count == 1 &&
@@ -222,7 +232,7 @@ private:
             if (context[user].callee != nullptr) check_clone_call(context, user);
         }
         for (const VariableId variable : body.variable_ids()) {
-            if (context[variable].is_cut()) check_variable(context, variable);
+            if (context[variable].is_cut()) check_variable(context, makers, variable);
         }
     }
 
@@ -240,7 +250,7 @@ private:
         }
     }
 
-    void check_variable(SliceContext& context, VariableId variable) {
+    void check_variable(SliceContext& context, StringMakers& makers, VariableId variable) {
         const Body& body = context.body;
         SliceNode& node = context[variable];
         const bool is_parameter = index_of(variable) < body.argument_count;
@@ -253,45 +263,9 @@ private:
                 return make_real(node, shares_variable);
             }
         }
-        if (!why_read_whole.empty() && !can_be_made_later(context, variable)) make_real(node, why_read_whole);
-    }
-
-    // The variable can make its string when that is first needed, if no other holds the same one.
-    bool can_be_made_later(SliceContext& context, VariableId variable) const {
-        const Body& body = context.body;
-        const bool is_passed_in = &context != &contexts_.front() && index_of(variable) < body.argument_count;
-        if (reach_ == Reach::Local || context[variable].cut != Cut::Slice || is_passed_in) return false;
-        bool is_worthwhile = false;
-        for (const Value access : context.uses.of(variable)) {
-            if (body[access].op != Op::StoreVariable || !context[body.argument(access, 0)].is_cut()) continue;
-            if (!is_sole(context, body.argument(access, 0), access)) return false;
-            is_worthwhile = is_worthwhile || may_go_unread(context, access);
-        }
-        return is_worthwhile;
-    }
-
-    // Whether some path from the store ends, or stores again, without needing the string.
-    static bool may_go_unread(SliceContext& context, Value store) {
-        const Body& body = context.body;
-        std::vector<bool> seen(body.blocks.size());
-        for (std::vector<Value> pending{body[store].next}; !pending.empty();) {
-            Value at = pending.back();
-            pending.pop_back();
-            const BlockId block = body[at].block;
-            for (; at != Value::None; at = body[at].next) {
-                const Instruction& it = body[at];
-                if (it.op == Op::Return || (it.op == Op::StoreVariable && it.variable == body[store].variable))
-                    return true;
-                if (it.op == Op::LoadVariable && it.variable == body[store].variable && !context[at].why_real.empty())
-                    break;
-            }
-            if (at != Value::None) continue;
-            for (const BlockId next : body.successors(block)) {
-                if (!seen[index_of(next)]) pending.push_back(body[next].first);
-                seen[index_of(next)] = true;
-            }
-        }
-        return false;
+        if (why_read_whole.empty()) return;
+        const bool may_wait = reach_ != Reach::Local && node.cut == Cut::Slice && makers.owns_its_values(variable);
+        if (!may_wait || !makers.may_go_unread(variable)) make_real(node, why_read_whole);
     }
 
     Rewrite& rewrite_;

@@ -24,6 +24,8 @@ struct SliceValue : SliceNode {
     // For a call: what takes its place. A model whose result is real makes the string at once.
     const Method* model = nullptr;
     SliceContext* callee = nullptr;
+    // Where a string is made: the variable that it was cut from, if any.
+    ir::VariableId whole = ir::VariableId::None;
 };
 
 struct SliceContext {

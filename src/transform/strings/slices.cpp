@@ -108,8 +108,11 @@ private:
         Builder out(body_, user);
         const std::vector<Value> arguments = adapted_arguments(out, user, *method);
         const bool makes_string = is_text(body_[user].type) && !is_cut(user) && !is_text(signature_of(*method).result);
-        if (makes_string) return become_call(user, models_.helper(Cut::Slice, "Real"), {out.call(method, arguments)});
-        become_call(user, method, arguments);
+        if (!makes_string) return become_call(user, method, arguments);
+        const Value slice = out.call(method, arguments);
+        const VariableId whole = context_[user].whole;
+        if (whole == VariableId::None) return become_call(user, models_.helper(Cut::Slice, "Real"), {slice});
+        become_call(user, models_.helper(Cut::Slice, "KeepPart"), {slice, out.address(homes_[index_of(whole)])});
     }
 
     void lower_use(Value user) {
