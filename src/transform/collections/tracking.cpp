@@ -408,6 +408,11 @@ private:
         const Method& method = *frame.body[call].method;
         const bool has_receiver = signature_of(method).has_this();
         if (has_receiver && position == 0) return follow_receiver(frame, call, path);
+        // These look at a builder's capacity only to choose how to append the same text.
+        if (method.is(generated_namespace, "Composing", "BeginAppend") ||
+            method.is(generated_namespace, "Composing", "EndAppend")) {
+            return add(frame, call, path);
+        }
         if (!is_library_method(method)) return enter_targets(frame, call, position, path);
 
         if (path == end_in(Role::Itself) && follow_special_argument(frame, call, position)) return;
