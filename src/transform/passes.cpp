@@ -1,6 +1,7 @@
 #include "transform/passes.h"
 
 #include "ir/import.h"
+#include "transform/cold/cold_paths.h"
 #include "transform/collections/reuse.h"
 #include "transform/stack/stack_objects.h"
 #include "transform/strings/strings.h"
@@ -14,6 +15,8 @@ constexpr Pass pass_table[] = {
     {"constant-letters", "makes a constant char[] for Split, Trim or IndexOfAny only once", passes_letters,
      share_constant_letters},
     {"growing-text", "gives a string that grows in a loop a reused builder", grows_text, grow_text_in_builders},
+    {"cold-messages", "makes a message only on the paths that use it", may_have_cold_messages, defer_cold_messages,
+     true},
     {"formatting", "formats values straight into the string or builder that they end up in", composes_text,
      compose_in_place},
     {"slices", "reads substrings and the pieces of a split in place, also in callees", cuts_or_receives_text,
@@ -21,6 +24,8 @@ constexpr Pass pass_table[] = {
     {"local-slices", "does the same inside the callees that other passes clone", cuts_text, use_local_slices},
     {"stack", "keeps boxes, objects, closures, delegates and arrays in the frames that use them",
      may_have_stack_objects, move_objects_to_stack, true},
+    {"cold-paths", "makes an object, closure, box or short array only on the paths that need it", may_have_cold_objects,
+     defer_cold_objects, true},
     {"buffers", "reuses temporary arrays that cannot be on the stack", makes_buffers, reuse_buffers, true},
     {"handed-collections", "reuses collections that a callee returns, or that only some paths keep",
      makes_or_receives_collections, reuse_handed_collections, true},

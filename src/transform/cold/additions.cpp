@@ -1,0 +1,88 @@
+#include "transform/cold/additions.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/builder.h"
+#include "ir/operands.h"
+#include "transform/stack/simplify.h"
+
+namespace unheap::transform::cold {
+namespace {
+
+using namespace ir;
+
+void make_parameters(Body& body, std::span<const VariableId> parameters) {
+    std::vector<VariableId> new_ids(body.variables.size(), VariableId::None);
+    std::vector<Variable> variables;
+    const auto place = [&](VariableId id) -> Variable& {
+        new_ids[index_of(id)] = VariableId(variables.size());
+        return variables.emplace_back(body[id]);
+    };
+    for (const VariableId id : parameters) {
+        Variable& parameter = place(id);
+        parameter.kind = VariableKind::Argument;
+        parameter.slot = static_cast<uint16_t>(variables.size() - 1);
+    }
+    for (const VariableId id : body.variable_ids()) {
+        if (new_ids[index_of(id)] != VariableId::None) continue;
+        Variable& local = place(id);
+        if (local.kind == VariableKind::Argument) local.kind = VariableKind::Temporary;
+    }
+    for (Instruction& it : body.instructions) {
+        if (operand_of(it.op) == Operand::Variable) it.variable = new_ids[index_of(it.variable)];
+    }
+    body.variables = std::move(variables);
+    body.argument_count = static_cast<uint32_t>(parameters.size());
+}
+
+}  // namespace
+
+Body Additions::start(const Method& original, const Type* result, TypeList parameters) {
+    const Method* declared = clones_.declare(original, result, parameters);
+    Body body = empty_body(*declared, *declared->def);
+    // No instruction lies in this frame. It tells where the method may have to live.
+    body.frames.push_back({original.def});
+    return body;
+}
+
+const Method* Additions::finish(Body body, const Method& original, bool may_be_followed) {
+    const Method* declared = body.method;
+    additions_.push_back({declared, std::make_unique<Followed>(std::move(body), original, nullptr), may_be_followed});
+    return declared;
+}
+
+const Method* Additions::add_clone(Body body, const Followed& source, std::span<const VariableId> parameters) {
+    std::vector<const Type*> types;
+    for (const VariableId parameter : parameters) types.push_back(body[parameter].type);
+    body.method = clones_.declare(source.original, signature_of(*body.method).result, types);
+    make_parameters(body, parameters);
+    stack::remove_dead_code(body);
+    return finish(std::move(body), source.original, true);
+}
+
+const Followed* Additions::find(const Method& method) const {
+    const auto found = std::ranges::find(additions_, &method, &Addition::declared);
+    return found != additions_.end() && found->may_be_followed ? found->code.get() : nullptr;
+}
+
+void Additions::mark_reached(const Body& body) {
+    for (const Instruction& it : body.instructions) {
+        if (it.op != Op::Call || it.block == BlockId::None || it.method->def->token) continue;
+        const auto callee = std::ranges::find(additions_, it.method, &Addition::declared);
+        if (callee != additions_.end() && !std::exchange(callee->is_reached, true)) mark_reached(callee->code->body);
+    }
+}
+
+bool Additions::commit() {
+    mark_reached(rewrite_.body);
+    for (const Addition& addition : additions_) {
+        const Method& declared = *addition.declared;
+        clones_.define(&declared, addition.is_reached ? addition.code->body : empty_body(declared, *declared.def));
+    }
+    if (clones_.place() != nullptr) return false;
+    clones_.commit();
+    return true;
+}
+
+}  // namespace unheap::transform::cold

@@ -1,0 +1,163 @@
+#include "transform/cold/cold_paths.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "metadata/il_body.h"
+#include "transform/cold/additions.h"
+#include "transform/stack/simplify.h"
+#include "types/hierarchy.h"
+
+namespace unheap::transform {
+namespace cold {
+namespace {
+
+using namespace ir;
+
+constexpr size_t max_searched_instructions = 3000, max_followed_size = 500, max_deferrals = 32;
+// An object that waited for its holder gets its turn in the next round.
+constexpr unsigned max_deferral_rounds = 3, max_forwarders = 2;
+
+bool is_followable(const Rewrite& rewrite, const Method& method) {
+    return why_not_clonable(rewrite.shop, rewrite.target, method, *rewrite.body.method).empty() &&
+           !method.def->assembly().is_support_library() && il_body_of(*method.def).code.size() <= max_followed_size;
+}
+
+// Whether the first thing that is done with it, in its own block, is sure to need it.
+bool is_needed_at_once(const Body& body, Value site) {
+    constexpr unsigned max_distance = 48;
+    unsigned distance = 0;
+    for (Value at = body[site].next; at != Value::None && distance < max_distance; at = body[at].next, ++distance) {
+        const Instruction& it = body[at];
+        const auto arguments = body.arguments(at);
+        if (std::ranges::count(arguments, site) == 0) continue;
+        if (it.op == Op::Return || it.op == Op::Throw || it.op == Op::StoreStatic || it.op == Op::Store) return true;
+        if (it.op == Op::StoreField && arguments[1] == site) return body[arguments[0]].op == Op::LoadField;
+        if (it.is_call()) {
+            const MethodDef& callee = *it.method->def;
+            const bool is_unknown = it.op == Op::CallVirtual && arguments[0] != site && !is_final(*it.method);
+            if (it.method->owner->is_delegate()) return arguments[0] != site;
+            return callee.missing || is_unknown || !callee.assembly().is_input();
+        }
+        if (it.op != Op::StoreField && it.op != Op::StoreElement) return false;
+    }
+    return false;
+}
+
+std::optional<Kind> kind_of_candidate(const Body& body, Value site, bool wants_messages) {
+    const Op op = body[site].op;
+    if (wants_messages ? !body[site].is_call() : op != Op::Box && op != Op::NewObject && op != Op::NewArray) return {};
+    const std::optional<Kind> kind = kind_of_site(body, site);
+    return kind && !strings::precedes_throw(body, site) && !is_needed_at_once(body, site) ? kind : std::nullopt;
+}
+
+bool has_candidates(const Body& body, bool wants_messages) {
+    if (body.instructions.size() > max_searched_instructions) return false;
+    for (const Value id : body.values()) {
+        if (kind_of_candidate(body, id, wants_messages)) return true;
+    }
+    return false;
+}
+
+class ColdPass {
+public:
+    ColdPass(Rewrite& rewrite, bool wants_messages)
+        : rewrite_(rewrite), additions_(rewrite), wants_messages_(wants_messages) {}
+
+    void run() {
+        const size_t first_outcome = rewrite_.outcomes.size();
+        defer_all(rewrite_.body);
+        if (!original_) return;
+        stack::remove_dead_code(rewrite_.body);
+        if (additions_.commit()) return;
+        rewrite_.body = std::move(*original_);
+        for (Outcome& outcome : std::span(rewrite_.outcomes).subspan(first_outcome)) {
+            outcome.reason = "its code would need access to private members of several types";
+        }
+    }
+
+private:
+    void defer_all(Body& body) {
+        std::vector<std::pair<Kind, Value>> waiting;
+        // Of one kind, the later may hold the earlier.
+        for (size_t index = body.instructions.size(); index-- > 0;) {
+            if (const auto kind = kind_of_candidate(body, Value(index), wants_messages_))
+                waiting.emplace_back(*kind, Value(index));
+        }
+        std::ranges::stable_sort(waiting, {}, &std::pair<Kind, Value>::first);
+        std::optional<BodyFacts> facts;
+        for (unsigned round = 0; round < max_deferral_rounds; ++round) {
+            const size_t before = deferred_;
+            for (const auto& [kind, site] : waiting) {
+                if (body[site].block == BlockId::None || deferred_ >= max_deferrals) continue;
+                if (!facts) facts.emplace(body);
+                if (defer(body, *facts, site, kind)) facts.reset();
+            }
+            if (deferred_ == before) break;
+        }
+    }
+
+    bool defer(Body& body, const BodyFacts& facts, Value site, Kind kind) {
+        if (!facts.graph.reachable(body[site].block)) return false;
+        std::optional<Recipe> recipe = kind == Kind::Message ? recipe_of_message(rewrite_, facts, site)
+                                                             : recipe_of_object(rewrite_, body, site, kind);
+        if (!recipe) return false;
+        const std::optional<Deferral> deferral = plan_deferral(
+            rewrite_, facts, std::move(*recipe), [&](const Method& method) { return find_callee(method); });
+        if (!deferral) return false;
+        if (&body == &rewrite_.body) record(deferral->recipe);
+        apply_deferral(rewrite_, additions_, body, *deferral);
+        ++deferred_;
+        return true;
+    }
+
+    void record(const Recipe& recipe) {
+        if (!original_) original_ = rewrite_.body;
+        for (const Value step : recipe.steps) {
+            const Instruction& it = rewrite_.body[step];
+            if (it.is_call() && may_make_message(it)) {
+                rewrite_.removed(step, it.type).bytes.reset();
+            } else if (it.op == Op::Box || it.op == Op::NewArray ||
+                       (it.op == Op::NewObject && it.type->is_reference())) {
+                rewrite_.removed(step);
+            }
+        }
+    }
+
+    const Followed* find_callee(const Method& method) {
+        if (!method.def->token) return additions_.find(method);
+        const auto [entry, is_new] = callees_.try_emplace(&method);
+        if (!is_new || !is_followable(rewrite_, method)) return entry->second.get();
+        const stack::Callee& prepared = stack::prepare_callee(rewrite_.shop, rewrite_.target, method);
+        if (!prepared.is_clonable || prepared.has_tail_calls) return nullptr;
+        Body body = prepared.body;
+        // An overload that only packs its arguments for another must not count as needing them.
+        if (forwarders_ < max_forwarders) {
+            ++forwarders_;
+            defer_all(body);
+            --forwarders_;
+        }
+        entry->second = std::make_unique<Followed>(std::move(body), method, &prepared);
+        return entry->second.get();
+    }
+
+    Rewrite& rewrite_;
+    Additions additions_;
+    bool wants_messages_;
+    std::optional<Body> original_;  // Kept from the first change on.
+    std::map<const Method*, std::unique_ptr<Followed>> callees_;
+    size_t deferred_ = 0;
+    unsigned forwarders_ = 0;
+};
+
+}  // namespace
+}  // namespace cold
+
+bool may_have_cold_messages(Workshop&, const ir::Body& body) { return cold::has_candidates(body, true); }
+void defer_cold_messages(Rewrite& rewrite) { cold::ColdPass(rewrite, true).run(); }
+
+bool may_have_cold_objects(Workshop&, const ir::Body& body) { return cold::has_candidates(body, false); }
+void defer_cold_objects(Rewrite& rewrite) { cold::ColdPass(rewrite, false).run(); }
+
+}  // namespace unheap::transform

@@ -1,0 +1,159 @@
+// Recipes for objects, delegates, arrays and boxes.
+#include <algorithm>
+
+#include "analysis/generated_code.h"
+#include "ir/import.h"
+#include "metadata/il_body.h"
+#include "transform/clones.h"
+#include "transform/cold/recipe.h"
+#include "transform/stack/callee.h"
+#include "transform/stack/candidates.h"
+
+namespace unheap::transform::cold {
+namespace {
+
+using namespace ir;
+
+constexpr int64_t max_deferred_length = 12;
+constexpr size_t max_constructor_size = 200;
+constexpr unsigned max_constructor_depth = 6;
+
+bool is_total_arithmetic(const Instruction& it) {
+    using enum Opcode;
+    constexpr Opcode total[] = {Add, Sub, Mul, And, Or, Xor, Shl, Shr, ShrUn, Neg, Not, ConvI8, ConvU8, ConvR4, ConvR8};
+    return it.op == Op::Compare ||
+           ((it.op == Op::Unary || it.op == Op::Binary) && std::ranges::count(total, it.opcode) != 0);
+}
+
+// Accepts a constructor that only fills the object's fields from its parameters, so that it may run later or never.
+class ConstructorReader {
+public:
+    ConstructorReader(const Rewrite& rewrite, Recipe& recipe) : rewrite_(rewrite), recipe_(recipe) {}
+
+    // `parameters` are terms.
+    bool read(const Method& constructor, const std::vector<size_t>& parameters, unsigned depth) {
+        if (constructor.owner->primitive == ElementType::Object) return true;
+        if (depth > max_constructor_depth ||
+            !why_not_clonable(rewrite_.shop, rewrite_.target, constructor, *rewrite_.body.method).empty() ||
+            il_body_of(*constructor.def).code.size() > max_constructor_size) {
+            return false;
+        }
+        const Body body = import_body(constructor);
+        std::vector<size_t> terms(body.instructions.size(), itself);
+        for (BlockId block = BlockId::Entry; body.regions.size() == 1; block = body.successors(block)[0]) {
+            for (Value id = body[block].first; id != body[block].last; id = body[id].next) {
+                if (!read_instruction(body, id, parameters, terms, depth)) return false;
+            }
+            if (body.terminator(block).op == Op::Return) return true;
+            if (body.terminator(block).op != Op::Jump || body.successors(block)[0] <= block) break;
+        }
+        return false;
+    }
+
+private:
+    static constexpr size_t itself = SIZE_MAX;
+
+    size_t add(Term term) {
+        recipe_.construction.push_back(std::move(term));
+        return recipe_.construction.size() - 1;
+    }
+
+    bool read_instruction(const Body& body, Value id, const std::vector<size_t>& parameters, std::vector<size_t>& terms,
+                          unsigned depth) {
+        const Instruction& it = body[id];
+        std::vector<size_t> operands;
+        for (const Value argument : body.arguments(id)) operands.push_back(terms[index_of(argument)]);
+        const bool is_on_itself = !operands.empty() && operands[0] == itself;
+        if (is_on_itself) operands.erase(operands.begin());
+        if (std::ranges::count(operands, itself) != 0) return false;
+
+        if (is_on_itself && it.op == Op::StoreField) {
+            add({.operands = operands, .stored_in = it.field});
+        } else if (is_on_itself) {
+            return it.op == Op::Call && it.method->def->is_constructor() && passes_exactly(body, id) &&
+                   read(*it.method, operands, depth + 1);
+        } else if (it.op == Op::LoadVariable && index_of(it.variable) < body.argument_count) {
+            if (index_of(it.variable) != 0) terms[index_of(id)] = parameters[index_of(it.variable) - 1];
+        } else if (is_constant(it) || is_total_arithmetic(it)) {
+            terms[index_of(id)] = add({.instruction = it, .operands = operands});
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    // No argument is narrowed on its way.
+    static bool passes_exactly(const Body& body, Value call) {
+        const TypeList types = signature_of(*body[call].method).parameters;
+        for (size_t position = 0; position < types.size(); ++position) {
+            const Instruction& argument = body[body.argument(call, position + 1)];
+            const bool is_small = argument.op == Op::Integer && argument.integer >= 0 && argument.integer < 128 &&
+                                  argument.type->stack == types[position]->stack;
+            if (argument.type != types[position] && !types[position]->is_reference() && !is_small) return false;
+        }
+        return true;
+    }
+
+    const Rewrite& rewrite_;
+    Recipe& recipe_;
+};
+
+bool fill_for_object(const Rewrite& rewrite, const Body& body, Recipe& recipe) {
+    const Method& constructor = *body[recipe.site].method;
+    std::vector<size_t> parameters;
+    for (const Type* type : signature_of(constructor).parameters) {
+        const size_t position = parameters.size();
+        recipe.inputs.push_back({body.argument(recipe.site, position), type});
+        recipe.construction.push_back({.input = position});
+        parameters.push_back(position);
+    }
+    return ConstructorReader(rewrite, recipe).read(constructor, parameters, 0);
+}
+
+bool fill_for_delegate(const Body& body, Recipe& recipe) {
+    const stack::Binding binding = stack::binding_of(body, recipe.site);
+    const Value target = body.argument(recipe.site, 0);
+    const Value address = body.argument(recipe.site, 1);
+    if (binding.is_virtual || body[recipe.site].previous != address) return false;
+    recipe.function = binding.function;
+    recipe.steps.insert(recipe.steps.begin(), address);
+    if (!binding.has_target) return body[target].op == Op::Null;
+
+    const bool is_static = binding.function->def->is_static();
+    const Type* type = is_static ? signature_of(*binding.function).parameters[0] : binding.function->owner;
+    recipe.inputs.push_back({target, type});
+    recipe.checks_target = !is_static && !is_closure(*type->def);
+    return type->is_reference();
+}
+
+}  // namespace
+
+std::optional<Kind> kind_of_site(const Body& body, Value site) {
+    const Instruction& it = body[site];
+    if (it.block == BlockId::None) return {};
+    if (it.is_call()) return may_make_message(it) ? std::optional(Kind::Message) : std::nullopt;
+    if (it.op == Op::Box && it.operand_type->is_value_type() && nullable_argument(it.operand_type) == nullptr)
+        return Kind::Box;
+    if (it.op == Op::NewArray) {
+        const Instruction& length = body[body.argument(site, 0)];
+        if (length.op == Op::Integer && length.integer >= 0 && length.integer <= max_deferred_length)
+            return Kind::Array;
+    }
+    if (it.op != Op::NewObject || !it.type->is_reference() || it.type->is_array()) return {};
+    if (it.type->is_delegate()) return Kind::Delegate;
+    return it.method->def->has_body() && it.method->def->assembly().is_input() ? std::optional(Kind::Object)
+                                                                               : std::nullopt;
+}
+
+std::optional<Recipe> recipe_of_object(Rewrite& rewrite, const Body& body, Value site, Kind kind) {
+    if (!stack::may_be_site(rewrite.shop, rewrite.target, body, site)) return {};
+    Recipe recipe{kind, site, kind == Kind::Box ? body[site].operand_type : body[site].type, {site}};
+    if (kind == Kind::Box) recipe.inputs.push_back({body.argument(site, 0), recipe.type});
+    if (kind == Kind::Array) recipe.length = static_cast<size_t>(body[body.argument(site, 0)].integer);
+    if (kind == Kind::Delegate && !fill_for_delegate(body, recipe)) return {};
+    if (kind == Kind::Object && !fill_for_object(rewrite, body, recipe)) return {};
+    const auto can_be_kept = [](const Input& input) { return !borrows(input.type) && !input.type->incomplete; };
+    return std::ranges::all_of(recipe.inputs, can_be_kept) ? std::optional(std::move(recipe)) : std::nullopt;
+}
+
+}  // namespace unheap::transform::cold

@@ -1,0 +1,61 @@
+// How to make an object later than its instruction does.
+#pragma once
+
+#include <optional>
+
+#include "transform/strings/text_calls.h"
+#include "transform/workshop.h"
+
+namespace unheap::transform::cold {
+
+using strings::BodyFacts;
+
+// In the order in which they are tried: what holds others comes before what it holds.
+enum class Kind : uint8_t { Message, Delegate, Array, Object, Box };
+
+// A value that the steps take from the code around them.
+struct Input {
+    ir::Value value;
+    const Type* type;
+    // Where not None, `value` is an address, and the input is what lies there just before this instruction.
+    ir::Value read_at = ir::Value::None;
+};
+
+// Something that a constructor computes: an input, or an instruction on earlier terms.
+struct Term {
+    std::optional<size_t> input;
+    ir::Instruction instruction;
+    std::vector<size_t> operands;
+    const Field* stored_in = nullptr;  // Where set, the term only stores its one operand.
+};
+
+struct Recipe {
+    Kind kind;
+    ir::Value site;
+    const Type* type;  // Exact; for a box, the value's.
+    // The instructions that make it, in order, ending with `site`. Those of their arguments that are neither steps nor
+    // inputs are constants, or addresses of variables that only the steps use.
+    std::vector<ir::Value> steps;
+    std::vector<Input> inputs;
+    bool reads_culture = false;
+
+    std::vector<Term> construction;    // Of an object.
+    size_t length = 0;                 // Of an array.
+    const Method* function = nullptr;  // Of a delegate. Its target, if any, is the one input.
+    bool checks_target = false;        // The target may be null, for which the delegate's constructor throws.
+};
+
+inline bool is_constant(const ir::Instruction& it) { return it.op <= ir::Op::String; }
+
+// A first look at one instruction. Nothing where it surely has no recipe.
+std::optional<Kind> kind_of_site(const ir::Body& body, ir::Value site);
+
+std::optional<Recipe> recipe_of_object(Rewrite& rewrite, const ir::Body& body, ir::Value site, Kind kind);
+
+bool may_make_message(const ir::Instruction& it);
+std::optional<Recipe> recipe_of_message(Rewrite& rewrite, const BodyFacts& facts, ir::Value site);
+
+// Whether it may run code that changes how numbers are formatted.
+bool may_change_culture(const Rewrite& rewrite, const ir::Body& body, ir::Value instruction);
+
+}  // namespace unheap::transform::cold

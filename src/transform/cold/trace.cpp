@@ -1,0 +1,338 @@
+#include "transform/cold/trace.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "transform/cold/carriers.h"
+#include "types/hierarchy.h"
+
+namespace unheap::transform::cold {
+namespace {
+
+using namespace ir;
+
+// Each input and slot is a parameter of each clone.
+constexpr size_t max_kept_values = 16;
+constexpr size_t max_followed_instructions = 1000;
+constexpr unsigned max_follow_depth = 5;
+
+// What the traces of one object share.
+struct Pursuit {
+    const Rewrite& rewrite;
+    const FindCallee& find_callee;
+    Deferral& deferral;
+    std::vector<const Followed*> chain;
+    size_t instructions = 0;
+};
+
+// Visits the instructions that can run after those of `starts`, and none past one for which `visit` gives false.
+template <typename Visit>
+void walk_forward(const BodyFacts& facts, std::vector<Value> starts, Edges edges, Visit visit) {
+    const Body& body = facts.body;
+    std::vector<bool> seen(body.instructions.size());
+    while (!starts.empty()) {
+        Value at = starts.back();
+        starts.pop_back();
+        const BlockId block = body[at].block;
+        while (at != Value::None && !seen[index_of(at)] && (seen[index_of(at)] = true) && visit(at)) at = body[at].next;
+        for (const BlockId next : facts.graph.successors(block)) {
+            const bool is_normal = std::ranges::count(body.successors(block), next) != 0;
+            const bool is_taken = is_normal ? at == Value::None : edges == Edges::Exceptional;
+            if (is_taken && !seen[index_of(body[next].first)]) starts.push_back(body[next].first);
+        }
+    }
+}
+
+class Tracer {
+public:
+    Tracer(Pursuit& pursuit, const BodyFacts& facts, Trace& trace)
+        : pursuit_(pursuit),
+          recipe_(pursuit.deferral.recipe),
+          facts_(facts),
+          body_(facts.body),
+          trace_(trace),
+          site_(trace.source == nullptr ? recipe_.site : Value::None) {}
+
+    // False where the object cannot be deferred here, or nothing would be gained.
+    bool run(std::span<const VariableId> parameters) {
+        std::optional<Carriers> carriers = find_carriers(facts_, recipe_.type, site_, parameters);
+        if (!carriers) return false;
+        carriers_ = std::move(*carriers);
+        trace_.carriers = carriers_.values;
+        trace_.carries.resize(body_.instructions.size());
+        for (const Value carrier : carriers_.values) trace_.carries[index_of(carrier)] = true;
+
+        // Callees are looked at only where this body leaves hope.
+        if (!find_uses() || !can_avoid_needs()) return false;
+        for (Use& use : trace_.uses) {
+            if (use.kind == UseKind::Follow && !follow(use)) use.kind = UseKind::Need;
+        }
+        if (recipe_.reads_culture) need_before_culture_changes();
+        summarize();
+        return can_avoid_needs();
+    }
+
+private:
+    bool carries(Value user, size_t position) const { return trace_.is_carrier(body_.argument(user, position)); }
+    size_t carried_count(Value user) const {
+        return static_cast<size_t>(
+            std::ranges::count_if(body_.arguments(user), [&](Value value) { return trace_.is_carrier(value); }));
+    }
+
+    bool find_uses() {
+        std::vector<Value> users;
+        for (const Value carrier : carriers_.values)
+            std::ranges::copy(facts_.uses.of(carrier), std::back_inserter(users));
+        std::ranges::sort(users);
+        users.erase(std::unique(users.begin(), users.end()), users.end());
+        for (const Value user : users) {
+            Use& use = trace_.uses.emplace_back(Use{user, UseKind::Need});
+            if (!classify(use)) return false;
+        }
+        return true;
+    }
+
+    bool classify(Use& use) {
+        const Instruction& it = body_[use.at];
+        const bool is_subject = carries(use.at, 0) && carried_count(use.at) == 1;
+        if (it.op == Op::StoreVariable ? std::ranges::count(carriers_.variables, it.variable) != 0
+                                       : trace_.is_carrier(use.at)) {
+            use.kind = UseKind::Copy;
+        } else if (tests_for_null(use.at)) {
+            use.kind = UseKind::NullTest;
+        } else if (it.is_call()) {
+            const bool invokes = is_subject && recipe_.kind == Kind::Delegate && it.method->owner == recipe_.type &&
+                                 it.method->def->name == "Invoke";
+            if (it.prefixes == 0 && body_.constraint(use.at) == nullptr)
+                use.kind = invokes ? UseKind::Invoke : UseKind::Follow;
+        } else if (is_subject && it.op >= Op::LoadField && it.op <= Op::FieldAddress) {
+            return classify_field(use);
+        } else if (is_subject && it.op >= Op::ArrayLength && it.op <= Op::ElementAddress &&
+                   recipe_.kind == Kind::Array) {
+            classify_element(use);
+        }
+        // Nothing may come between this instruction and the delegate that is made of it.
+        return it.op != Op::VirtualFunctionAddress;
+    }
+
+    bool tests_for_null(Value user) const {
+        if (body_[user].op != Op::Branch && body_[user].op != Op::Compare) return false;
+        return body_[user].argument_count == 1 ||
+               std::ranges::any_of(body_.arguments(user), [&](Value value) { return body_[value].op == Op::Null; });
+    }
+
+    bool classify_field(Use& use) {
+        const Instruction& it = body_[use.at];
+        const Type* owner = recipe_.type;
+        while (owner != nullptr && owner != it.field->owner) owner = base_of(owner);
+        if (recipe_.kind != Kind::Object || owner == nullptr || it.field->def->is_static() ||
+            it.field->type->incomplete)
+            return false;
+        std::vector<Slot>& slots = pursuit_.deferral.slots;
+        use.slot = static_cast<size_t>(std::ranges::find(slots, it.field, &Slot::field) - slots.begin());
+        if (use.slot >= max_kept_values) return false;
+        if (use.slot == slots.size()) slots.push_back({it.field->type, it.field});
+        classify_access(use, it.op == Op::LoadField, it.op == Op::StoreField);
+        return true;
+    }
+
+    void classify_element(Use& use) const {
+        const Instruction& it = body_[use.at];
+        if (it.op == Op::ArrayLength) {
+            use.kind = UseKind::Length;
+            return;
+        }
+        const Instruction& index = body_[body_.argument(use.at, 1)];
+        if (index.op != Op::Integer || static_cast<uint64_t>(index.integer) >= recipe_.length) return;
+        // The runtime checks stores and addresses against the array's type; here that has to be certain.
+        const Type* element = recipe_.type->element;
+        bool fits = element == it.operand_type;
+        if (element->is_reference() && it.op != Op::ElementAddress) {
+            const Instruction& stored = body_[body_.arguments(use.at).back()];
+            fits = it.op == Op::LoadElement || stored.op == Op::Null || element->primitive == ElementType::Object ||
+                   (stored.type == element && is_exact(element));
+        }
+        use.slot = static_cast<size_t>(index.integer);
+        if (fits) classify_access(use, it.op == Op::LoadElement, it.op == Op::StoreElement);
+    }
+
+    void classify_access(Use& use, bool reads, bool writes) const {
+        if (reads || writes) {
+            use.kind = reads ? UseKind::Read : UseKind::Write;
+        } else if (is_used_up_at_once(use.at)) {
+            use.kind = UseKind::Address;
+        }
+    }
+
+    bool consumes_address(Value user, Value address) const {
+        const Instruction& it = body_[user];
+        if (it.op == Op::Load || it.op == Op::LoadField || it.op == Op::InitObject) return true;
+        if (it.op == Op::Store || it.op == Op::StoreField) return body_.argument(user, 1) != address;
+        const auto could_hold_it = [&](Value argument) {
+            const Type* type = body_[argument].type;
+            return type->kind == TypeKind::Pointer || borrows(type->kind == TypeKind::ByRef ? type->element : type);
+        };
+        const bool could_return_it = it.type != nullptr && (borrows(it.type) || it.type->stack == StackKind::NativeInt);
+        return it.is_call() && it.prefixes == 0 && !could_return_it &&
+               std::ranges::none_of(body_.arguments(user), could_hold_it);
+    }
+
+    bool is_used_up_at_once(Value address) const {
+        std::vector<Value> addresses{address};
+        size_t waiting = facts_.uses.of(address).size();
+        for (Value at = body_[address].next; waiting != 0; at = body_[at].next) {
+            if (at == Value::None || at == site_ || (carried_count(at) != 0 && body_[at].op != Op::LoadField))
+                return false;
+            for (const Value argument : body_.arguments(at)) {
+                if (std::ranges::count(addresses, argument) == 0) continue;
+                --waiting;
+                if (body_[at].op == Op::FieldAddress) {
+                    addresses.push_back(at);
+                    waiting += facts_.uses.of(at).size();
+                } else if (!consumes_address(at, argument)) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
+    const Method* target_of(Value call) const {
+        const Method* method = body_[call].method;
+        if (method->def->missing || method->def->is_constructor() || method->owner->is_delegate()) return nullptr;
+        if (!signature_of(*method).has_this()) return method;
+        if (carries(call, 0) && recipe_.kind != Kind::Object) return nullptr;
+        if (body_[call].op == Op::Call || is_final(*method)) return method;
+        return carries(call, 0) ? resolve_virtual(recipe_.type, method) : nullptr;
+    }
+
+    bool follow(Use& use) {
+        const Method* target = pursuit_.chain.size() < max_follow_depth ? target_of(use.at) : nullptr;
+        const Followed* callee = target != nullptr ? pursuit_.find_callee(*target) : nullptr;
+        if (callee == nullptr || callee->body.argument_count != body_[use.at].argument_count ||
+            std::ranges::count(pursuit_.chain, callee) != 0) {
+            return false;
+        }
+        // The callee answers only for the time up to its own last use.
+        const bool is_used_later = carriers_.is_live[index_of(body_[use.at].next)];
+        if (recipe_.reads_culture && is_used_later && may_change_culture(pursuit_.rewrite, body_, use.at)) return false;
+        pursuit_.instructions += callee->facts.order().size();
+        if (pursuit_.instructions > max_followed_instructions) return false;
+
+        std::vector<VariableId> parameters;
+        for (const VariableId parameter : Ids<VariableId>(callee->body.argument_count)) {
+            if (carries(use.at, index_of(parameter))) parameters.push_back(parameter);
+        }
+        auto trace = std::make_unique<Trace>(Trace{callee});
+        pursuit_.chain.push_back(callee);
+        if (Tracer(pursuit_, callee->facts, *trace).run(parameters)) use.callee = std::move(trace);
+        pursuit_.chain.pop_back();
+        return use.callee != nullptr;
+    }
+
+    void need_before_culture_changes() {
+        std::vector<Value> ends;
+        for (const Use& use : trace_.uses) {
+            if (use.kind == UseKind::Need) ends.push_back(use.at);
+        }
+        walk_forward(facts_, {start()}, Edges::Exceptional, [&](Value at) {
+            if (at == site_ || std::ranges::count(ends, at) != 0) return false;
+            if (!carriers_.is_live[index_of(at)] || carried_count(at) != 0 ||
+                !may_change_culture(pursuit_.rewrite, body_, at))
+                return true;
+            trace_.uses.push_back({at, UseKind::Need});
+            return false;
+        });
+    }
+
+    void summarize() {
+        for (const Use& use : trace_.uses) {
+            const bool writes = use.kind == UseKind::Write || use.kind == UseKind::Address;
+            if (writes || use.kind == UseKind::Read) trace_.touched |= Slots{1} << use.slot;
+            if (writes) trace_.written |= Slots{1} << use.slot;
+            trace_.needs |= use.kind == UseKind::Need;
+            if (use.kind != UseKind::Follow) continue;
+            trace_.touched |= use.callee->touched;
+            trace_.written |= use.callee->written;
+            trace_.needs |= use.callee->needs;
+        }
+    }
+
+    Value start() const { return site_ != Value::None ? body_[site_].next : body_[BlockId::Entry].first; }
+
+    // A clone gets none of the objects of its own off the heap, as the callee itself may.
+    bool spoils_clone(Value at) const {
+        const stack::Callee* prepared = trace_.source != nullptr ? trace_.source->prepared : nullptr;
+        if (prepared == nullptr || index_of(at) >= prepared->roles.size()) return false;
+        return prepared->role(at) == stack::Role::Site || prepared->role(at) == stack::Role::Promising;
+    }
+
+    // Only what is tried depends on this, never what is safe.
+    bool can_avoid_needs() const {
+        std::vector<bool> is_closed(body_.instructions.size());
+        for (const Use& use : trace_.uses) {
+            const Instruction& it = body_[use.at];
+            if (use.kind == UseKind::Need) is_closed[index_of(use.at)] = true;
+            if (use.kind != UseKind::NullTest || it.op != Op::Branch || it.argument_count != 1) continue;
+            const BlockId never = body_.successors(it.block)[it.opcode == Opcode::Brtrue ? 1 : 0];
+            if (facts_.graph.predecessors(never).size() == 1) is_closed[index_of(body_[never].first)] = true;
+        }
+        bool can_avoid = false;
+        walk_forward(facts_, {start()}, Edges::Normal, [&](Value at) {
+            if (can_avoid || is_closed[index_of(at)] || spoils_clone(at)) return false;
+            can_avoid = at == site_ || body_[at].op == Op::Return;
+            return !body_[at].is_call() || !body_[at].method->def->token ||
+                   !pursuit_.rewrite.shop.scanner.throw_helpers().never_returns(body_[at]);
+        });
+        return can_avoid;
+    }
+
+    Pursuit& pursuit_;
+    const Recipe& recipe_;
+    const BodyFacts& facts_;
+    const Body& body_;
+    Trace& trace_;
+    Value site_;
+    Carriers carriers_;
+};
+
+void mark_where_it_may_exist(const BodyFacts& facts, Trace& trace, const Recipe& recipe, bool exists_at_start) {
+    const Body& body = facts.body;
+    const Value site = trace.source == nullptr ? recipe.site : Value::None;
+    std::vector<Value> starts;
+    if (exists_at_start) starts.push_back(site != Value::None ? body[site].next : body[BlockId::Entry].first);
+    for (const Use& use : trace.uses) {
+        if (use.kind != UseKind::Need && (use.kind != UseKind::Follow || !use.callee->needs)) continue;
+        if (body[use.at].next != Value::None) {
+            starts.push_back(body[use.at].next);
+        } else {
+            for (const BlockId next : facts.graph.successors(body[use.at].block)) starts.push_back(body[next].first);
+        }
+    }
+    std::vector<bool> may_exist(body.instructions.size());
+    walk_forward(facts, std::move(starts), Edges::Exceptional,
+                 [&](Value at) { return at != site && (may_exist[index_of(at)] = true); });
+    for (Use& use : trace.uses) {
+        use.may_exist = may_exist[index_of(use.at)];
+        if (use.kind == UseKind::Follow)
+            mark_where_it_may_exist(use.callee->source->facts, *use.callee, recipe, use.may_exist);
+    }
+}
+
+}  // namespace
+
+std::optional<Deferral> plan_deferral(const Rewrite& rewrite, const BodyFacts& facts, Recipe recipe,
+                                      const FindCallee& find_callee) {
+    Deferral deferral{std::move(recipe)};
+    if (deferral.recipe.kind == Kind::Array)
+        deferral.slots.assign(deferral.recipe.length, {deferral.recipe.type->element});
+    Pursuit pursuit{rewrite, find_callee, deferral};
+    if (!Tracer(pursuit, facts, deferral.trace).run({})) return {};
+    if (deferral.recipe.inputs.size() + static_cast<size_t>(std::popcount(deferral.trace.touched)) > max_kept_values)
+        return {};
+    mark_where_it_may_exist(facts, deferral.trace, deferral.recipe, false);
+    return deferral;
+}
+
+}  // namespace unheap::transform::cold

@@ -1,0 +1,81 @@
+// Where an object goes in one body and its callees, and which uses need it to exist.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "transform/cold/recipe.h"
+#include "transform/stack/callee.h"
+
+namespace unheap::transform::cold {
+
+// A slot is a field or an element. One bit for each.
+using Slots = uint32_t;
+
+struct Slot {
+    const Type* type;
+    const Field* field = nullptr;  // Null for the element at the slot's own position.
+};
+
+enum class UseKind : uint8_t {
+    Copy,      // Into a variable that holds nothing else, or a cast that succeeds.
+    NullTest,  //
+    Length,    //
+    Read,      // Of `slot`.
+    Write,     //
+    Address,   // It is used up before the object can come to exist.
+    Invoke,    //
+    Follow,    // A call of which `callee` tells.
+    Need,      // Also an instruction that does not take the object, but after which it could come out differently.
+};
+
+struct Trace;
+
+struct Use {
+    ir::Value at;
+    UseKind kind;
+    size_t slot = 0;
+    std::unique_ptr<Trace> callee;
+    bool may_exist = false;  // Some path leads here from a use that needs the object.
+};
+
+// A body that the object can be followed into.
+struct Followed {
+    Followed(ir::Body read, const Method& source, const stack::Callee* analysed)
+        : body(std::move(read)), facts(body), original(source), prepared(analysed) {}
+
+    ir::Body body;
+    BodyFacts facts;
+    const Method& original;
+    const stack::Callee* prepared;  // Null for a body that this pass wrote.
+};
+
+struct Trace {
+    const Followed* source = nullptr;  // Null in the body that has the site.
+    std::vector<bool> carries;         // By value: it is the object.
+    std::vector<ir::Value> carriers;
+    std::vector<Use> uses;
+
+    // These include the callees.
+    Slots touched = 0, written = 0;
+    bool needs = false;
+
+    bool is_carrier(ir::Value value) const {
+        return ir::index_of(value) < carries.size() && carries[ir::index_of(value)];
+    }
+};
+
+struct Deferral {
+    Recipe recipe;
+    std::vector<Slot> slots;
+    Trace trace;
+};
+
+// Gives null for a method that cannot be cloned.
+using FindCallee = std::function<const Followed*(const Method&)>;
+
+// Nothing unless some path from the site returns without needing the object.
+std::optional<Deferral> plan_deferral(const Rewrite& rewrite, const BodyFacts& facts, Recipe recipe,
+                                      const FindCallee& find_callee);
+
+}  // namespace unheap::transform::cold
