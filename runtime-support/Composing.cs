@@ -162,6 +162,9 @@ static class Composing
     public static bool IsPlain(IFormatProvider provider) =>
         provider == null || provider.GetType() == typeof(CultureInfo) || provider is NumberFormatInfo;
 
+    [MethodImpl(AggressiveInlining)]
+    public static bool IsUnbounded(StringBuilder builder) => builder.MaxCapacity == int.MaxValue;
+
     /// <summary>Whether every runtime's Format just calls ToString() on it.</summary>
     [MethodImpl(AggressiveInlining)]
     public static bool IsUnformattable(object value) => value is not IFormattable;
@@ -174,6 +177,10 @@ static class Composing
 
     [MethodImpl(AggressiveInlining)]
     public static long Padding(int width, long length) => length < width ? width - length : 0;
+
+    /// <summary>Throws as the constructor does.</summary>
+    [MethodImpl(AggressiveInlining)]
+    public static long Repeats(int count) => count >= 0 ? count : new string(' ', count).Length;
 
     [MethodImpl(AggressiveInlining)]
     public static int Checked(long length) => length <= int.MaxValue ? (int)length : FailTooLong();
@@ -227,7 +234,16 @@ struct GrowingText
         else if (!string.IsNullOrEmpty(more)) Open().Append(more);
     }
 
+    public void AddInterpolated(ref DefaultInterpolatedStringHandler more)
+    {
+        Open().Append(more.Text);
+        more.Clear();
+    }
+
     public int Length() => builder != null ? builder.Length : text.Length;
+
+    /// <summary>Null, empty or neither, as the text is.</summary>
+    public string Sample() => builder == null ? text : builder.Length == 0 ? "" : "?";
 
     public string Get()
     {

@@ -96,7 +96,7 @@ constexpr PortableType portable_types[] = {
     {0, "System.Globalization.CompareInfo",
      "Compare(String,Int32,Int32,String,Int32,Int32,Globalization.CompareOptions)"},
     {0, "System.Globalization.NumberFormatInfo", "GetInstance get_NegativeSign get_PositiveSign"},
-    {0, "System.Globalization.NumberStyles", ""}, {0, "System.Text.StringBuilder", "Append(Char*,Int32)"},
+    {0, "System.Globalization.NumberStyles", ""}, {0, "System.Text.StringBuilder", "Append(Char*,Int32) get_MaxCapacity"},
     {0, "System.StringComparer", "get_Ordinal get_OrdinalIgnoreCase get_InvariantCulture get_InvariantCultureIgnoreCase"},
     {0, "System.IO.StringWriter", ".ctor"},
     {0, "System.Collections.IEnumerable", "GetEnumerator"},

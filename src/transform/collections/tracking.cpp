@@ -409,6 +409,7 @@ private:
         const bool has_receiver = signature_of(method).has_this();
         if (has_receiver && position == 0) return follow_receiver(frame, call, path);
         // These look at a builder's capacity only to choose how to append the same text.
+        if (method.is(generated_namespace, "Composing", "IsUnbounded")) return;
         if (method.is(generated_namespace, "Composing", "BeginAppend") ||
             method.is(generated_namespace, "Composing", "EndAppend")) {
             return add(frame, call, path);

@@ -63,7 +63,7 @@ struct Part {
     Value text = Value::None;
     VariableId buffer = VariableId::None;
     Value padding = Value::None;
-    char16_t filler = u' ';
+    Value filler = Value::None;
 };
 using Parts = std::vector<Part>;
 
@@ -107,6 +107,7 @@ private:
             out.branch(Opcode::Brfalse, {composing(out, test, {value})}, original, passed);
             out.enter(passed);
         };
+        if (plan.checks_builder) require("IsUnbounded", body_.argument(plan.call, 0));
         if (plan.checks_provider) require("IsPlain", plan.provider);
         for (const Value object : plan.checked_objects) require("IsUnformattable", object);
         out.store(result, write(out, plan));
@@ -138,7 +139,8 @@ private:
         remove(body_, plan.call);
         for (const Value value : plan.packing) remove(body_, value);
         for (const Ingredient& each : plan.ingredients) {
-            if (loses_box(each) || each.source == Source::Converted) remove(body_, each.value);
+            if (loses_box(each) || each.source == Source::Converted || each.source == Source::Repeated)
+                remove(body_, each.value);
             if (each.source == Source::Nested) retire(each.nested[0]);
         }
     }
@@ -185,7 +187,7 @@ private:
                 const Value padding =
                     composing(out, "Padding", {out.integer(std::abs(item.alignment)), length_of(out, parts)});
                 parts.insert(item.alignment > 0 ? parts.begin() : parts.end(),
-                             {.padding = padding, .filler = item.filler});
+                             {.padding = padding, .filler = out.integer(item.filler)});
             }
             take(parts);
         }
@@ -200,6 +202,11 @@ private:
             return {{.buffer = copy}};
         }
         if (ingredient.source == Source::Text && body_[value].op != Op::Null) return {{.text = value}};
+        if (ingredient.source == Source::Repeated) {
+            Builder earlier(body_, value);
+            return {{.padding = composing(earlier, "Repeats", {body_.argument(value, 1)}),
+                     .filler = body_.argument(value, 0)}};
+        }
         if (ingredient.source != Source::Nested && ingredient.source != Source::Converted) return {};
         Builder earlier(body_, value);
         if (ingredient.source == Source::Nested) return gather(earlier, ingredient.nested[0]);
@@ -267,7 +274,7 @@ private:
     void append(Builder& out, Value builder, const Parts& parts) {
         for (const Part& part : parts) {
             if (part.text != Value::None) builder_call(out, "Append", {builder, part.text});
-            if (part.padding != Value::None) composing(out, "Pad", {builder, part.padding, out.integer(part.filler)});
+            if (part.padding != Value::None) composing(out, "Pad", {builder, part.padding, part.filler});
             if (part.buffer != VariableId::None)
                 out.call(helper("Formatted", "AppendTo"), {out.address(part.buffer), builder});
         }
@@ -295,8 +302,7 @@ private:
         for (const Part& part : parts) {
             const Value self = out.address(joiner);
             if (part.text != Value::None) out.call(helper("Joiner", "Add"), {self, part.text});
-            if (part.padding != Value::None)
-                out.call(helper("Joiner", "Pad"), {self, part.padding, out.integer(part.filler)});
+            if (part.padding != Value::None) out.call(helper("Joiner", "Pad"), {self, part.padding, part.filler});
             if (part.buffer != VariableId::None)
                 out.call(helper("Joiner", "AddFormatted"), {self, out.address(part.buffer)});
         }
@@ -310,20 +316,13 @@ private:
     size_t used_slots_ = 0;
 };
 
-// An argument that is made for the call, or a list of them.
-bool has_costly_argument(const Body& body, Value call) {
-    return std::ranges::any_of(body.arguments(call), [&](Value argument) {
-        const Instruction& it = body[argument];
-        if (!it.is_call()) return it.op == Op::Box || it.op == Op::NewArray;
-        const std::string_view name = it.method->def->name;
-        return name == "ToString" || name.starts_with("Pad") || name == "Concat" || name == "Format" ||
-               it.type->is("System", "ReadOnlySpan`1");
-    });
+// It is made on the heap, or it is a list that may hold such a thing.
+bool is_costly_operand(const Instruction& it) {
+    return it.op == Op::Box || it.op == Op::NewArray || may_be_absorbed(it) ||
+           (it.is_call() && it.type != nullptr && it.type->is("System", "ReadOnlySpan`1"));
 }
 
-bool is_worth_composing(const Body& body, Value call) {
-    return may_compose(body[call]) && has_costly_argument(body, call) && !precedes_throw(body, call);
-}
+bool is_worth_composing(const Body& body, Value call) { return may_compose(body[call]) && !precedes_throw(body, call); }
 
 }  // namespace
 }  // namespace unheap::transform::strings
@@ -331,10 +330,20 @@ bool is_worth_composing(const Body& body, Value call) {
 namespace unheap::transform {
 
 bool composes_text(Workshop& /*shop*/, const ir::Body& body) {
+    using namespace strings;
+    bool names_text = false, takes_variable = false;
     for (const ir::Value value : body.values()) {
-        if (body[value].is_call() && strings::is_worth_composing(body, value)) return true;
+        if (body[value].op == ir::Op::StoreVariable && body[value].block != ir::BlockId::None) {
+            names_text = names_text || may_be_absorbed(body[body.argument(value, 0)]);
+        }
+        if (!body[value].is_call() || !is_worth_composing(body, value)) continue;
+        for (const ir::Value argument : body.arguments(value)) {
+            if (is_costly_operand(body[argument])) return true;
+            takes_variable =
+                takes_variable || (body[argument].op == ir::Op::LoadVariable && is_text(body[argument].type));
+        }
     }
-    return false;
+    return names_text && takes_variable;
 }
 
 void compose_in_place(Rewrite& rewrite) {

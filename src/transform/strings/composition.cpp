@@ -36,7 +36,14 @@ bool is_invariant_or_null(const Instruction& provider) {
 
 bool appends_text(const Instruction& it) {
     if (it.argument_count != 2 || (!calls_builder(it, "Append") && !calls_builder(it, "AppendLine"))) return false;
-    return is_text(signature_of(*it.method).parameters[0]);
+    const Type* appended = signature_of(*it.method).parameters[0];
+    return is_text(appended) || appended->primitive == ElementType::Object;
+}
+
+Target target_of_builder_call(const Method& method) {
+    if (method.def->name == "AppendLine") return Target::AppendLine;
+    return method.def->name == "Append" && is_text(signature_of(method).parameters[0]) ? Target::Append
+                                                                                       : Target::AppendFormat;
 }
 
 class CompositionPlanner {
@@ -60,8 +67,9 @@ public:
         // Each string that only ToString can make costs about two boxes.
         if (plan_.saved.size() < 2 * new_strings_)
             return refuse("the target cannot format this value without a string");
-        // The original call needs the strings.
-        for (size_t index = 0; index < plan_.ingredients.size() && !plan_.is_guarded(); ++index) look_behind(index);
+        // The original call needs the strings, and a builder would get them in pieces.
+        if (plan_.is_guarded() || plan_.target == Target::AppendFormat) return std::move(plan_);
+        for (Ingredient& ingredient : plan_.ingredients) look_behind(ingredient);
         return std::move(plan_);
     }
 
@@ -76,22 +84,20 @@ private:
     bool read_call() {
         const Instruction& it = body_[plan_.call];
         const std::string_view name = it.method->def->name;
+        const Signature& signature = signature_of(*it.method);
+        if (signature.parameters.empty() || it.method->def->generic_count != 0 || signature.is_vararg()) return false;
         if (name.starts_with("Pad")) return read_padding(name == "PadLeft");
-        const TypeList parameters = signature_of(*it.method).parameters;
-        size_t first = it.argument_count - parameters.size();
-        if (first != 0) {
-            plan_.target = name == "Append"       ? Target::Append
-                           : name == "AppendLine" ? Target::AppendLine
-                                                  : Target::AppendFormat;
-        }
+        size_t first = signature.has_this() ? 1 : 0;
+        if (signature.has_this()) plan_.target = target_of_builder_call(*it.method);
         is_format_ = name.ends_with("Format");
-        if (parameters.empty() || it.method->def->generic_count != 0 || signature_of(*it.method).is_vararg())
-            return false;
-        if (is_format_ && is_provider(parameters[0])) {
+        plan_.checks_builder = is_format_ && signature.has_this();
+        if (is_format_ && is_provider(signature.parameters[0])) {
             plan_.provider = body_.argument(plan_.call, first++);
             plan_.checks_provider = !is_invariant_or_null(body_[plan_.provider]);
         }
-        std::optional<Operands> operands = operands_of(facts_, plan_.call, is_format_ ? first + 1 : first);
+        const Instruction& pattern = body_[body_.argument(plan_.call, first)];
+        std::optional<Operands> operands =
+            operands_of(facts_, plan_.call, is_format_ || name == "Join" ? first + 1 : first);
         if (!operands) return false;
         plan_.packing = std::move(operands->packing);
         for (const Value value : operands->values) {
@@ -99,7 +105,21 @@ private:
             plan_.ingredients.push_back(value == Value::None ? Ingredient{Source::Nothing, plan_.call}
                                                              : Ingredient{Source::Text, value});
         }
-        return !is_format_ || read_format(body_[body_.argument(plan_.call, first)]);
+        return is_format_ ? read_format(pattern) : name != "Join" || read_separator(pattern);
+    }
+
+    bool read_separator(const Instruction& separator) {
+        if (plan_.segments.size() < 2 || (separator.op != Op::String && separator.op != Op::Integer)) return false;
+        // Old runtimes join nothing at all where the first object is null.
+        const Instruction& first = body_[plan_.ingredients[0].value];
+        const bool is_there = first.op == Op::String || (first.op == Op::Box && is_plain_value(first.operand_type));
+        if (!is_there && !is_array_of(body_[body_.arguments(plan_.call).back()].type, ElementType::String))
+            return false;
+        const std::u16string text = separator.op == Op::String
+                                        ? literal_of(separator)
+                                        : std::u16string(1, static_cast<char16_t>(separator.integer));
+        for (FormatSegment& segment : std::span(plan_.segments).subspan(1)) segment.literal = text;
+        return true;
     }
 
     // PadLeft and PadRight with a constant width are a format item, except that they need a string.
@@ -200,24 +220,49 @@ private:
     }
 
     // Sees whether a string is made only for this call.
-    void look_behind(size_t index) {
-        Ingredient& ingredient = plan_.ingredients[index];
-        const Value value = ingredient.value;
-        if (ingredient.source != Source::Text || !body_[value].is_call() || !facts_.is_used_once(value)) return;
-        if (const Type* type = converted_type(value)) {
-            convert(ingredient, type);
-            plan_.saved.push_back(value);
+    void look_behind(Ingredient& ingredient) {
+        const Value operand = ingredient.value;
+        if (ingredient.source != Source::Text || !facts_.is_used_once(operand)) return;
+        const Value store = only_store_for(operand);
+        if (store != Value::None) ingredient.value = body_.argument(store, 0);
+        if (!absorb(ingredient)) {
+            ingredient.value = operand;
             return;
         }
-        if (!calls_string(body_[value]) || !may_compose(body_[value]) || depth_ == max_nesting) return;
+        plan_.saved.push_back(ingredient.value);
+        if (store != Value::None) plan_.packing.insert(plan_.packing.end(), {store, operand});
+    }
+
+    // For the one load of a variable that just gives a value a name.
+    Value only_store_for(Value load) const {
+        if (body_[load].op != Op::LoadVariable) return Value::None;
+        const auto accesses = facts_.uses.of(body_[load].variable);
+        const Value store = accesses.size() == 2 ? accesses[accesses[0] == load ? 1 : 0] : load;
+        const bool is_known = body_[store].op == Op::StoreVariable && facts_.precedes(store, load) &&
+                              body_[body_[store].block].region == body_[body_[load].block].region;
+        return is_known ? store : Value::None;
+    }
+
+    bool absorb(Ingredient& ingredient) {
+        const Value value = ingredient.value;
+        if (!may_be_absorbed(body_[value]) || !facts_.is_used_once(value)) return false;
+        if (body_[value].op == Op::NewObject) {
+            ingredient.source = Source::Repeated;
+            return true;
+        }
+        if (const Type* type = converted_type(value)) {
+            convert(ingredient, type);
+            return true;
+        }
+        if (!may_compose(body_[value]) || depth_ == max_nesting) return false;
         std::optional<Composition> nested = CompositionPlanner(rewrite_, facts_, value, depth_ + 1).run();
-        if (!nested || nested->is_guarded()) return;
+        if (!nested || nested->is_guarded()) return false;
         plan_.saved.insert(plan_.saved.end(), nested->saved.begin(), nested->saved.end());
-        plan_.saved.push_back(value);
         plan_.buffer_count += nested->buffer_count;
         start_by(nested->start);
         ingredient.source = Source::Nested;
         ingredient.nested.push_back(std::move(*nested));
+        return true;
     }
 
     const Type* converted_type(Value call) const {
@@ -243,9 +288,16 @@ private:
 }  // namespace
 
 bool may_compose(const Instruction& it) {
-    if (calls_string(it, "PadLeft") || calls_string(it, "PadRight")) return true;
-    return calls_string(it, "Concat") || calls_string(it, "Format") || calls_builder(it, "AppendFormat") ||
-           appends_text(it);
+    if (!calls_string(it)) return calls_builder(it, "AppendFormat") || appends_text(it);
+    const std::string_view name = it.method->def->name;
+    return name == "Concat" || name == "Format" || name == "Join" || name == "PadLeft" || name == "PadRight";
+}
+
+bool may_be_absorbed(const Instruction& it) {
+    if (!is_text(it.type)) return false;
+    if (it.op == Op::NewObject)
+        return it.argument_count == 2 && signature_of(*it.method).parameters[0]->primitive == ElementType::Char;
+    return it.is_call() && (it.method->def->name == "ToString" || may_compose(it));
 }
 
 std::optional<Composition> plan_composition(Rewrite& rewrite, const BodyFacts& facts, Value call) {

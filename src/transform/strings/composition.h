@@ -11,6 +11,7 @@ enum class Source : uint8_t {
     Nothing,    // An element of the list that is left null. Its value is the call.
     Text,       // A string, as it is.
     Converted,  // The result of a ToString, which now fills a `Formatted` at the same point.
+    Repeated,   // new string(letter, count), which is now padding.
     Nested,     // The result of another composition, whose parts are taken instead.
     Number,     // A boxed value that a `Formatted` can take.
     Struct,     // A boxed value whose own ToString is called.
@@ -27,6 +28,7 @@ struct Ingredient {
     std::vector<Composition> nested;  // One, or none.
 };
 
+// AppendFormat also stands for Append(object): both format while they append.
 enum class Target : uint8_t { NewString, Append, AppendLine, AppendFormat };
 
 struct Composition {
@@ -38,8 +40,9 @@ struct Composition {
     std::vector<ir::Value> packing;
     bool needs_receiver = false;  // The only ingredient must not be null.
 
-    // The original call still runs where the provider, or one of these objects, could format in its own way.
-    bool checks_provider = false;
+    // The original call still runs where the provider, or one of these objects, could format in its own way, and where
+    // a builder could fill up halfway.
+    bool checks_provider = false, checks_builder = false;
     std::vector<ir::Value> checked_objects;
 
     // These include the nested ones.
@@ -47,10 +50,12 @@ struct Composition {
     size_t buffer_count = 0;
     ir::Value start;  // The first instruction that fills a buffer, or the call.
 
-    bool is_guarded() const { return checks_provider || !checked_objects.empty(); }
+    bool is_guarded() const { return checks_provider || checks_builder || !checked_objects.empty(); }
 };
 
 bool may_compose(const ir::Instruction& it);
+// Whether a composition might do without the string that it makes.
+bool may_be_absorbed(const ir::Instruction& it);
 
 // Nothing where the call must stay, which is told to `rewrite` if that costs something.
 std::optional<Composition> plan_composition(Rewrite& rewrite, const BodyFacts& facts, ir::Value call);

@@ -21,6 +21,7 @@ using namespace ir;
 // variable = Concat(variable, ...)
 struct Growth {
     Value load, call, store;
+    bool adds_interpolation = false;  // Of `variable += $"..."`.
 };
 
 bool stores_concatenation(const Body& body, Value store) {
@@ -59,7 +60,25 @@ std::optional<Growth> growth_at(const BodyFacts& facts, Value store) {
     const Value load = operands->values[0];
     if (body[load].op != Op::LoadVariable || body[load].variable != body[store].variable) return {};
     if (!facts.is_used_once(load) || is_stored_between(facts, load, store)) return {};
-    return Growth{load, call, store};
+    const Value more = operands->values[1];
+    const bool adds_interpolation =
+        operands->packing.empty() && operands->values.size() == 2 && body[call].previous == more &&
+        facts.is_used_once(more) && body[more].op == Op::Call &&
+        body[more].method->is(compiler_services, "DefaultInterpolatedStringHandler", "ToStringAndClear");
+    return Growth{load, call, store, adds_interpolation};
+}
+
+// Whether it only asks if a string is null or empty.
+bool tests_for_nothing(const Body& body, Value user) {
+    const Instruction& it = body[user];
+    if (tests_for_null(body, user) || calls_string(it, "IsNullOrEmpty")) return true;
+    const auto is_empty = [&](Value each) {
+        const Instruction& other = body[each];
+        return (other.op == Op::String && other.extra == 0) ||
+               (other.op == Op::LoadStatic && is_text(other.field->owner) && other.field->def->name == "Empty");
+    };
+    return (calls_string(it, "op_Equality") || calls_string(it, "op_Inequality")) &&
+           std::ranges::any_of(body.arguments(user), is_empty);
 }
 
 class GrowingVariable {
@@ -79,6 +98,10 @@ public:
                 measurements_.push_back(access);
                 continue;
             }
+            if (users.size() == 1 && tests_for_nothing(body, users[0])) {
+                samples_.push_back(access);
+                continue;
+            }
             others_.push_back(access);
             interrupts[index_of(body[access].block)] = true;
         }
@@ -96,13 +119,20 @@ public:
             arguments.insert(arguments.begin(), out.address(growing));
             return out.call(SupportLibrary::method(type, name), arguments);
         };
+        const bool has_handlers =
+            rewrite.shop.support.is_usable(rewrite.target, *SupportLibrary::method(type, "AddInterpolated")->def);
         Builder entry(body, body[BlockId::Entry].first);
         entry.store(growing, entry.zero(type));
         if (index_of(variable_) < body.argument_count) call(entry, "Set", {entry.load(variable_)});
         for (const Growth& growth : growths_) {
             rewrite.removed(growth.call, body[growth.call].type);
             Builder out(body, growth.store);
-            if (adds_one_string(body, growth)) {
+            const Value more = body.arguments(growth.call).back();
+            if (growth.adds_interpolation && has_handlers) {
+                call(out, "AddInterpolated", {body.argument(more, 0)});
+                remove(body, growth.call);
+                remove(body, more);
+            } else if (adds_one_string(body, growth)) {
                 call(out, "Add", {body.argument(growth.call, 1)});
                 remove(body, growth.call);
             } else {
@@ -120,6 +150,11 @@ public:
             Builder out(body, load);
             replace_uses(body, length, call(out, "Length", {}));
             remove(body, length);
+            remove(body, load);
+        }
+        for (const Value load : samples_) {
+            Builder out(body, load);
+            replace_uses(body, load, call(out, "Sample", {}));
             remove(body, load);
         }
         for (const Value access : others_) {
@@ -158,7 +193,7 @@ private:
 
     VariableId variable_;
     std::vector<Growth> growths_;
-    std::vector<Value> measurements_, others_;
+    std::vector<Value> measurements_, samples_, others_;
     bool is_worthwhile_ = false;
 };
 

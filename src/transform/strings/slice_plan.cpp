@@ -279,13 +279,6 @@ private:
 
 }  // namespace
 
-bool tests_for_null(const Body& body, Value user) {
-    const Instruction& it = body[user];
-    if (it.op != Op::Branch && it.op != Op::Compare) return false;
-    return it.argument_count == 1 ||
-           std::ranges::any_of(body.arguments(user), [&](Value each) { return body[each].op == Op::Null; });
-}
-
 std::deque<SliceContext> plan_slices(Rewrite& rewrite, Reach reach) { return SlicePlanner(rewrite, reach).run(); }
 
 }  // namespace unheap::transform::strings

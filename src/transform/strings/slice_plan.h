@@ -49,7 +49,4 @@ enum class Reach : uint8_t { Local, IntoCallees };
 // The first context is the method's own. Empty where no plan was found.
 std::deque<SliceContext> plan_slices(Rewrite& rewrite, Reach reach);
 
-// Whether it only compares its operand with null.
-bool tests_for_null(const ir::Body& body, ir::Value user);
-
 }  // namespace unheap::transform::strings

@@ -110,6 +110,13 @@ std::u16string_view lasting(Universe& universe, std::u16string_view text) {
 
 bool precedes_throw(const Body& body, Value value) { return body.terminator(body[value].block).op == Op::Throw; }
 
+bool tests_for_null(const Body& body, Value user) {
+    const Instruction& it = body[user];
+    if (it.op != Op::Branch && it.op != Op::Compare) return false;
+    return it.argument_count == 1 ||
+           std::ranges::any_of(body.arguments(user), [&](Value each) { return body[each].op == Op::Null; });
+}
+
 BodyFacts::BodyFacts(const Body& read)
     : body(read),
       uses(read),

@@ -29,6 +29,9 @@ std::u16string_view lasting(Universe& universe, std::u16string_view text);
 // Whether the block of `value` ends in a throw. Nothing there is worth more code.
 bool precedes_throw(const ir::Body& body, ir::Value value);
 
+// Whether it only compares its operand with null.
+bool tests_for_null(const ir::Body& body, ir::Value user);
+
 // A snapshot of what is known about a body.
 class BodyFacts {
 public:
