@@ -31,6 +31,7 @@ bool Lowering::is_affected(Value id) const {
     const auto has_changed = [&](Value value) {
         return objects_in(context_.values[index_of(value)]) != 0 && form(value).kind != Form::Heap;
     };
+    if (it.op == Op::LoadField && it.field == context_.callee->delegate_target) return true;
     if (has_changed(id) || std::ranges::any_of(source_.arguments(id), has_changed)) return true;
     if (it.op == Op::StoreVariable) return form(it.variable).kind != Form::Heap;
     if (it.op == Op::Return)
@@ -118,6 +119,9 @@ Value Lowering::lower_affected(Value id) {
 }
 
 Value Lowering::repeat_on_heap(Value id, Value receiver) {
+    // Only a delegate on the stack has this field, and one that has escaped is never sent to the code that reads it.
+    if (original(id).op == Op::LoadField && original(id).field == context_.callee->delegate_target)
+        return support("Checks", "ThrowNull", {});
     std::vector<Value> arguments;
     for (const Value argument : source_.arguments(id)) {
         const bool is_given = arguments.empty() && receiver != Value::None;
