@@ -177,6 +177,7 @@ private:
                              {plan.ingredients[0].value});
         }
         std::vector<Parts> finished;
+        finished.reserve(plan.ingredients.size());
         for (const Ingredient& each : plan.ingredients) finished.push_back(prepare(out, each));
         for (const FormatSegment& segment : plan.segments) {
             if (!segment.literal.empty()) take({{.text = text_or_null(out, segment.literal)}});
@@ -241,7 +242,7 @@ private:
         std::vector<Value> arguments{out.address(buffer), value};
         for (const Type* parameter : signature_of(*setter).parameters.subspan(1)) {
             if (parameter->primitive == ElementType::I4) {
-                arguments.push_back(out.integer(static_cast<int64_t>(8 * inline_size(type).value_or(8))));
+                arguments.push_back(out.integer(int64_t{8} * inline_size(type).value_or(8)));
             } else if (is_text(parameter)) {
                 arguments.push_back(given.constant_format ? text_or_null(out, *given.constant_format) : given.format);
             } else {
