@@ -12,7 +12,7 @@ interface ICursor<T>
 {
     /// <param name="readsListsDirectly">As Where and Select do, even for a subclass with an enumerator of its own.</param>
     void Prepare(IEnumerable<T> source, bool readsListsDirectly);
-    bool Next(out T item);
+    bool Next(ref RareCursor<T> rare, out T item);
     void Dispose();
 }
 
@@ -21,6 +21,8 @@ static class Cursors
 {
     static ArrayCursor<T> For<T>(T[] source) => default;
     static ListCursor<T> For<T>(List<T> source) => default;
+    static HashSetCursor<T> For<T>(HashSet<T> source) => default;
+    static QueueCursor<T> For<T>(Queue<T> source) => default;
     static LinkedListCursor<T> For<T>(LinkedList<T> source) => default;
     static DictionaryCursor<K, V> For<K, V>(Dictionary<K, V> source) => default;
     static DictionaryCursor<K, V> For<K, V>(IDictionary<K, V> source) => default;
@@ -76,7 +78,7 @@ struct ArrayCursor<T> : ICursor<T>
     public void Prepare(IEnumerable<T> source, bool readsListsDirectly) => array = (T[])source;
 
     [MethodImpl(AggressiveInlining)]
-    public bool Next(out T item)
+    public bool Next(ref RareCursor<T> rare, out T item)
     {
         T[] all = array;
         int at = index;
@@ -90,6 +92,7 @@ struct ArrayCursor<T> : ICursor<T>
         return true;
     }
 
+    [MethodImpl(AggressiveInlining)]
     public void Dispose() { }
 }
 
@@ -119,7 +122,7 @@ struct ListCursor<T> : ICursor<T>
     }
 
     [MethodImpl(AggressiveInlining)]
-    public bool Next(out T item)
+    public bool Next(ref RareCursor<T> rare, out T item)
     {
         if (!isOpen && (other.Unopened == null || !TryOpen())) return other.Next(out item);
         bool found = list.MoveNext();
@@ -134,16 +137,13 @@ struct ListCursor<T> : ICursor<T>
 /// <summary>For a source whose static type does not tell.</summary>
 struct AnyCursor<T> : ICursor<T>
 {
-    const byte Unopened = 0, InArray = 1, InListOrOther = 2, InHashSet = 3, InQueue = 4, InStack = 5;
+    const int Unopened = 0, InArray = 1, InListOrOther = 2, InRare = 3;
 
-    byte kind;
+    int kind;
     bool readsDirectly;
     IEnumerable<T> source;
     ArrayCursor<T> array;
     ListCursor<T> listOrOther;
-    HashSet<T>.Enumerator set;
-    Queue<T>.Enumerator queue;
-    Stack<T>.Enumerator stack;
 
     [MethodImpl(AggressiveInlining)]
     public void Prepare(IEnumerable<T> source, bool readsListsDirectly)
@@ -153,37 +153,67 @@ struct AnyCursor<T> : ICursor<T>
     }
 
     [MethodImpl(AggressiveInlining)]
-    public bool Next(out T item)
+    public bool Next(ref RareCursor<T> rare, out T item)
     {
-        if (kind == Unopened) Open();
-        if (kind == InArray) return array.Next(out item);
-        if (kind == InListOrOther) return listOrOther.Next(out item);
-        bool found = NextOfRare();
-        item = found ? CurrentOfRare() : default;
+        if (kind == Unopened) Open(ref rare);
+        if (kind == InArray) return array.Next(ref rare, out item);
+        if (kind == InListOrOther) return listOrOther.Next(ref rare, out item);
+        bool found = rare.MoveNext();
+        item = rare.Current;
         return found;
     }
 
     [MethodImpl(AggressiveInlining)]
-    void Open()
+    void Open(ref RareCursor<T> rare)
     {
-        kind = source.GetType() == typeof(T[]) ? InArray : InListOrOther;
-        if (kind == InArray) array.Prepare(source, false);
-        else if (source.GetType() == typeof(List<T>) || !TryOpenRare()) listOrOther.Prepare(source, readsDirectly);
+        IEnumerable<T> items = source;
+        if (items.GetType() == typeof(T[]))
+        {
+            kind = InArray;
+            array.Prepare(items, false);
+        }
+        else if (items.GetType() != typeof(List<T>) && rare.TryOpen(items)) kind = InRare;
+        else
+        {
+            kind = InListOrOther;
+            listOrOther.Prepare(items, readsDirectly);
+        }
     }
 
-    bool TryOpenRare()
+    [MethodImpl(AggressiveInlining)]
+    public void Dispose() => listOrOther.Dispose();
+}
+
+/// <summary>
+/// The part of an <see cref="AnyCursor{T}"/> whose code is not inlined. It lies apart, so that the JIT can keep the rest in
+/// registers.
+/// </summary>
+struct RareCursor<T>
+{
+    const int InHashSet = 1, InQueue = 2, InStack = 3;
+
+    public T Current;
+    int kind;
+    HashSet<T>.Enumerator set;
+    Queue<T>.Enumerator queue;
+    Stack<T>.Enumerator stack;
+
+    [MethodImpl(NoInlining)]
+    public bool TryOpen(IEnumerable<T> source)
     {
         Type type = source.GetType();
         if (type == typeof(HashSet<T>)) (set, kind) = (((HashSet<T>)source).GetEnumerator(), InHashSet);
         else if (type == typeof(Queue<T>)) (queue, kind) = (((Queue<T>)source).GetEnumerator(), InQueue);
         else if (type == typeof(Stack<T>)) (stack, kind) = (((Stack<T>)source).GetEnumerator(), InStack);
-        return kind != InListOrOther;
+        else return false;
+        return true;
     }
 
-    bool NextOfRare() => kind == InHashSet ? set.MoveNext() : kind == InQueue ? queue.MoveNext() : stack.MoveNext();
-
-    T CurrentOfRare() => kind == InHashSet ? set.Current : kind == InQueue ? queue.Current : stack.Current;
-
-    [MethodImpl(AggressiveInlining)]
-    public void Dispose() => listOrOther.Dispose();
+    [MethodImpl(NoInlining)]
+    public bool MoveNext()
+    {
+        if (!(kind == InHashSet ? set.MoveNext() : kind == InQueue ? queue.MoveNext() : stack.MoveNext())) return false;
+        Current = kind == InHashSet ? set.Current : kind == InQueue ? queue.Current : stack.Current;
+        return true;
+    }
 }

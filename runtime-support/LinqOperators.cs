@@ -189,6 +189,7 @@ abstract class Flattening<T, P, R>(Reader<T> input, Func<T, IEnumerable<P>> part
 {
     protected T Whole;
     AnyCursor<P> parts;
+    RareCursor<P> rare;
     bool hasParts;
 
     protected P NextPart(out bool found)
@@ -197,7 +198,7 @@ abstract class Flattening<T, P, R>(Reader<T> input, Func<T, IEnumerable<P>> part
         {
             if (hasParts)
             {
-                if (found = parts.Next(out P part)) return part;
+                if (found = parts.Next(ref rare, out P part)) return part;
                 hasParts = false;
                 parts.Dispose();
             }

@@ -115,13 +115,19 @@ sealed class ArrayReader<T>(T[] array) : Reader<T>
     public override void Dispose() { }
 }
 
+sealed class Spill<T>
+{
+    public RareCursor<T> Rare;
+}
+
 sealed class CursorReader<T, TCursor> : Reader<T> where TCursor : struct, ICursor<T>
 {
     public TCursor Cursor;
+    readonly Spill<T> spill = new();
 
     public override T Next(out bool found)
     {
-        if (!(found = Cursor.Next(out T item))) Cursor.Dispose();
+        if (!(found = Cursor.Next(ref spill.Rare, out T item))) Cursor.Dispose();
         return item;
     }
 

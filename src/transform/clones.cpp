@@ -17,7 +17,8 @@ namespace {
 
 using namespace ir;
 
-constexpr size_t max_inlined_instructions = 24;
+// The parts of a model are inlined more eagerly: that is what turns a chain of them into one loop.
+constexpr size_t max_inlined_instructions = 24, max_inlined_model_instructions = 160;
 constexpr uint16_t inlining_flags =
     impl_flag::no_inlining | impl_flag::aggressive_inlining | impl_flag::aggressive_optimization;
 
@@ -174,7 +175,7 @@ void Clones::inline_small_callees(Body& body, const TypeDef& place) {
     for_each_call(body, [&](Value call, const Clone& callee) {
         const bool is_wanted = body[call].op == Op::Call && &callee.body != &body &&
                                (callee.original->def->impl_flags & impl_flag::no_inlining) == 0 &&
-                               live_instruction_count(callee.body) <= max_inlined_instructions;
+                               live_instruction_count(callee.body) <= (is_generated(*callee.original->def->owner) ? max_inlined_model_instructions : max_inlined_instructions);
         if (is_wanted && can_inline(callee.body) && may_run_in(place, callee.body) &&
             loads_wherever(callee.body, body, rewrite_.target)) {
             inline_call(body, call, callee.body);

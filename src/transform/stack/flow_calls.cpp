@@ -97,8 +97,7 @@ void FlowVisitor::read_source(const CallView& call, Route& route) {
 
 void FlowVisitor::call(Value id) {
     const Instruction& it = body_[id];
-    if (it.op == Op::NewObject && it.type->is_reference() && is_generated(*it.method->def->owner) &&
-        context_.creator != nullptr) {
+    if (it.op == Op::NewObject && is_model_class(it.type)) {
         return give_up_model();
     }
     const bool is_in_model = context_.creator != nullptr && body_.method->def->assembly().is_support_library();

@@ -37,10 +37,11 @@ bool Lowering::is_affected(Value id) const {
     if (it.op == Op::Return)
         return form_of(plan_, context_.result, signature_of(*source_.method).result).kind != Form::Heap;
     if (it.op == Op::VirtualFunctionAddress) return surviving_object(plan_, context_, it.next) != 0;
+    // A model's class has no object on the heap, so a use that reaches none on the stack cannot happen.
+    if (it.type != nullptr && it.op != Op::NewObject && !it.is_call() && is_model_class(it.type)) return true;
+    if (it.op >= Op::LoadField && it.op <= Op::FieldAddress) return is_model_class(it.field->owner);
     if (!it.is_call() && it.op != Op::NewObject) return false;
-    // A model's class has no object on the heap, so a call that reaches none on the stack cannot happen.
-    const bool is_of_model = it.method->def->is_abstract() && is_generated(*it.method->def->owner);
-    return is_of_model || is_intrinsic_named(*it.method, "Read") || calls_clone(id);
+    return is_model_class(it.method->owner) || is_intrinsic_named(*it.method, "Read") || calls_clone(id);
 }
 
 void Lowering::lower(Value id) {

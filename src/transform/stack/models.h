@@ -28,6 +28,8 @@ bool only_invokes(const MethodDef& method, size_t position);
 // Whether it neither keeps its arguments nor looks at their identity, so that a copy of a box serves as well.
 bool only_formats(const MethodDef& method);
 
+// Whether it is one of the classes that those models are made of, whose objects are never on the heap.
+bool is_model_class(const Type* type);
 // Whether it is part of the models of LINQ, which are never called as they are.
 bool needs_cloning(const MethodDef& method);
 

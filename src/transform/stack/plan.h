@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "transform/stack/callee.h"
+#include "transform/stack/models.h"
 
 namespace unheap::transform::stack {
 
@@ -144,8 +145,13 @@ public:
 
     // With each object that has escaped counted as any other on the heap.
     Mask resolved(Mask mask) const { return (mask & escaped_) == 0 ? mask : (mask & ~escaped_) | heap_bit; }
+    // The same, for a place of this static type.
+    Mask resolved(Mask mask, const Type* type) const {
+        mask = resolved(mask);
+        return (mask & heap_bit) != 0 && type != nullptr && is_model_class(type) ? mask & ~heap_bit : mask;
+    }
     Mask mask_of(const Context& context, ir::Value value) const {
-        return resolved(context.values[ir::index_of(value)]);
+        return resolved(context.values[ir::index_of(value)], context.body()[value].type);
     }
     // The objects that a context's parameters refer to.
     Mask passed_objects(const Context& context) const;

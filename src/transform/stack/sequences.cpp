@@ -133,7 +133,7 @@ bool dispatches_on_first_argument(const Body& body, Value call) {
     return signature_of(*it.method).has_this() || is_intrinsic_named(*it.method, "Read");
 }
 
-bool is_model_shape(const Shape& shape) { return shape.kind == ShapeKind::Object && is_generated(*shape.type->def); }
+bool is_model_shape(const Shape& shape) { return is_model_class(shape.type); }
 
 const Method* reader_maker(const Rewrite& rewrite, const Method& read, const Shape* shape) {
     const Type* readers = rewrite.shop.support.type("Readers");

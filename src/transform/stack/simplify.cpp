@@ -109,16 +109,22 @@ void remove_unused_values(Body& body) {
     for (const Value argument : body.values()) {
         for (const Value used : body.arguments(argument)) ++use_counts[index_of(used)];
     }
-    for (Variable& variable : body.variables) variable.address_taken = false;
-    for (size_t index = body.instructions.size(); index-- > 0;) {
-        const auto id = Value(index);
-        if (body[id].block == BlockId::None) continue;
-        if (use_counts[index] == 0 && is_removable_if_unused(body, id)) {
-            for (const Value used : body.arguments(id)) --use_counts[index_of(used)];
-            remove(body, id);
-        } else if (body[id].op == Op::VariableAddress) {
-            body[body[id].variable].address_taken = true;
+    std::vector<Value> unused;
+    for (const Value id : body.values()) {
+        if (use_counts[index_of(id)] == 0) unused.push_back(id);
+    }
+    while (!unused.empty()) {
+        const Value id = unused.back();
+        unused.pop_back();
+        if (body[id].block == BlockId::None || !is_removable_if_unused(body, id)) continue;
+        for (const Value used : body.arguments(id)) {
+            if (--use_counts[index_of(used)] == 0) unused.push_back(used);
         }
+        remove(body, id);
+    }
+    for (Variable& variable : body.variables) variable.address_taken = false;
+    for (const Instruction& it : body.instructions) {
+        if (it.op == Op::VariableAddress && it.block != BlockId::None) body[it.variable].address_taken = true;
     }
 }
 
@@ -129,35 +135,6 @@ void simplify(Body& body) {
     for (const Value id : body.values()) changed |= body[id].block != BlockId::None && simplify_instruction(body, id);
     if (changed) remove_unused_values(body);
     copy_assigned_parameters(body);
-}
-
-void settle_addresses(const Workshop& shop, Body& body) {
-    const auto is_pointer_to_variable = [&](Value value) {
-        const Instruction& it = body[value];
-        return it.block != BlockId::None && it.op == Op::Unary && it.opcode == Opcode::ConvU &&
-               body[body.argument(value, 0)].op == Op::VariableAddress;
-    };
-    for (const Value id : body.values()) {
-        const Op op = body[id].op;
-        const bool accesses =
-            (op >= Op::Load && op <= Op::InitObject) || (op >= Op::LoadField && op <= Op::FieldAddress);
-        if (!accesses || body[id].block == BlockId::None || !is_pointer_to_variable(body.argument(id, 0))) continue;
-        const Value address = body.argument(body.argument(id, 0), 0);
-        const Type* accessed = op >= Op::LoadField ? body[id].field->owner : body[id].operand_type;
-        if (body[address].type->element == accessed) body.arguments(id)[0] = address;
-    }
-    remove_unused_values(body);
-
-    std::vector<bool> is_exposed(body.variables.size());
-    for (const Value id : body.values()) {
-        if (is_pointer_to_variable(id)) is_exposed[index_of(body[body.argument(id, 0)].variable)] = true;
-    }
-    Builder entry(body, body[BlockId::Entry].first);
-    for (const VariableId id : body.variable_ids()) {
-        if (!is_exposed[index_of(id)] || !holds_references(body[id].type).value_or(true)) continue;
-        entry.call(SupportLibrary::method(shop.support.type("Checks"), "Expose"),
-                   {entry.unary(Opcode::ConvU, entry.address(id))});
-    }
 }
 
 void remove_dead_code(Body& body) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "transform/workshop.h"
+#include "ir/body.h"
 
 namespace unheap::transform::stack {
 
@@ -11,9 +11,5 @@ void simplify(ir::Body& body);
 
 // Empties the blocks that cannot be reached, and removes the instructions that nothing needs and that cannot fail.
 void remove_dead_code(ir::Body& body);
-
-// The last step for a lowered body. Reaches a variable directly where inlining has shown which one a pointer means, and
-// tells the JIT about each variable with references whose address still travels as a pointer.
-void settle_addresses(const Workshop& shop, ir::Body& body);
 
 }  // namespace unheap::transform::stack

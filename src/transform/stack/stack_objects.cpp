@@ -8,8 +8,8 @@
 #include "transform/stack/candidates.h"
 #include "transform/stack/lowering.h"
 #include "transform/stack/models.h"
+#include "transform/stack/pointers.h"
 #include "transform/stack/sequences.h"
-#include "transform/stack/simplify.h"
 #include "types/layout.h"
 
 namespace unheap::transform {
@@ -54,8 +54,8 @@ bool settle(Plan& plan) {
 
 void require_models_gone(const Body& body) {
     all_mentions(body, {.method = [](const Method& method) {
-                     const bool is_abstract_model = method.def->is_abstract() && is_generated(*method.def->owner);
-                     if (is_abstract_model || needs_cloning(*method.def))
+                     
+                     if ( needs_cloning(*method.def))
                          throw RewriteFault(fmt::format("the model {} is still called", method.def->name));
                      return true;
                  }});

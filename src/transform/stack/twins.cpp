@@ -107,7 +107,7 @@ const Type* buffer_of(const Plan& plan, const Object& array) {
 }  // namespace
 
 Form form_of(const Plan& plan, Mask mask, const Type* type) {
-    mask = plan.resolved(mask);
+    mask = plan.resolved(mask, type);
     if (type == nullptr || !type->is_reference()) return {};
     if (objects_in(mask) == 0) return {Form::Heap, mask};
     const Object& first = plan.objects[static_cast<size_t>(std::countr_zero(objects_in(mask)))];
@@ -127,8 +127,8 @@ Form form_of_slot(const Plan& plan, const Shape& shape, size_t slot) {
 }
 
 const Type* type_of_form(const Plan& plan, const Form& form, const Type* original) {
-    if (form.kind == Form::Heap) return original;
     const Workshop& shop = plan.rewrite.shop;
+    if (form.kind == Form::Heap) return is_model_class(original) ? shop.universe.primitive(ElementType::Object) : original;
     return form.kind == Form::Pointer ? shop.universe.primitive(ElementType::I) : shop.support.type("Handle");
 }
 

@@ -1,0 +1,152 @@
+#include "transform/stack/pointers.h"
+
+#include <algorithm>
+
+#include "ir/builder.h"
+#include "ir/edit.h"
+#include "ir/flow_graph.h"
+#include "ir/uses.h"
+#include "transform/stack/simplify.h"
+#include "types/layout.h"
+
+namespace unheap::transform::stack {
+namespace {
+
+using namespace ir;
+
+// Each round sees through one more level of objects in objects.
+constexpr int max_forwarding_rounds = 12;
+
+// The variable that `value` is a pointer to, or None.
+VariableId variable_behind(const Body& body, Value value) {
+    const Instruction& it = body[value];
+    const bool is_pointer = it.block != BlockId::None && it.op == Op::Unary && it.opcode == Opcode::ConvU;
+    return is_pointer && body[body.argument(value, 0)].op == Op::VariableAddress ? body[body.argument(value, 0)].variable : VariableId::None;
+}
+
+void access_variables_directly(Body& body) {
+    for (const Value id : body.values()) {
+        const Instruction& it = body[id];
+        if (it.block == BlockId::None || it.argument_count == 0 || variable_behind(body, body.argument(id, 0)) == VariableId::None) continue;
+        const Value address = body.argument(body.argument(id, 0), 0);
+        const bool is_of_field = it.op >= Op::LoadField && it.op <= Op::FieldAddress;
+        if (it.op == Op::Call && it.method->is(generated_namespace, "Checks", "NotZero")) {
+            remove(body, id);
+        } else if (it.op == Op::Branch && it.argument_count == 1) {
+            const BlockId target = body.successors(it.block)[it.opcode == Opcode::Brtrue ? 0 : 1];
+            set_successors(body, it.block, {&target, 1});
+            body[id].op = Op::Jump;
+            body[id].argument_count = 0;
+        } else if (is_of_field || (it.op >= Op::Load && it.op <= Op::InitObject)) {
+            if (body[address].type->element == (is_of_field ? it.field->owner : it.operand_type)) body.arguments(id)[0] = address;
+        }
+    }
+}
+
+// Replaces the reads of a variable, or of a twin's field, that only ever holds one variable's address.
+class PointerForwarder {
+public:
+    explicit PointerForwarder(Body& body)
+        : body_(body), uses_(body), graph_(body, Edges::Exceptional), dominators_(graph_.immediate_dominators()) {}
+
+    bool run() {
+        for (const VariableId id : body_.variable_ids()) {
+            if (body_[id].kind == VariableKind::Argument || uses_.of(id).empty()) continue;
+            if (body_[id].type->stack == StackKind::NativeInt && !body_[id].address_taken) try_slot(uses_.of(id), Value::None);
+            if (body_[id].type->stack == StackKind::Struct && is_generated(*body_[id].type->def)) try_fields(id);
+        }
+        for (const auto& [read, variable] : forwarded_) {
+            Builder builder(body_, read);
+            const Value address = builder.address(variable);
+            Instruction& it = body_[read];
+            it.op = Op::Unary;
+            it.opcode = Opcode::ConvU;
+            it.prefixes = 0;
+            set_arguments(body_, read, {&address, 1});
+        }
+        for (const Value store : dropped_) remove(body_, store);
+        return !dropped_.empty();
+    }
+
+private:
+    // A handler can be entered before the store, although the store's block dominates it.
+    bool surely_precedes(Value first, Value second) const {
+        const BlockId from = body_[first].block, to = body_[second].block;
+        if (from != to) return body_.is_within(body_[to].region, body_[from].region) && dominates(graph_, dominators_, from, to);
+        while (first != Value::None && first != second) first = body_[first].next;
+        return first == second;
+    }
+
+    void try_slot(std::span<const Value> accesses, Value clearing) {
+        const auto stores = [&](Value access) { return body_[access].op == Op::StoreVariable || body_[access].op == Op::StoreField; };
+        const auto reads = [&](Value access) { return body_[access].op == Op::LoadVariable || body_[access].op == Op::LoadField; };
+        if (std::ranges::count_if(accesses, stores) != 1) return;
+        const Value store = *std::ranges::find_if(accesses, stores);
+        const VariableId target = variable_behind(body_, body_.arguments(store).back());
+        if (target == VariableId::None || (clearing != Value::None && !surely_precedes(clearing, store))) return;
+        if (!std::ranges::all_of(accesses, [&](Value access) { return access == store || (reads(access) && surely_precedes(store, access)); })) return;
+        for (const Value access : accesses) {
+            if (access != store) forwarded_.emplace_back(access, target);
+        }
+        dropped_.push_back(store);
+    }
+
+    // Only while nothing else can reach the twin, and it is cleared in one place at most.
+    void try_fields(VariableId twin) {
+        std::vector<Value> accesses;
+        Value clearing = Value::None;
+        for (const Value address : uses_.of(twin)) {
+            if (body_[address].op != Op::VariableAddress) return;
+            for (const Value user : uses_.of(address)) {
+                const Op op = body_[user].op;
+                if (op == Op::InitObject && clearing == Value::None) {
+                    clearing = user;
+                } else if (op < Op::LoadField || op > Op::FieldAddress || body_.argument(user, 0) != address) {
+                    return;
+                } else if (body_[user].field->type->stack == StackKind::NativeInt) {
+                    accesses.push_back(user);
+                }
+            }
+        }
+        for (auto rest = accesses.begin(); rest != accesses.end();) {
+            const Field* field = body_[*rest].field;
+            const auto end = std::stable_partition(rest, accesses.end(), [&](Value access) { return body_[access].field == field; });
+            try_slot({rest, end}, clearing);
+            rest = end;
+        }
+    }
+
+    Body& body_;
+    Uses uses_;
+    FlowGraph graph_;
+    std::vector<BlockId> dominators_;
+    std::vector<std::pair<Value, VariableId>> forwarded_;
+    std::vector<Value> dropped_;
+};
+
+std::vector<bool> variables_with_pointers(const Body& body) {
+    std::vector<bool> has_pointer(body.variables.size());
+    for (const Value id : body.values()) {
+        if (const VariableId variable = variable_behind(body, id); variable != VariableId::None) has_pointer[index_of(variable)] = true;
+    }
+    return has_pointer;
+}
+
+}  // namespace
+
+void settle_addresses(const Workshop& shop, Body& body) {
+    std::vector<bool> has_pointer = variables_with_pointers(body);
+    for (int round = 1; std::ranges::count(has_pointer, true) != 0; ++round) {
+        access_variables_directly(body);
+        remove_dead_code(body);
+        has_pointer = variables_with_pointers(body);
+        if (round == max_forwarding_rounds || std::ranges::count(has_pointer, true) == 0 || !PointerForwarder(body).run()) break;
+    }
+    Builder entry(body, body[BlockId::Entry].first);
+    for (const VariableId id : Ids<VariableId>(has_pointer.size())) {
+        if (!has_pointer[index_of(id)] || !holds_references(body[id].type).value_or(true)) continue;
+        entry.call(SupportLibrary::method(shop.support.type("Checks"), "Expose"), {entry.unary(Opcode::ConvU, entry.address(id))});
+    }
+}
+
+}  // namespace unheap::transform::stack

@@ -1,0 +1,12 @@
+// The last step for a lowered body, after clones have been inlined into it.
+#pragma once
+
+#include "transform/workshop.h"
+
+namespace unheap::transform::stack {
+
+// Reaches a variable directly wherever it is certain which one a pointer means, so that the JIT can keep its fields in
+// registers. Tells the JIT about each variable with references whose address still travels as a pointer.
+void settle_addresses(const Workshop& shop, ir::Body& body);
+
+}  // namespace unheap::transform::stack
