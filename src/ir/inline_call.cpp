@@ -14,7 +14,8 @@ namespace {
 bool passes_unchanged(const Type* value, const Type* parameter) {
     if (value == parameter) return true;
     const ElementType code = underlying_type(parameter)->primitive;
-    const bool is_full_width = parameter->stack != StackKind::Int32 || code == ElementType::I4 || code == ElementType::U4;
+    const bool is_full_width =
+        parameter->stack != StackKind::Int32 || code == ElementType::I4 || code == ElementType::U4;
     return value->stack == parameter->stack && value->stack != StackKind::Float && is_full_width;
 }
 
@@ -38,9 +39,7 @@ public:
         add_variables();
         if (caller_[call_].type != nullptr) result_ = add_variable(caller_, caller_[call_].type);
         rest_ = builder_.split();
-        for (const BlockId block : graph_.reverse_postorder()) {
-            blocks_[index_of(block)] = block == BlockId::Entry ? builder_.block() : builder_.new_block();
-        }
+        add_blocks();
         for (const BlockId block : graph_.reverse_postorder()) copy_block(block);
 
         if (result_ == VariableId::None) return remove(caller_, call_);
@@ -60,6 +59,29 @@ private:
         }
         caller_.frames[first_frame_].parent = caller_[call_].frame;
         caller_.frames[first_frame_].call_offset = caller_[call_].offset;
+    }
+
+    // Each region needs its entry, even where nothing reaches that.
+    void add_blocks() {
+        const RegionId around = caller_[builder_.block()].region;
+        const auto first_region = static_cast<uint32_t>(caller_.regions.size());
+        const auto moved = [&](RegionId id) {
+            if (id == RegionId::None) return id;
+            return id == RegionId::Root ? around : RegionId(first_region + index_of(id) - 1);
+        };
+        for (const BlockId block : callee_.block_ids()) {
+            if (!graph_.reachable(block) && callee_[block].region == RegionId::Root) continue;
+            const BlockId copy =
+                block == BlockId::Entry ? builder_.block() : add_block(caller_, moved(callee_[block].region));
+            blocks_[index_of(block)] = copy;
+            if (graph_.reachable(block)) continue;
+            Builder filler(caller_, copy, caller_[call_].offset, caller_[call_].frame);
+            filler.throw_value(filler.null());
+        }
+        for (const Region& region : std::span(callee_.regions).subspan(1)) {
+            caller_.regions.push_back({region.kind, moved(region.parent), moved(region.guarded),
+                                       blocks_[index_of(region.entry)], region.catch_type});
+        }
     }
 
     void add_variables() {
@@ -105,7 +127,8 @@ private:
                 instruction.variable = variables_[variable];
             }
             values_[index_of(id)] = insert(caller_, to, Value::None, instruction, arguments);
-            if (const Type* constraint = callee_.constraint(id)) set_constraint(caller_, values_[index_of(id)], constraint);
+            if (const Type* constraint = callee_.constraint(id))
+                set_constraint(caller_, values_[index_of(id)], constraint);
         }
         std::vector<BlockId> targets;
         for (const BlockId target : callee_.successors(from)) targets.push_back(blocks_[index_of(target)]);
@@ -127,17 +150,26 @@ private:
     BlockId rest_ = BlockId::None;
 };
 
-}  // namespace
-
-bool can_inline(const Body& callee) {
+bool needs_no_frame(const Body& callee) {
     const auto needs_frame = [](const Instruction& instruction) {
         const Op op = instruction.op;
-        return op == Op::StackAlloc || op == Op::ArgumentList || op == Op::TailJump || op == Op::Leave ||
+        return op == Op::StackAlloc || op == Op::ArgumentList || op == Op::TailJump ||
                (instruction.prefixes & prefix::tail) != 0;
     };
-    return callee.regions.size() == 1 && std::ranges::none_of(callee.instructions, needs_frame) &&
+    return std::ranges::none_of(callee.instructions, needs_frame) &&
            std::ranges::none_of(callee.variables, &Variable::pinned);
 }
+
+}  // namespace
+
+bool can_inline_with_regions(const Body& caller, Value call, const Body& callee) {
+    for (RegionId at = caller[caller[call].block].region; at != RegionId::Root; at = caller[at].parent) {
+        if (caller[at].kind == RegionKind::Filter && callee.regions.size() > 1) return false;
+    }
+    return needs_no_frame(callee);
+}
+
+bool can_inline(const Body& callee) { return callee.regions.size() == 1 && needs_no_frame(callee); }
 
 void inline_call(Body& caller, Value call, const Body& callee) { CallInliner(caller, call, callee).run(); }
 

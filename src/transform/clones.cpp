@@ -18,7 +18,8 @@ namespace {
 using namespace ir;
 
 // The parts of a model are inlined more eagerly: that is what turns a chain of them into one loop.
-constexpr size_t max_inlined_instructions = 24, max_inlined_model_instructions = 160;
+constexpr size_t max_inlined_instructions = 24, max_inlined_model_instructions = 400;
+constexpr size_t max_growth_by_inlining = 1500;
 constexpr uint16_t inlining_flags =
     impl_flag::no_inlining | impl_flag::aggressive_inlining | impl_flag::aggressive_optimization;
 
@@ -45,6 +46,15 @@ bool asks_for_its_caller(const Method& method) {
 size_t live_instruction_count(const Body& body) {
     return static_cast<size_t>(std::ranges::count_if(
         body.instructions, [](const Instruction& instruction) { return instruction.block != BlockId::None; }));
+}
+
+// Whether the call lies in inlined code of its own callee. A chain of models may hold the same one a few times.
+bool is_recursive(const Body& body, Value call, const MethodDef& callee) {
+    int repeats_left = is_generated(*callee.owner) ? 4 : 1;
+    for (uint16_t frame = body[call].frame; frame != 0 && repeats_left > 0; frame = body.frames[frame].parent) {
+        repeats_left -= body.frames[frame].method == &callee ? 1 : 0;
+    }
+    return repeats_left == 0;
 }
 
 // The types around `def` that can hold a host, outermost first.
@@ -140,7 +150,9 @@ Clones::Clone* Clones::find(const Method* declared) {
 
 template <typename Visit>
 void Clones::for_each_call(Body& body, Visit visit) {
-    for (const Value id : body.values()) {
+    // Also those that the visitor adds.
+    for (size_t index = 0; index < body.instructions.size(); ++index) {
+        const auto id = Value(index);
         if (body[id].block == BlockId::None || operand_of(body[id].op) != Operand::Method) continue;
         if (Clone* callee = find(body[id].method)) visit(id, *callee);
     }
@@ -172,14 +184,17 @@ const TypeDef* Clones::choose_host(const Clone& clone) {
 }
 
 void Clones::inline_small_callees(Body& body, const TypeDef& place) {
+    const size_t limit = body.instructions.size() + max_growth_by_inlining;
     for_each_call(body, [&](Value call, const Clone& callee) {
-        const bool is_wanted = body[call].op == Op::Call && &callee.body != &body &&
-                               (callee.original->def->impl_flags & impl_flag::no_inlining) == 0 &&
-                               live_instruction_count(callee.body) <= (is_generated(*callee.original->def->owner) ? max_inlined_model_instructions : max_inlined_instructions);
-        if (is_wanted && can_inline(callee.body) && may_run_in(place, callee.body) &&
-            loads_wherever(callee.body, body, rewrite_.target)) {
-            inline_call(body, call, callee.body);
-        }
+        const MethodDef& original = *callee.original->def;
+        if (body[call].op != Op::Call || &callee.body == &body || (original.impl_flags & impl_flag::no_inlining) != 0)
+            return;
+        if (body.instructions.size() > limit || is_recursive(body, call, original)) return;
+        const size_t size = live_instruction_count(callee.body);
+        const bool fits = is_generated(*original.owner) ? size <= max_inlined_model_instructions &&
+                                                              can_inline_with_regions(body, call, callee.body)
+                                                        : size <= max_inlined_instructions && can_inline(callee.body);
+        if (fits && may_run_in(place, callee.body)) inline_call(body, call, callee.body);
     });
 }
 
@@ -217,7 +232,9 @@ const Method* Clones::place() {
         if (clone->host == nullptr) return clone->declared;
         inline_small_callees(clone->body, *clone->host);
     }
+    const size_t size_before = live_instruction_count(rewrite_.body);
     inline_small_callees(rewrite_.body, root_place);
+    inlined_instructions_ = live_instruction_count(rewrite_.body) - size_before;
     mark_used(rewrite_.body);
     forward_hidden_calls(rewrite_.body, root_place);
     for (size_t next = 0, count = clones_.size(); next < count; ++next) {
@@ -264,6 +281,7 @@ void Clones::commit() {
         });
     };
     call_added(rewrite_.body);
+    rewrite_.added_instructions += inlined_instructions_;
     for (Clone& clone : clones_) {
         if (!clone.is_used) continue;
         call_added(clone.body);

@@ -56,6 +56,7 @@ private:
 
     Rewrite& rewrite_;
     std::deque<Clone> clones_;
+    size_t inlined_instructions_ = 0;  // Into the rewritten body.
 };
 
 }  // namespace unheap::transform

@@ -65,7 +65,8 @@ bool is_model_class(const Type* type) {
     if (type->def == nullptr || !type->def->assembly->is_support_library() || !type->is_reference()) return false;
     while (base_of(type) != nullptr && base_of(type)->primitive != ElementType::Object) type = base_of(type);
     const std::string_view family = type->def->name;
-    return family == "Reader`1" || family == "Sequence`1" || family == "Loop`1" || family == "Ranking`1" || family == "Spill`1";
+    return family == "Reader`1" || family == "Sequence`1" || family == "Loop`1" || family == "Ranking`1" ||
+           family == "Spill`1";
 }
 
 bool needs_cloning(const MethodDef& method) {

@@ -21,24 +21,40 @@ constexpr int max_forwarding_rounds = 12;
 VariableId variable_behind(const Body& body, Value value) {
     const Instruction& it = body[value];
     const bool is_pointer = it.block != BlockId::None && it.op == Op::Unary && it.opcode == Opcode::ConvU;
-    return is_pointer && body[body.argument(value, 0)].op == Op::VariableAddress ? body[body.argument(value, 0)].variable : VariableId::None;
+    return is_pointer && body[body.argument(value, 0)].op == Op::VariableAddress
+               ? body[body.argument(value, 0)].variable
+               : VariableId::None;
+}
+
+bool is_null_test(const Body& body, Value id) {
+    if (body[id].op != Op::Compare || (body[id].opcode != Opcode::Ceq && body[id].opcode != Opcode::CgtUn))
+        return false;
+    const Instruction& other = body[body.argument(id, 1)];
+    return other.op == Op::Integer && other.integer == 0;
 }
 
 void access_variables_directly(Body& body) {
     for (const Value id : body.values()) {
         const Instruction& it = body[id];
-        if (it.block == BlockId::None || it.argument_count == 0 || variable_behind(body, body.argument(id, 0)) == VariableId::None) continue;
+        if (it.block == BlockId::None || it.argument_count == 0 ||
+            variable_behind(body, body.argument(id, 0)) == VariableId::None)
+            continue;
         const Value address = body.argument(body.argument(id, 0), 0);
         const bool is_of_field = it.op >= Op::LoadField && it.op <= Op::FieldAddress;
         if (it.op == Op::Call && it.method->is(generated_namespace, "Checks", "NotZero")) {
             remove(body, id);
+        } else if (is_null_test(body, id)) {
+            body[id].integer = it.opcode == Opcode::Ceq ? 0 : 1;
+            body[id].op = Op::Integer;
+            body[id].argument_count = 0;
         } else if (it.op == Op::Branch && it.argument_count == 1) {
             const BlockId target = body.successors(it.block)[it.opcode == Opcode::Brtrue ? 0 : 1];
             set_successors(body, it.block, {&target, 1});
             body[id].op = Op::Jump;
             body[id].argument_count = 0;
         } else if (is_of_field || (it.op >= Op::Load && it.op <= Op::InitObject)) {
-            if (body[address].type->element == (is_of_field ? it.field->owner : it.operand_type)) body.arguments(id)[0] = address;
+            if (body[address].type->element == (is_of_field ? it.field->owner : it.operand_type))
+                body.arguments(id)[0] = address;
         }
     }
 }
@@ -52,7 +68,8 @@ public:
     bool run() {
         for (const VariableId id : body_.variable_ids()) {
             if (body_[id].kind == VariableKind::Argument || uses_.of(id).empty()) continue;
-            if (body_[id].type->stack == StackKind::NativeInt && !body_[id].address_taken) try_slot(uses_.of(id), Value::None);
+            if (body_[id].type->stack == StackKind::NativeInt && !body_[id].address_taken)
+                try_slot(uses_.of(id), Value::None);
             if (body_[id].type->stack == StackKind::Struct && is_generated(*body_[id].type->def)) try_fields(id);
         }
         for (const auto& [read, variable] : forwarded_) {
@@ -72,19 +89,27 @@ private:
     // A handler can be entered before the store, although the store's block dominates it.
     bool surely_precedes(Value first, Value second) const {
         const BlockId from = body_[first].block, to = body_[second].block;
-        if (from != to) return body_.is_within(body_[to].region, body_[from].region) && dominates(graph_, dominators_, from, to);
+        if (from != to)
+            return body_.is_within(body_[to].region, body_[from].region) && dominates(graph_, dominators_, from, to);
         while (first != Value::None && first != second) first = body_[first].next;
         return first == second;
     }
 
     void try_slot(std::span<const Value> accesses, Value clearing) {
-        const auto stores = [&](Value access) { return body_[access].op == Op::StoreVariable || body_[access].op == Op::StoreField; };
-        const auto reads = [&](Value access) { return body_[access].op == Op::LoadVariable || body_[access].op == Op::LoadField; };
+        const auto stores = [&](Value access) {
+            return body_[access].op == Op::StoreVariable || body_[access].op == Op::StoreField;
+        };
+        const auto reads = [&](Value access) {
+            return body_[access].op == Op::LoadVariable || body_[access].op == Op::LoadField;
+        };
         if (std::ranges::count_if(accesses, stores) != 1) return;
         const Value store = *std::ranges::find_if(accesses, stores);
         const VariableId target = variable_behind(body_, body_.arguments(store).back());
         if (target == VariableId::None || (clearing != Value::None && !surely_precedes(clearing, store))) return;
-        if (!std::ranges::all_of(accesses, [&](Value access) { return access == store || (reads(access) && surely_precedes(store, access)); })) return;
+        if (!std::ranges::all_of(accesses, [&](Value access) {
+                return access == store || (reads(access) && surely_precedes(store, access));
+            }))
+            return;
         for (const Value access : accesses) {
             if (access != store) forwarded_.emplace_back(access, target);
         }
@@ -110,7 +135,8 @@ private:
         }
         for (auto rest = accesses.begin(); rest != accesses.end();) {
             const Field* field = body_[*rest].field;
-            const auto end = std::stable_partition(rest, accesses.end(), [&](Value access) { return body_[access].field == field; });
+            const auto end =
+                std::stable_partition(rest, accesses.end(), [&](Value access) { return body_[access].field == field; });
             try_slot({rest, end}, clearing);
             rest = end;
         }
@@ -127,7 +153,8 @@ private:
 std::vector<bool> variables_with_pointers(const Body& body) {
     std::vector<bool> has_pointer(body.variables.size());
     for (const Value id : body.values()) {
-        if (const VariableId variable = variable_behind(body, id); variable != VariableId::None) has_pointer[index_of(variable)] = true;
+        if (const VariableId variable = variable_behind(body, id); variable != VariableId::None)
+            has_pointer[index_of(variable)] = true;
     }
     return has_pointer;
 }
@@ -140,12 +167,15 @@ void settle_addresses(const Workshop& shop, Body& body) {
         access_variables_directly(body);
         remove_dead_code(body);
         has_pointer = variables_with_pointers(body);
-        if (round == max_forwarding_rounds || std::ranges::count(has_pointer, true) == 0 || !PointerForwarder(body).run()) break;
+        if (round == max_forwarding_rounds || std::ranges::count(has_pointer, true) == 0 ||
+            !PointerForwarder(body).run())
+            break;
     }
     Builder entry(body, body[BlockId::Entry].first);
     for (const VariableId id : Ids<VariableId>(has_pointer.size())) {
         if (!has_pointer[index_of(id)] || !holds_references(body[id].type).value_or(true)) continue;
-        entry.call(SupportLibrary::method(shop.support.type("Checks"), "Expose"), {entry.unary(Opcode::ConvU, entry.address(id))});
+        entry.call(SupportLibrary::method(shop.support.type("Checks"), "Expose"),
+                   {entry.unary(Opcode::ConvU, entry.address(id))});
     }
 }
 

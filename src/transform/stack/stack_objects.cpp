@@ -54,8 +54,7 @@ bool settle(Plan& plan) {
 
 void require_models_gone(const Body& body) {
     all_mentions(body, {.method = [](const Method& method) {
-                     
-                     if ( needs_cloning(*method.def))
+                     if (needs_cloning(*method.def))
                          throw RewriteFault(fmt::format("the model {} is still called", method.def->name));
                      return true;
                  }});

@@ -128,7 +128,8 @@ Form form_of_slot(const Plan& plan, const Shape& shape, size_t slot) {
 
 const Type* type_of_form(const Plan& plan, const Form& form, const Type* original) {
     const Workshop& shop = plan.rewrite.shop;
-    if (form.kind == Form::Heap) return is_model_class(original) ? shop.universe.primitive(ElementType::Object) : original;
+    if (form.kind == Form::Heap)
+        return is_model_class(original) ? shop.universe.primitive(ElementType::Object) : original;
     return form.kind == Form::Pointer ? shop.universe.primitive(ElementType::I) : shop.support.type("Handle");
 }
 
