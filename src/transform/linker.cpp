@@ -8,6 +8,7 @@
 #include "ir/import.h"
 #include "ir/mentions.h"
 #include "support/arena.h"
+#include "transform/duplicates.h"
 
 namespace unheap::transform {
 namespace {
@@ -20,7 +21,9 @@ public:
         const auto type = [&](const Type* mentioned) { return reach(mentioned), true; };
         const ir::MentionTests mentions{type, type, [&](const Field& field) { return type(field.owner); },
                                         [&](const Method& method) { return reach(method), true; }};
+        DuplicateMethods duplicates(shop_.added);
         for (size_t next = 0; next < edits_.bodies.size(); ++next) {
+            duplicates.merge_callees(edits_.bodies[next]);
             ir::all_mentions(edits_.bodies[next], mentions);
             for (const MethodDef* method : std::exchange(reached_methods_, {})) {
                 const ir::Body* made = shop_.added.body_of(*method);
