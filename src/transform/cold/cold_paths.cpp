@@ -36,7 +36,8 @@ bool is_needed_at_once(const Body& body, Value site) {
         if (it.op == Op::StoreField && arguments[1] == site) return body[arguments[0]].op == Op::LoadField;
         if (it.is_call()) {
             const MethodDef& callee = *it.method->def;
-            const bool is_unknown = it.op == Op::CallVirtual && arguments[0] != site && !is_final(*it.method);
+            const bool is_unknown = it.op == Op::CallVirtual && arguments[0] != site && !is_final(*it.method) &&
+                                    callee.owner->visibility() == Visibility::Public;
             if (it.method->owner->is_delegate()) return arguments[0] != site;
             return callee.missing || is_unknown || !callee.assembly().is_input();
         }
@@ -47,7 +48,9 @@ bool is_needed_at_once(const Body& body, Value site) {
 
 std::optional<Kind> kind_of_candidate(const Body& body, Value site, bool wants_messages) {
     const Op op = body[site].op;
-    if (wants_messages ? !body[site].is_call() : op != Op::Box && op != Op::NewObject && op != Op::NewArray) return {};
+    const Type* type = body[site].type;
+    if (op < Op::NewArray || op > Op::CallVirtual || type == nullptr || strings::is_text(type) != wants_messages)
+        return {};
     const std::optional<Kind> kind = kind_of_site(body, site);
     return kind && !strings::precedes_throw(body, site) && !is_needed_at_once(body, site) ? kind : std::nullopt;
 }
@@ -103,8 +106,13 @@ private:
         std::optional<Recipe> recipe = kind == Kind::Message ? recipe_of_message(rewrite_, facts, site)
                                                              : recipe_of_object(rewrite_, body, site, kind);
         if (!recipe) return false;
-        const std::optional<Deferral> deferral = plan_deferral(
-            rewrite_, facts, std::move(*recipe), [&](const Method& method) { return find_callee(method); });
+        const FindCallee find = [&](const Method& method) { return find_callee(method); };
+        std::optional<Deferral> deferral = plan_deferral(rewrite_, facts, *recipe, find);
+        if (!deferral && recipe->reads_culture && recipe->reads_only_signs) {
+            recipe->reads_culture = false;
+            recipe->checks_signs = true;
+            deferral = plan_deferral(rewrite_, facts, *recipe, find);
+        }
         if (!deferral) return false;
         if (&body == &rewrite_.body) record(deferral->recipe);
         apply_deferral(rewrite_, additions_, body, *deferral);
@@ -118,6 +126,8 @@ private:
             const Instruction& it = rewrite_.body[step];
             if (it.is_call() && may_make_message(it)) {
                 rewrite_.removed(step, it.type).bytes.reset();
+            } else if (it.is_call() && recipe.kind == Kind::Object) {
+                rewrite_.removed(step, it.type).made_in = it.method->def;
             } else if (it.op == Op::Box || it.op == Op::NewArray ||
                        (it.op == Op::NewObject && it.type->is_reference())) {
                 rewrite_.removed(step);

@@ -50,6 +50,7 @@ public:
         }
         const Method& original = recipe.kind == Kind::Object ? *origin_[recipe.site].method : *origin_.method;
         Body body = additions.start(original, reference_type(), parameters);
+        if (recipe.kind == Kind::Object) body.frames.push_back({find_method(recipe.type, ".ctor")->def});
         for (const Frame& frame : origin_.frames) body.frames.push_back({frame.method});
         Builder code(body, BlockId::Entry, 0);
         const Value made = repeat_steps(code);
@@ -74,6 +75,15 @@ public:
         const Value result = code.call(recipe.function, arguments);
         code.return_value(signature_of(invoke).result->is_void() ? Value::None : result);
         return invoker_ = additions.finish(std::move(body), *recipe.function, true);
+    }
+
+    // Casts to the class that declares `method`, which its caller may have no right to name.
+    const Method* caster(const Method& method) {
+        Body body =
+            additions.start(method, method.owner, std::array{rewrite.shop.universe.primitive(ElementType::Object)});
+        Builder code(body, BlockId::Entry, 0);
+        code.return_value(code.convert(Op::CastClass, method.owner, code.load(VariableId(0))));
+        return additions.finish(std::move(body), method, false);
     }
 
 private:
@@ -186,14 +196,44 @@ private:
             if (slot.type != nullptr) slot.write(code, slot.type->is_reference() ? code.null() : code.zero(slot.type));
         }
         construct(code);
-        if (!recipe_.checks_target) return;
-        // The constructor throws now, as it did.
+        // For a null target, the constructor throws now, as it did.
+        if (recipe_.checks_target) make_unless(code, Opcode::Brtrue, {inputs_[0].read(code)});
+        if (recipe_.checks_signs) make_unless(code, Opcode::Bge, {signs(code), code.integer(0, ElementType::I8)});
+    }
+
+    // Negative where an input is.
+    Value signs(Builder& code) const {
+        Value all = code.integer(0, ElementType::I8);
+        for (const Cell& input : inputs_) {
+            using enum ElementType;
+            const ElementType type = underlying_type(input.type)->primitive;
+            if (type != I1 && type != I2 && type != I4 && type != I8) continue;
+            all = code.binary(Opcode::Or, all, code.unary(Opcode::ConvI8, input.read(code)));
+        }
+        return all;
+    }
+
+    void make(Builder& code) const {
+        std::vector<Value> arguments;
+        for (const Cell& input : inputs_) arguments.push_back(input.read(code));
+        for (size_t slot = 0; slot < slots_.size(); ++slot) {
+            if (has_slot(helpers_.deferral.trace.written, slot)) arguments.push_back(slots_[slot].read(code));
+        }
+        real_.write(code, code.call(helpers_.maker(), arguments));
+    }
+
+    void make_unless(Builder& code, Opcode condition, Values operands) const {
         const BlockId rest = code.split();
-        const BlockId failing = code.new_block();
-        code.branch(Opcode::Brtrue, {inputs_[0].read(code)}, rest, failing);
-        code.enter(failing);
-        code.call(helpers_.maker(), {code.null()});
+        const BlockId making = code.new_block();
+        code.branch(condition, operands, rest, making);
+        code.enter(making);
+        make(code);
         code.jump(rest);
+        code.resume();
+    }
+
+    const Method* check(std::string_view name) const {
+        return SupportLibrary::method(helpers_.rewrite.shop.support.type("Checks"), name);
     }
 
     void construct(Builder& code) {
@@ -249,51 +289,56 @@ private:
         const Value previous = body_[use.at].previous;
         const bool takes_function = previous != Value::None && body_[previous].op == Op::FunctionAddress;
         Builder code(body_, takes_function ? previous : use.at);
-        BlockId rest = BlockId::None;
-        if (use.may_exist) {
-            rest = code.split();
-            const BlockId making = code.new_block();
-            code.branch(Opcode::Brtrue, {real_.read(code)}, rest, making);
-            code.enter(making);
-        }
-        std::vector<Value> arguments;
-        for (const Cell& input : inputs_) arguments.push_back(input.read(code));
-        for (size_t slot = 0; slot < slots_.size(); ++slot) {
-            if (has_slot(helpers_.deferral.trace.written, slot)) arguments.push_back(slots_[slot].read(code));
-        }
-        real_.write(code, code.call(helpers_.maker(), arguments));
-        if (use.may_exist) {
-            code.jump(rest);
-            code.resume();
-        }
+        use.may_exist ? make_unless(code, Opcode::Brtrue, {real_.read(code)}) : make(code);
         replace_carriers(use.at, real_.read(code));
     }
 
-    Value access_cell(Builder& code, const Use& use) const {
-        const Cell& cell = slots_[use.slot];
+    Value access_cell(Builder& code, const Use& use, size_t slot) const {
+        const Cell& cell = slots_[slot];
         if (use.kind != UseKind::Write) return use.kind == UseKind::Read ? cell.read(code) : cell.address(code);
         cell.write(code, body_.arguments(use.at).back());
         return Value::None;
     }
 
+    // Ends the current block with a jump to one new block for each element.
+    std::vector<BlockId> dispatch_on_index(Builder& code, Value index) const {
+        const Value length = code.integer(static_cast<int64_t>(slots_.size()));
+        code.call(check("Index"), {index, length});
+        std::vector<BlockId> cases(slots_.size());
+        std::ranges::generate(cases, [&] { return code.new_block(); });
+        cases.size() == 1 ? code.jump(cases[0]) : code.jump_table(index, cases);
+        return cases;
+    }
+
     void access(Builder& code, const Use& use) {
-        if (!use.may_exist) return replace(use.at, access_cell(code, use));
-        const Type* type = use.kind == UseKind::Read ? slots_[use.slot].type : body_[use.at].type;
+        const bool is_indexed = use.slot == any_slot;
+        if (!use.may_exist && !is_indexed) return replace(use.at, access_cell(code, use, use.slot));
+        const Type* type = use.kind == UseKind::Read ? slots_[is_indexed ? 0 : use.slot].type : body_[use.at].type;
         const VariableId result = type != nullptr ? add_variable(body_, type) : VariableId::None;
         const BlockId rest = code.split();
-        const BlockId on_heap = code.new_block();
-        const BlockId in_cell = code.new_block();
         const auto finish = [&](Value value) {
             if (type != nullptr) code.store(result, value);
             code.jump(rest);
         };
-        code.branch(Opcode::Brtrue, {real_.read(code)}, on_heap, in_cell);
-        code.enter(in_cell);
-        finish(access_cell(code, use));
-        code.enter(on_heap);
-        std::vector<Value> arguments(body_.arguments(use.at).begin(), body_.arguments(use.at).end());
-        arguments[0] = real_.read(code);
-        finish(code.repeat(use.at, arguments));
+        if (use.may_exist) {
+            const BlockId on_heap = code.new_block();
+            const BlockId in_cell = code.new_block();
+            code.branch(Opcode::Brtrue, {real_.read(code)}, on_heap, in_cell);
+            code.enter(on_heap);
+            std::vector<Value> arguments(body_.arguments(use.at).begin(), body_.arguments(use.at).end());
+            arguments[0] = real_.read(code);
+            finish(code.repeat(use.at, arguments));
+            code.enter(in_cell);
+        }
+        if (is_indexed) {
+            size_t slot = 0;
+            for (const BlockId block : dispatch_on_index(code, body_.argument(use.at, 1))) {
+                code.enter(block);
+                finish(access_cell(code, use, slot++));
+            }
+        } else {
+            finish(access_cell(code, use, use.slot));
+        }
         code.resume();
         replace(use.at, type != nullptr ? code.load(result) : Value::None);
     }
@@ -320,7 +365,11 @@ private:
             arguments.push_back(argument);
         }
         if (body_[use.at].op == Op::CallVirtual && !trace_.is_carrier(body_.argument(use.at, 0))) {
-            code.call(SupportLibrary::method(helpers_.rewrite.shop.support.type("Checks"), "NotNull"), {arguments[0]});
+            code.call(check("NotNull"), {arguments[0]});
+            // The one override that there is.
+            const Type* owner = source.original.owner;
+            if (owner != body_[use.at].method->owner)
+                arguments[0] = code.call(helpers_.caster(source.original), {arguments[0]});
         }
         const auto pass = [&](const Cell& ours, const Cell& theirs) {
             if (theirs.type == nullptr) return;

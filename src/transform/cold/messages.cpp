@@ -51,6 +51,7 @@ public:
         : rewrite_(rewrite), facts_(facts), body_(facts.body), recipe_{Kind::Message, site, body_[site].type} {}
 
     std::optional<Recipe> run() {
+        recipe_.reads_only_signs = true;
         if (!read(recipe_.site, 0)) return {};
         std::vector<Value>& steps = recipe_.steps;
         std::ranges::sort(steps, {}, [&](Value step) { return facts_.position(step); });
@@ -73,12 +74,20 @@ private:
         return calls_string(body_[call]) ? read_composition(call, depth) : read_conversion(call);
     }
 
+    // An enum's value without a name is written as a number.
     void note_formatting(Value step, const Type* type) {
-        if (is_any_number(type)) formatting_.push_back(step);
+        if (is_any_number(type) || type->is_enum()) formatting_.push_back(step);
+    }
+
+    bool accepts(const Type* type, std::u16string_view format) {
+        if (is_any_number(type) && (!is_whole_number(type) || !is_simple_integer_format(format)))
+            recipe_.reads_only_signs = false;
+        return formats_surely(type, format);
     }
 
     void take(Value value, const Type* type) {
         if (!is_constant(body_[value])) recipe_.inputs.push_back({value, type});
+        if (body_[value].op == Op::Integer && body_[value].integer < 0) recipe_.reads_only_signs = false;
     }
 
     // A part that is made only for this message waits with it.
@@ -101,7 +110,7 @@ private:
         if (arguments.size() > 1 && (arguments.size() > 2 || body_[arguments[1]].op != Op::String)) return false;
         recipe_.inputs.push_back({arguments[0], type, call});
         note_formatting(call, type);
-        return formats_surely(type, arguments.size() == 1 ? u"" : literal_of(body_[arguments[1]]));
+        return accepts(type, arguments.size() == 1 ? u"" : literal_of(body_[arguments[1]]));
     }
 
     bool read_composition(Value call, unsigned depth) {
@@ -113,12 +122,12 @@ private:
         std::vector<const Type*> types;
         for (const Value operand : operands->values) {
             types.push_back(read_operand(call, operand, depth));
-            if (types.back() == nullptr || !formats_surely(types.back(), u"")) return false;
+            if (types.back() == nullptr || !accepts(types.back(), u"")) return false;
         }
         if (!has_format) return true;
         const auto segments = parse_format_string(literal_of(body_[body_.argument(call, 0)]), types.size());
         return segments && std::ranges::all_of(*segments, [&](const FormatSegment& segment) {
-                   return !segment.item || formats_surely(types[segment.item->operand], segment.item->format);
+                   return !segment.item || accepts(types[segment.item->operand], segment.item->format);
                });
     }
 
@@ -196,7 +205,7 @@ private:
         const Type* type = signature_of(method).parameters[0];
         is_text(type) ? take_text(body_.argument(call, 1), depth) : take(body_.argument(call, 1), type);
         note_formatting(call, type);
-        return formats_surely(type, format);
+        return accepts(type, format);
     }
 
     const Rewrite& rewrite_;

@@ -8,6 +8,7 @@
 #include "transform/cold/recipe.h"
 #include "transform/stack/callee.h"
 #include "transform/stack/candidates.h"
+#include "types/hierarchy.h"
 
 namespace unheap::transform::cold {
 namespace {
@@ -18,34 +19,64 @@ constexpr int64_t max_deferred_length = 12;
 constexpr size_t max_constructor_size = 200;
 constexpr unsigned max_constructor_depth = 6;
 
-bool is_total_arithmetic(const Instruction& it) {
+// It has no effect, cannot fail, and gives the same whenever it runs.
+bool is_timeless(const Body& body, Value id) {
     using enum Opcode;
-    constexpr Opcode total[] = {Add, Sub, Mul, And, Or, Xor, Shl, Shr, ShrUn, Neg, Not, ConvI8, ConvU8, ConvR4, ConvR8};
-    return it.op == Op::Compare ||
-           ((it.op == Op::Unary || it.op == Op::Binary) && std::ranges::count(total, it.opcode) != 0);
+    constexpr Opcode total[] = {Add,    Sub,    Mul,    And,    Or,     Xor,    Shl,    Shr,
+                                ShrUn,  Neg,    Not,    ConvI1, ConvU1, ConvI2, ConvU2, ConvI4,
+                                ConvU4, ConvI8, ConvU8, ConvR4, ConvR8, ConvRUn};
+    const Instruction& it = body[id];
+    if (it.op == Op::LoadStatic) return strings::is_text(it.field->owner) && it.field->def->name == "Empty";
+    if (it.op == Op::Call) {
+        return (it.method->is("System", "Math", "Min") || it.method->is("System", "Math", "Max")) &&
+               is_framework_code(*it.method->def->owner);
+    }
+    if (it.op != Op::Unary && it.op != Op::Binary) return is_constant(it) || it.op == Op::Compare;
+    if (it.opcode != Div && it.opcode != Rem) return std::ranges::count(total, it.opcode) != 0;
+    const Instruction& divisor = body[body.argument(id, 1)];
+    return it.type->stack == StackKind::Float || (divisor.op == Op::Integer && divisor.integer > 0);
 }
 
-// Accepts a constructor that only fills the object's fields from its parameters, so that it may run later or never.
+bool is_empty_base(const Type* type) {
+    return type->primitive == ElementType::Object || (type->is("System", "EventArgs") && is_framework_code(*type->def));
+}
+
+bool is_plain_class(const Type* type) {
+    constexpr uint32_t special = type_flag::sequential_layout | type_flag::explicit_layout | type_flag::import;
+    if (type->incomplete || may_have_finalizer(type) || is_empty_base(type)) return false;
+    for (; !is_empty_base(type); type = base_of(type)) {
+        if (!type->def->assembly->is_input() || (type->def->flags & special) != 0 || base_of(type) == nullptr)
+            return false;
+    }
+    return true;
+}
+
+// Accepts a constructor or a factory that only fills the object's fields from its parameters, itself or through
+// setters, so that it may run later or never.
 class ConstructorReader {
 public:
     ConstructorReader(const Rewrite& rewrite, Recipe& recipe) : rewrite_(rewrite), recipe_(recipe) {}
 
-    // `parameters` are terms.
-    bool read(const Method& constructor, const std::vector<size_t>& parameters, unsigned depth) {
-        if (constructor.owner->primitive == ElementType::Object) return true;
+    // `parameters` are terms. A static method is the factory, and any other runs on the object.
+    bool read(const Method& method, std::vector<size_t> parameters, unsigned depth) {
+        if (method.def->is_constructor() && is_empty_base(method.owner)) return true;
         if (depth > max_constructor_depth ||
-            !why_not_clonable(rewrite_.shop, rewrite_.target, constructor, *rewrite_.body.method).empty() ||
-            il_body_of(*constructor.def).code.size() > max_constructor_size) {
+            !why_not_clonable(rewrite_.shop, rewrite_.target, method, *rewrite_.body.method).empty() ||
+            il_body_of(*method.def).code.size() > max_constructor_size) {
             return false;
         }
-        const Body body = import_body(constructor);
-        std::vector<size_t> terms(body.instructions.size(), itself);
+        if (!method.def->is_static()) parameters.insert(parameters.begin(), itself);
+        is_made_ |= !method.def->is_static();
+        const Body body = import_body(method);
+        std::vector<size_t> terms(body.instructions.size());
         for (BlockId block = BlockId::Entry; body.regions.size() == 1; block = body.successors(block)[0]) {
-            for (Value id = body[block].first; id != body[block].last; id = body[id].next) {
+            const Value last = body[block].last;
+            for (Value id = body[block].first; id != last; id = body[id].next) {
                 if (!read_instruction(body, id, parameters, terms, depth)) return false;
             }
-            if (body.terminator(block).op == Op::Return) return true;
-            if (body.terminator(block).op != Op::Jump || body.successors(block)[0] <= block) break;
+            if (body[last].op == Op::Return)
+                return !method.def->is_static() || terms[index_of(body.argument(last, 0))] == itself;
+            if (body[last].op != Op::Jump || body.successors(block)[0] <= block) break;
         }
         return false;
     }
@@ -70,11 +101,16 @@ private:
         if (is_on_itself && it.op == Op::StoreField) {
             add({.operands = operands, .stored_in = it.field});
         } else if (is_on_itself) {
-            return it.op == Op::Call && it.method->def->is_constructor() && passes_exactly(body, id) &&
+            return it.is_call() && it.type == nullptr && !it.method->def->is_static() &&
+                   (it.op == Op::Call || is_final(*it.method)) && passes_exactly(body, id) &&
+                   read(*it.method, operands, depth + 1);
+        } else if (it.op == Op::NewObject) {
+            terms[index_of(id)] = itself;
+            return !is_made_ && it.type == recipe_.type && passes_exactly(body, id) &&
                    read(*it.method, operands, depth + 1);
         } else if (it.op == Op::LoadVariable && index_of(it.variable) < body.argument_count) {
-            if (index_of(it.variable) != 0) terms[index_of(id)] = parameters[index_of(it.variable) - 1];
-        } else if (is_constant(it) || is_total_arithmetic(it)) {
+            terms[index_of(id)] = parameters[index_of(it.variable)];
+        } else if (is_timeless(body, id) && it.prefixes == 0) {
             terms[index_of(id)] = add({.instruction = it, .operands = operands});
         } else {
             return false;
@@ -86,7 +122,7 @@ private:
     static bool passes_exactly(const Body& body, Value call) {
         const TypeList types = signature_of(*body[call].method).parameters;
         for (size_t position = 0; position < types.size(); ++position) {
-            const Instruction& argument = body[body.argument(call, position + 1)];
+            const Instruction& argument = body[body.arguments(call).last(types.size())[position]];
             const bool is_small = argument.op == Op::Integer && argument.integer >= 0 && argument.integer < 128 &&
                                   argument.type->stack == types[position]->stack;
             if (argument.type != types[position] && !types[position]->is_reference() && !is_small) return false;
@@ -96,6 +132,7 @@ private:
 
     const Rewrite& rewrite_;
     Recipe& recipe_;
+    bool is_made_ = false;
 };
 
 bool fill_for_object(const Rewrite& rewrite, const Body& body, Recipe& recipe) {
@@ -107,7 +144,7 @@ bool fill_for_object(const Rewrite& rewrite, const Body& body, Recipe& recipe) {
         recipe.construction.push_back({.input = position});
         parameters.push_back(position);
     }
-    return ConstructorReader(rewrite, recipe).read(constructor, parameters, 0);
+    return is_plain_class(recipe.type) && ConstructorReader(rewrite, recipe).read(constructor, parameters, 0);
 }
 
 bool fill_for_delegate(const Body& body, Recipe& recipe) {
@@ -123,7 +160,24 @@ bool fill_for_delegate(const Body& body, Recipe& recipe) {
     const Type* type = is_static ? signature_of(*binding.function).parameters[0] : binding.function->owner;
     recipe.inputs.push_back({target, type});
     recipe.checks_target = !is_static && !is_closure(*type->def);
-    return type->is_reference();
+    return type->is_reference() && body[target].op != Op::Null;
+}
+
+bool may_be_factory(const Instruction& call) {
+    const MethodDef& method = *call.method->def;
+    if (!method.is_static() || call.type == nullptr || call.type->def == nullptr || !call.type->is_reference() ||
+        call.prefixes != 0 || call.extra != 0 || !method.has_body() || !method.assembly().is_input()) {
+        return false;
+    }
+    const auto code = il_body_of(method).code;
+    if (code.size() > max_constructor_size) return false;
+    for (IlReader reader(code); !reader.at_end();) {
+        const IlInstruction instruction = reader.next();
+        if (instruction.opcode == Opcode::Newobj)
+            return method.assembly().method(instruction.token())->def->owner == call.type->def;
+        if (info_of(instruction.opcode).operand == OperandKind::Method) break;
+    }
+    return false;
 }
 
 }  // namespace
@@ -131,7 +185,8 @@ bool fill_for_delegate(const Body& body, Recipe& recipe) {
 std::optional<Kind> kind_of_site(const Body& body, Value site) {
     const Instruction& it = body[site];
     if (it.block == BlockId::None) return {};
-    if (it.is_call()) return may_make_message(it) ? std::optional(Kind::Message) : std::nullopt;
+    if (it.is_call() && may_make_message(it)) return Kind::Message;
+    if (it.is_call()) return may_be_factory(it) ? std::optional(Kind::Object) : std::nullopt;
     if (it.op == Op::Box && it.operand_type->is_value_type() && nullable_argument(it.operand_type) == nullptr)
         return Kind::Box;
     if (it.op == Op::NewArray) {
@@ -146,7 +201,7 @@ std::optional<Kind> kind_of_site(const Body& body, Value site) {
 }
 
 std::optional<Recipe> recipe_of_object(Rewrite& rewrite, const Body& body, Value site, Kind kind) {
-    if (!stack::may_be_site(rewrite.shop, rewrite.target, body, site)) return {};
+    if (kind != Kind::Object && !stack::may_be_site(rewrite.shop, rewrite.target, body, site)) return {};
     Recipe recipe{kind, site, kind == Kind::Box ? body[site].operand_type : body[site].type, {site}};
     if (kind == Kind::Box) recipe.inputs.push_back({body.argument(site, 0), recipe.type});
     if (kind == Kind::Array) recipe.length = static_cast<size_t>(body[body.argument(site, 0)].integer);

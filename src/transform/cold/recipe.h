@@ -38,6 +38,8 @@ struct Recipe {
     std::vector<ir::Value> steps;
     std::vector<Input> inputs;
     bool reads_culture = false;
+    // The culture gives it only minus signs. Such a message may instead be made at once where an input is negative.
+    bool reads_only_signs = false, checks_signs = false;
 
     std::vector<Term> construction;    // Of an object.
     size_t length = 0;                 // Of an array.

@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "transform/cold/carriers.h"
+#include "transform/collections/callees.h"
 #include "types/hierarchy.h"
+#include "types/layout.h"
 
 namespace unheap::transform::cold {
 namespace {
@@ -14,6 +16,8 @@ using namespace ir;
 
 // Each input and slot is a parameter of each clone.
 constexpr size_t max_kept_values = 16;
+// An index that is not constant costs a jump table.
+constexpr size_t max_indexed_length = 8;
 constexpr size_t max_followed_instructions = 1000;
 constexpr unsigned max_follow_depth = 5;
 
@@ -44,6 +48,18 @@ void walk_forward(const BodyFacts& facts, std::vector<Value> starts, Edges edges
     }
 }
 
+// IL names only the width of an integer that it stores, and how to widen one that it loads.
+bool moves_whole_element(const Instruction& it, const Type* element) {
+    using enum ElementType;
+    const bool is_integer = element->stack == StackKind::Int32 || element->stack == StackKind::Int64;
+    if (!is_integer || it.op == Op::ElementAddress || it.operand_type->stack != element->stack) return false;
+    const auto is_signed = [](const Type* type) {
+        return underlying_type(type)->primitive == I1 || underlying_type(type)->primitive == I2;
+    };
+    return inline_size(it.operand_type) == inline_size(element) &&
+           (it.op == Op::StoreElement || is_signed(it.operand_type) == is_signed(element));
+}
+
 class Tracer {
 public:
     Tracer(Pursuit& pursuit, const BodyFacts& facts, Trace& trace)
@@ -64,7 +80,9 @@ public:
         for (const Value carrier : carriers_.values) trace_.carries[index_of(carrier)] = true;
 
         // Callees are looked at only where this body leaves hope.
-        if (!find_uses() || !can_avoid_needs()) return false;
+        if (!find_uses()) return false;
+        if (is_used_in_filter()) need_before_calls();
+        if (!can_avoid_needs()) return false;
         for (Use& use : trace_.uses) {
             if (use.kind == UseKind::Follow && !follow(use)) use.kind = UseKind::Need;
         }
@@ -91,6 +109,21 @@ private:
             if (!classify(use)) return false;
         }
         return true;
+    }
+
+    bool is_used_in_filter() const {
+        return std::ranges::any_of(trace_.uses, [&](const Use& use) {
+            RegionId region = body_[body_[use.at].block].region;
+            while (region != RegionId::None && body_[region].kind != RegionKind::Filter) region = body_[region].parent;
+            return region != RegionId::None;
+        });
+    }
+
+    // A filter runs while a callee is still at work, before its `finally` blocks, which would not see what it did.
+    void need_before_calls() {
+        for (Use& use : trace_.uses) {
+            if (use.kind == UseKind::Follow || use.kind == UseKind::Address) use.kind = UseKind::Need;
+        }
     }
 
     bool classify(Use& use) {
@@ -144,16 +177,21 @@ private:
             return;
         }
         const Instruction& index = body_[body_.argument(use.at, 1)];
-        if (index.op != Op::Integer || static_cast<uint64_t>(index.integer) >= recipe_.length) return;
+        const bool is_known = index.op == Op::Integer;
+        if (is_known
+                ? static_cast<uint64_t>(index.integer) >= recipe_.length
+                : index.type->stack != StackKind::Int32 || recipe_.length == 0 || recipe_.length > max_indexed_length) {
+            return;
+        }
         // The runtime checks stores and addresses against the array's type; here that has to be certain.
         const Type* element = recipe_.type->element;
-        bool fits = element == it.operand_type;
+        bool fits = element == it.operand_type || moves_whole_element(it, element);
         if (element->is_reference() && it.op != Op::ElementAddress) {
             const Instruction& stored = body_[body_.arguments(use.at).back()];
             fits = it.op == Op::LoadElement || stored.op == Op::Null || element->primitive == ElementType::Object ||
                    (stored.type == element && is_exact(element));
         }
-        use.slot = static_cast<size_t>(index.integer);
+        use.slot = is_known ? static_cast<size_t>(index.integer) : any_slot;
         if (fits) classify_access(use, it.op == Op::LoadElement, it.op == Op::StoreElement);
     }
 
@@ -204,7 +242,10 @@ private:
         if (!signature_of(*method).has_this()) return method;
         if (carries(call, 0) && recipe_.kind != Kind::Object) return nullptr;
         if (body_[call].op == Op::Call || is_final(*method)) return method;
-        return carries(call, 0) ? resolve_virtual(recipe_.type, method) : nullptr;
+        if (carries(call, 0)) return resolve_virtual(recipe_.type, method);
+        const std::vector<const Method*> targets =
+            pursuit_.rewrite.shop.state<collections::Callees>().targets_of(*method);
+        return targets.size() == 1 && !targets[0]->owner->is_value_type() ? targets[0] : nullptr;
     }
 
     bool follow(Use& use) {
@@ -249,8 +290,9 @@ private:
     void summarize() {
         for (const Use& use : trace_.uses) {
             const bool writes = use.kind == UseKind::Write || use.kind == UseKind::Address;
-            if (writes || use.kind == UseKind::Read) trace_.touched |= Slots{1} << use.slot;
-            if (writes) trace_.written |= Slots{1} << use.slot;
+            const Slots slots = use.slot == any_slot ? (Slots{1} << recipe_.length) - 1 : Slots{1} << use.slot;
+            if (writes || use.kind == UseKind::Read) trace_.touched |= slots;
+            if (writes) trace_.written |= slots;
             trace_.needs |= use.kind == UseKind::Need;
             if (use.kind != UseKind::Follow) continue;
             trace_.touched |= use.callee->touched;
@@ -331,7 +373,7 @@ std::optional<Deferral> plan_deferral(const Rewrite& rewrite, const BodyFacts& f
     if (!Tracer(pursuit, facts, deferral.trace).run({})) return {};
     if (deferral.recipe.inputs.size() + static_cast<size_t>(std::popcount(deferral.trace.touched)) > max_kept_values)
         return {};
-    mark_where_it_may_exist(facts, deferral.trace, deferral.recipe, false);
+    mark_where_it_may_exist(facts, deferral.trace, deferral.recipe, deferral.recipe.checks_signs);
     return deferral;
 }
 

@@ -17,6 +17,9 @@ struct Slot {
     const Field* field = nullptr;  // Null for the element at the slot's own position.
 };
 
+// The element at an index that is not constant.
+constexpr size_t any_slot = SIZE_MAX;
+
 enum class UseKind : uint8_t {
     Copy,      // Into a variable that holds nothing else, or a cast that succeeds.
     NullTest,  //
