@@ -108,6 +108,9 @@ void FlowVisitor::call(Value id) {
     const Mask receiver = has_receiver ? argument(id, 0) : heap_bit;
     const bool reaches_heap_path = (receiver & heap_bit) != 0 || (it.op == Op::Call && (receiver & null_bit) != 0 &&
                                                                   signature_of(*it.method).has_this());
+    // A step of the model was refused, and left its result unknown.
+    if ((receiver & heap_bit) != 0 && it.method->def->is_abstract() && is_generated(*it.method->def->owner))
+        return give_up_model();
     if (objects_in(involved) == 0 && !is_promising(id)) {
         if (it.type != nullptr && reaches_heap_path) give(id, anything_else);
         return;

@@ -39,6 +39,11 @@ void mark_needed_contexts(Plan& plan) {
         context.is_needed = context.creator == nullptr || boxes || is_part_of_model ||
                             plan.passed_objects(context) != 0 || (context.result & plan.on_stack()) != 0;
     }
+    // A box on the stack is passed as a byref, and the original method cannot take that.
+    for (const Context& context : plan.contexts) {
+        for_each_clone_call(plan, context,
+                            [](const Route& route) { route.context->is_needed |= route.shape != nullptr; });
+    }
     for (bool changed = true; std::exchange(changed, false);) {
         for (Context& context : plan.contexts) {
             if (context.is_needed || !context.is_specialized) continue;
