@@ -39,6 +39,20 @@ ObjectFate fate_of_candidate(const jit::Candidate& candidate, const ConnectionGr
     return escape != nullptr ? ObjectFate{Fate::Heap, *escape} : ObjectFate{Fate::Stack};
 }
 
+// Running code cannot be replaced inside a handler, so such a method skips the first tier.
+bool loops_in_handler(const IlBody& body) {
+    return std::ranges::any_of(body.clauses, [&](const ExceptionClause& clause) {
+        for (IlReader reader(body.code, clause.handler_offset);
+             !reader.at_end() && reader.offset() - clause.handler_offset < clause.handler_length;) {
+            const IlInstruction instruction = reader.next();
+            const OperandKind kind = info_of(instruction.opcode).operand;
+            const bool branches = kind == OperandKind::ShortBranch || kind == OperandKind::Branch;
+            if (branches && instruction.operand <= instruction.offset) return true;
+        }
+        return false;
+    });
+}
+
 }  // namespace
 
 std::string describe(const FateCause& cause) {
@@ -112,7 +126,8 @@ std::string_view why_unoptimized(const MethodDef& method, Tier tier) {
     if (method.assembly().universe().runtime() == Runtime::Mono) return "Mono has no escape analysis";
     if (method.assembly().is_debug_build()) return "a Debug build is never optimized";
     if ((method.impl_flags & impl_flag::no_optimization) != 0) return "its method is marked NoOptimization";
-    if (tier == Tier::First && (method.impl_flags & impl_flag::aggressive_optimization) == 0) {
+    if (tier == Tier::First && (method.impl_flags & impl_flag::aggressive_optimization) == 0 &&
+        !loops_in_handler(il_body_of(method))) {
         return "the first tier puts no object on the stack";
     }
     if (method.is_static_constructor()) return "a static constructor is not optimized";
