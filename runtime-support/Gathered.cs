@@ -61,10 +61,13 @@ struct Gathered<T>
         return result;
     }
 
+    public readonly int Count => count;
+
     [MethodImpl(NoInlining)]
-    public List<T> ToList()
+    public List<T> ToList() => MoveInto(new List<T>(count));
+
+    public List<T> MoveInto(List<T> result)
     {
-        var result = new List<T>(count);
         for (int index = 0; index < count; index++) result.Add(items[index]);
         Release();
         return result;

@@ -57,6 +57,8 @@ unsafe struct ListLease<T>
     [MethodImpl(AggressiveInlining)]
     public List<T> ToList(IEnumerable<T> source) => source is ICollection<T> ? New(source) : source.ToList();
 
+    public List<T> Collect(ref Gathered<T> elements) => elements.MoveInto(New(elements.Count));
+
     public void Forget(object used) => item = item == used ? null : item;
 
     [MethodImpl(AggressiveInlining)]

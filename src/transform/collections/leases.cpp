@@ -30,6 +30,7 @@ const Type* array_lease_for(Rewrite& rewrite, const OriginStep& site) {
 
 const Method* find_maker(const Type* lease, const Instruction& site, const Type* made) {
     if (site.op == Op::NewArray) return SupportLibrary::method(lease, "New");
+    if (is_generated(*site.method->def->owner)) return find_method(lease, "Collect");
     const std::string_view name = site.op == Op::Call ? "ToList" : site.type == made ? "New" : "NewWriter";
     const Method* maker = site.op == Op::Call
                               ? find_method(lease, name)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "transform/added_code.h"
 #include "transform/support_library.h"
 #include "types/layout.h"
 #include "types/universe.h"
@@ -169,6 +170,7 @@ const Type* collection_made_by(const ir::Instruction& instruction) {
     if (instruction.op == ir::Op::NewArray) return instruction.type;
     if (instruction.op != ir::Op::NewObject && instruction.op != ir::Op::Call) return nullptr;
     const Method& method = *instruction.method;
+    if (method.is(generated_namespace, "Gathered`1", "ToList")) return instruction.type;
     if (instruction.op == ir::Op::Call && !method.is("System.Linq", "Enumerable", "ToList")) return nullptr;
     if (method.def->missing || instruction.type->incomplete || !is_framework_code(*method.def->owner)) return nullptr;
     if (!instruction.type->is_array() && family_of(instruction.type) != nullptr) return instruction.type;

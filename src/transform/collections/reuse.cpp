@@ -16,6 +16,18 @@ constexpr unsigned max_supplier_nesting = 2;
 
 void reuse_supplied_collections(Rewrite& rewrite, unsigned nesting);
 
+// The stack pass can turn such a query into a loop, but only while the framework's method gets it.
+bool may_be_filled_by_query(const Body& body, Value site) {
+    return body[site].argument_count != 0 && is_collection_or_interface(body[body.argument(site, 0)].type) &&
+           body[body.argument(site, 0)].type->is_interface();
+}
+
+bool lists_query(const Body& body, Value site) {
+    if (body[site].op != Op::Call) return false;
+    const Instruction& source = body[body.argument(site, 0)];
+    return source.op == Op::Call && source.method->owner->is("System.Linq", "Enumerable");
+}
+
 // Decides everything before the body changes.
 class ReusePlanner {
 public:
@@ -29,9 +41,14 @@ public:
     std::vector<LeasePlan> plans;
     std::vector<Supplier> suppliers;
 
+    void plan_early_lease(Value site) {
+        if (!may_be_filled_by_query(body_, site)) plan_lease(site);
+    }
+
     void plan_lease(Value site) {
         const OriginStep origin{&body_, &uses_, site};
-        const std::string_view reason = add_plan({&origin, 1});
+        const std::string_view reason =
+            lists_query(body_, site) ? "a query makes its list in its own way" : add_plan({&origin, 1});
         if (!reason.empty()) rewrite_.left(site, reason);
     }
 
@@ -92,12 +109,12 @@ private:
 
     std::string_view add_plan(std::span<const OriginStep> origin, bool repeats = false) {
         const Value start = origin.front().at;
+        const auto& [maker, maker_uses, site] = origin.back();
         const Usage usage = track_collection(callees_, origin);
         if (!usage.refusal.empty()) return usage.refusal;
         if (usage.values.empty() && usage.variables.empty()) return "the caller does not receive it";
         if (!is_worthwhile(start)) return "it is rarely made";
-        const bool is_list =
-            collection_made_by((*origin.back().body)[origin.back().at])->is("System.Collections.Generic", "List`1");
+        const bool is_list = collection_made_by((*maker)[site])->is("System.Collections.Generic", "List`1");
         if (usage.is_nested ? !is_list : repeats) return "many of them are in use at once";
 
         const Lifetime lifetime = lifetimes().of(usage, start);
@@ -134,7 +151,10 @@ private:
             const bool is_repeated = repeats[index_of(code[at].block)];
             origin.push_back({&code, &supplier.code.indexed->uses, at});
             if (is_collection_site(code[at])) {
-                if (add_plan(origin, is_repeated).empty()) supplier.sites.emplace_back(at, plans.size() - 1);
+                // Preparing the clone may yet turn a query into a loop.
+                const bool is_candidate = !prepares || !lists_query(code, at);
+                if (is_candidate && add_plan(origin, is_repeated).empty())
+                    supplier.sites.emplace_back(at, plans.size() - 1);
             } else if (!is_repeated && depth < max_supplier_depth &&
                        may_call_supplier(rewrite_.shop, code[at], depth + 1) && code[at].method->def != callee->def) {
                 if (auto inner = find_supplier(origin, prepares)) supplier.inner.push_back(*std::move(inner));
@@ -236,7 +256,7 @@ bool makes_collections(Workshop&, const ir::Body& body) {
 }
 
 void reuse_collections(Rewrite& rewrite) {
-    collections::reuse_own_collections(rewrite, &collections::ReusePlanner::plan_lease);
+    collections::reuse_own_collections(rewrite, &collections::ReusePlanner::plan_early_lease);
 }
 
 bool makes_buffers(Workshop&, const ir::Body& body) {
@@ -255,7 +275,13 @@ bool makes_or_receives_collections(Workshop& shop, const ir::Body& body) {
 
 void reuse_handed_collections(Rewrite& rewrite) {
     // Inlining, or an object's move to the stack, may have brought more collections within reach.
-    if (rewrite.changed()) reuse_collections(rewrite);
+    const auto was_put_off = [&](ir::Value site) {
+        return collections::is_collection_site(rewrite.body[site]) &&
+               collections::may_be_filled_by_query(rewrite.body, site);
+    };
+    bool looks_again = rewrite.changed();
+    for (const ir::Value site : rewrite.body.values()) looks_again = looks_again || was_put_off(site);
+    if (looks_again) collections::reuse_own_collections(rewrite, &collections::ReusePlanner::plan_lease);
     collections::reuse_own_collections(rewrite, &collections::ReusePlanner::plan_keepable_lease);
     collections::reuse_supplied_collections(rewrite, 0);
 }

@@ -11,7 +11,7 @@ namespace {
 
 using namespace ir;
 
-constexpr size_t max_tracked_frames = 96, max_tracked_facts = 4000, max_path_depth = 8;
+constexpr size_t max_tracked_frames = 96, max_tracked_facts = 4000, max_path_depth = 12;
 
 constexpr std::string_view outlives_call = "it can outlive the call";
 constexpr std::string_view unknown_use = "it is used in a way that is not recognised";
@@ -77,6 +77,11 @@ bool makes_pointer(const Instruction& instruction) {
 bool is_unchecked(const Method& method) {
     return method.def->missing || method.owner->is(compiler_services, "Unsafe") ||
            (method.def->flags & method_flag::pinvoke) != 0;
+}
+
+// Twins are never copied, so such a field gets its value only from a StoreField.
+bool links_twins(const Field& field) {
+    return !field.def->owner->token && !field.def->missing && field.type->stack == StackKind::NativeInt;
 }
 
 class Tracker {
@@ -191,8 +196,7 @@ private:
                 if (position == 1) store_into(frame, frame.body.argument(user, 0), address_of(path));
                 return;
             case Op::StoreField:
-                if (position == 1) store_into_field(frame, user, path);
-                return;
+                return position == 1 ? store_into_field(frame, user, path) : follow_link(frame, user, path);
             case Op::LoadField:
             case Op::FieldAddress: return follow_field_read(frame, user, path);
             case Op::NewObject: return follow_construction(frame, user, position, path);
@@ -243,12 +247,20 @@ private:
         add(frame, cast, path);
     }
 
-    // `access` is a StoreField or a FieldAddress.
+    // `access` names the field, and has its owner as the first argument.
     void store_into_field(TrackedFrame& frame, Value access, const Path* content) {
         const Field& field = *frame.body[access].field;
         if ((field.def->owner->flags & type_flag::explicit_layout) != 0) return refuse(unknown_use);
         const Path* holder = through(Step::Field, content, field.def);
         store_into(frame, frame.body.argument(access, 0), field.owner->is_value_type() ? address_of(holder) : holder);
+    }
+
+    // What is stored through one twin's pointer to another may land in any twin that the pointer is ever set to.
+    void follow_link(TrackedFrame& frame, Value store, const Path* owner) {
+        const Path* link = owner->step == Step::Address ? owner->rest : owner;
+        const Field& field = *frame.body[store].field;
+        if (link->field == field.def && links_twins(field))
+            store_into(frame, frame.body.argument(store, 1), link->rest);
     }
 
     void follow_field_read(TrackedFrame& frame, Value read, const Path* path) {
@@ -271,6 +283,9 @@ private:
         if (makes_pointer(instruction)) return store_into(frame, frame.body.argument(value, 0), path);
         if (instruction.op == Op::VariableAddress && is_address) return add(frame, instruction.variable, path->rest);
         if (instruction.op == Op::FieldAddress && is_address) return store_into_field(frame, value, path->rest);
+        if (instruction.op == Op::LoadField && links_twins(*instruction.field))
+            return store_into_field(frame, value, path);
+        if (instruction.op == Op::Call) return find_origin_of_result(frame, value, path);
         if (instruction.op == Op::NewObject) return hold_in_new_object(frame, value, path);
         if (instruction.op != Op::LoadVariable || frame.body[instruction.variable].address_taken) {
             return refuse(outlives_call);
@@ -321,28 +336,49 @@ private:
                    output.path);
     }
 
+    // Null after a refusal.
+    TrackedFrame* frame_for(const Method& method, Entrance entrance) {
+        const IndexedBody* callee = callees_.body_of(method);
+        const auto is_jump = [](const Instruction& each) { return each.op == Op::TailJump; };
+        // The frames of the origin belong to the calls that made the collection.
+        const auto known =
+            std::find_if(frames_.begin() + std::ssize(origin_), frames_.end(),
+                         [&](const TrackedFrame& each) { return callee != nullptr && &each.body == &callee->body; });
+        const bool is_new = known == frames_.end();
+        if (callee == nullptr || (is_new && std::ranges::any_of(callee->body.instructions, is_jump)))
+            refuse(unseen_code);
+        if (is_new && frames_.size() == max_tracked_frames) refuse(too_far);
+        if (!usage_.refusal.empty()) return nullptr;
+
+        TrackedFrame& frame = is_new ? frames_.emplace_back(TrackedFrame{callee->body, callee->uses}) : *known;
+        if (std::ranges::count(frame.entrances, entrance) == 0) {
+            frame.entrances.push_back(entrance);
+            for (const Output output : frame.outputs) deliver(entrance, output);
+        }
+        return &frame;
+    }
+
     void enter(const Method& method, Entrance entrance, uint32_t position, const Path* path) {
         if (method.owner->primitive == ElementType::Object && path->step == Step::Field) {
             if (method.def->is_constructor() || method.def->name == "GetType") return;
         }
-        const IndexedBody* callee = callees_.body_of(method);
-        if (callee == nullptr || position >= callee->body.argument_count) return refuse(unseen_code);
-        auto frame = std::ranges::find(frames_, &callee->body, [](const TrackedFrame& each) { return &each.body; });
-        // The frames of the origin belong to the calls that made the collection.
-        while (frame != frames_.end() && frame - frames_.begin() < std::ssize(origin_)) {
-            frame =
-                std::find_if(frame + 1, frames_.end(), [&](const auto& each) { return &each.body == &callee->body; });
+        TrackedFrame* frame = frame_for(method, entrance);
+        if (frame == nullptr) return;
+        position < frame->body.argument_count ? add(*frame, static_cast<VariableId>(position), path)
+                                              : refuse(unseen_code);
+    }
+
+    void find_origin_of_result(TrackedFrame& caller, Value call, const Path* path) {
+        const Method& method = *caller.body[call].method;
+        if (caller.body.constraint(call) != nullptr || callees_.body_of(method) == nullptr)
+            return refuse(outlives_call);
+        TrackedFrame* callee = frame_for(method, {&caller, call});
+        if (callee == nullptr) return;
+        for (const BlockId block : callee->body.block_ids()) {
+            const Value last = callee->body[block].last;
+            if (last != Value::None && callee->body[last].op == Op::Return)
+                store_into(*callee, callee->body.argument(last, 0), path);
         }
-        const auto is_jump = [](const Instruction& each) { return each.op == Op::TailJump; };
-        if (frame == frames_.end() && std::ranges::any_of(callee->body.instructions, is_jump))
-            return refuse(unknown_use);
-        if (frames_.size() == max_tracked_frames) return refuse(too_far);
-        TrackedFrame& entered =
-            frame != frames_.end() ? *frame : frames_.emplace_back(TrackedFrame{callee->body, callee->uses});
-        add(entered, static_cast<VariableId>(position), path);
-        if (std::ranges::count(entered.entrances, entrance) != 0) return;
-        entered.entrances.push_back(entrance);
-        for (const Output output : entered.outputs) deliver(entrance, output);
     }
 
     // Gives the path of the member's result, or null.
