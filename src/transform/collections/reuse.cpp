@@ -18,8 +18,9 @@ void reuse_supplied_collections(Rewrite& rewrite, unsigned nesting);
 
 // The stack pass can turn such a query into a loop, but only while the framework's method gets it.
 bool may_be_filled_by_query(const Body& body, Value site) {
-    return body[site].argument_count != 0 && is_collection_or_interface(body[body.argument(site, 0)].type) &&
-           body[body.argument(site, 0)].type->is_interface();
+    if (body[site].argument_count == 0) return false;
+    const Instruction& source = body[body.argument(site, 0)];
+    return source.is_call() && is_collection_or_interface(source.type) && source.type->is_interface();
 }
 
 bool lists_query(const Body& body, Value site) {
