@@ -6,16 +6,33 @@ namespace unheap::transform::collections {
 
 using namespace ir;
 
+namespace {
+
+// Whether the next thing done to the variable whose address is taken is to clear all of it.
+bool is_cleared_before_use(const Body& body, Value address) {
+    const VariableId variable = body[address].variable;
+    const auto is_its_address = [&](Value value) {
+        return body[value].op == Op::VariableAddress && body[value].variable == variable;
+    };
+    for (Value at = body[address].next; at != Value::None; at = body[at].next) {
+        if (body[at].op == Op::LoadVariable && body[at].variable == variable) return false;
+        if (std::ranges::any_of(body.arguments(at), is_its_address)) {
+            return body[at].op == Op::InitObject && body[at].operand_type == body[variable].type;
+        }
+    }
+    return false;
+}
+
+}  // namespace
+
 Lifetimes::Lifetimes(const Body& body, const Uses& uses)
     : body_(body), uses_(uses), graph_(body, Edges::Exceptional), liveness_(body, graph_, uses) {}
 
 void Lifetimes::walk(VariableId variable, const Liveness::Visit& visit) const {
-    // An interpolation handler is made in place, and a struct closure is cleared.
+    // An interpolation handler is made in place, and a struct closure or a twin is cleared.
     const auto starts_afresh = [&](Value address) {
         const Type* type = body_[variable].type;
-        if (const Value next = body_[address].next; body_[next].op == Op::InitObject) {
-            return body_.argument(next, 0) == address && body_[next].operand_type == type;
-        }
+        if (is_cleared_before_use(body_, address)) return true;
         if (uses_.of(address).size() != 1) return false;
         const Value user = uses_.of(address)[0];
         return body_[user].op == Op::Call && body_[user].method->def->is_constructor() &&

@@ -100,6 +100,7 @@ void call_supplier_clone(Clones& clones, Body& caller, const Supplier& supplier,
                          const LeaseFinder& find_lease) {
     Body clone = supplier.code.indexed->body;
     std::vector<const Type*> parameters;
+    parameters.reserve(clone.argument_count + supplier.plans.size());
     for (const size_t plan : supplier.plans) parameters.push_back(byref_to(plans[plan].type));
     const uint32_t first_lease = append_parameters(clone, parameters);
     const LeaseFinder find_parameter = [&](Builder& builder, size_t plan) {
