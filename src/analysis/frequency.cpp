@@ -42,7 +42,10 @@ void mark_throwing_blocks(const ir::Body& body, const ThrowHelpers& throw_helper
 class UnavoidableBlocks {
 public:
     UnavoidableBlocks(const ir::Body& body, std::span<Frequency> frequencies)
-        : body_(body), frequencies_(frequencies), marks_(body.blocks.size()) {}
+        : body_(body), frequencies_(frequencies), marks_(body.blocks.size()) {
+        path_.reserve(marks_.size());
+        pending_.reserve(marks_.size());
+    }
 
     // Starts must not reach each other's blocks, as the entries of a method and of its handlers do not.
     void mark_from(BlockId start) {

@@ -55,7 +55,7 @@ void scan_universe(const Scanner& scanner, const ScanSettings& settings, const C
                    Progress& progress, ScanReport& report) {
     const SiteFilter& filter = settings.filter;
     ScanRules rules(scanner);
-    const transform::Optimizer optimizer(scanner);
+    const transform::Optimizer optimizer(scanner, {.only_marks = true});
     ScanHooks hooks;
     if (filter.restricts_methods()) hooks.wanted = [&](const MethodDef& method) { return filter.passes(method); };
     hooks.progress = [&](size_t methods) { progress.advance(methods); };

@@ -99,7 +99,9 @@ void FlowGraph::order_blocks() {
     // During the search, a block's position is the number of its successors that were tried.
     positions_.assign(count, unreached);
     order_.reserve(count);
-    std::vector<BlockId> path{BlockId::Entry};
+    std::vector<BlockId> path;
+    path.reserve(count);
+    path.push_back(BlockId::Entry);
     positions_[0] = 0;
     while (!path.empty()) {
         const auto targets = successors(path.back());

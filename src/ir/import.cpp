@@ -100,33 +100,33 @@ private:
     // Instructions
 
     // Takes its arguments from the stack, and leaves its result there.
-    Instruction& emit(Op op, size_t argument_count, const Type* result) {
+    [[gnu::always_inline]] Instruction& emit(Op op, size_t argument_count, const Type* result) {
         if (stack_.size() < argument_count) [[unlikely]] {
             refill_stack(argument_count);
         }
+        const auto first_argument = static_cast<uint32_t>(body_.argument_pool.size());
+        const auto arguments = stack_.end() - static_cast<ptrdiff_t>(argument_count);
+        for (auto argument = arguments; argument != stack_.end(); ++argument) body_.argument_pool.push_back(*argument);
+        stack_.erase(arguments, stack_.end());
         const auto id = Value(body_.instructions.size());
-        Block& block = body_[block_];
+        if (result != nullptr) stack_.push_back(id);
+        const Value previous = std::exchange(body_[block_].last, id);
+        (previous == Value::None ? body_[block_].first : body_[previous].next) = id;
         Instruction& instruction = body_.instructions.emplace_back();
         instruction.op = op;
         instruction.prefixes = std::exchange(prefixes_, 0);
         instruction.opcode = current_.opcode;
         instruction.argument_count = static_cast<uint16_t>(argument_count);
-        instruction.first_argument = static_cast<uint32_t>(body_.argument_pool.size());
+        instruction.first_argument = first_argument;
         instruction.offset = current_.offset;
         instruction.block = block_;
-        instruction.previous = block.last;
+        instruction.previous = previous;
         instruction.type = result;
-        (block.last == Value::None ? block.first : body_[block.last].next) = id;
-        block.last = id;
-        const size_t base = stack_.size() - argument_count;
-        for (size_t slot = base; slot < stack_.size(); ++slot) body_.argument_pool.push_back(stack_[slot]);
-        stack_.resize(base);
-        if (result != nullptr) stack_.push_back(id);
         return instruction;
     }
 
     // The JIT never looks at code that cannot be reached, so compilers may leave its stack in any state.
-    void refill_stack(size_t depth) {
+    [[gnu::noinline]] void refill_stack(size_t depth) {
         if (!is_dead_) invalid("the stack has too few values");
         while (stack_.size() < depth) emit(Op::Null, 0, primitive(ElementType::Object));
     }

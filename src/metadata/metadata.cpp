@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "support/error.h"
 
@@ -11,15 +12,12 @@ namespace {
 // The first number in [first, end) for which `is_before` is false.
 template <typename Predicate>
 uint32_t first_row_not(uint32_t first, uint32_t end, Predicate is_before) {
-    while (first < end) {
-        const uint32_t middle = first + (end - first) / 2;
-        if (is_before(middle)) {
-            first = middle + 1;
-        } else {
-            end = middle;
-        }
+    if (first >= end) return first;
+    // Without a branch on the comparison, which the processor would guess wrong half of the time.
+    for (uint32_t count = end - first; count > 1; count -= count / 2) {
+        first += is_before(first + count / 2) ? count / 2 : 0;
     }
-    return first;
+    return is_before(first) ? first + 1 : first;
 }
 
 size_t list_column(Table owner, Table list) {
@@ -32,13 +30,15 @@ size_t list_column(Table owner, Table list) {
 }
 
 uint32_t read_cell(const uint8_t* cell, size_t width) {
-    uint32_t value = 0;
-    if (width == 2) {
-        std::memcpy(&value, cell, 2);
-    } else {
-        std::memcpy(&value, cell, 4);
-    }
-    return value;
+    // A table follows its stream's header, so the four bytes that end with a cell can always be read.
+    uint32_t value;
+    std::memcpy(&value, cell + width - sizeof value, sizeof value);
+    return value >> (8 * (sizeof value - width));
+}
+
+[[noreturn, gnu::noinline]] void no_such_row(const Metadata& metadata, Table table, uint32_t number) {
+    if (static_cast<size_t>(table) >= table_count) metadata.damaged("a token names no table");
+    metadata.damaged(fmt::format("the {} table has no row {}", schema_of(table).name, number));
 }
 
 // A PDB's columns also point into the tables of its assembly, whose sizes the #Pdb stream gives.
@@ -117,7 +117,8 @@ void Metadata::read_tables() {
         data.start = reader.take(size_t{data.rows} * data.row_size).data();
         if (schema.key >= 0 && (sorted >> table & 1) == 0) index_if_unsorted(Table(table));
     }
-    for (const Table table : {Table::FieldPtr, Table::MethodPtr, Table::ParamPtr, Table::EventPtr, Table::PropertyPtr}) {
+    for (const Table table :
+         {Table::FieldPtr, Table::MethodPtr, Table::ParamPtr, Table::EventPtr, Table::PropertyPtr}) {
         if (row_count(table) != 0) fail("{}: its metadata is in the edit-and-continue form; rebuild it", root_.file());
     }
 }
@@ -131,12 +132,9 @@ void Metadata::index_if_unsorted(Table table) {
     tables_[static_cast<size_t>(table)].key_order = std::move(order);
 }
 
-const uint8_t* Metadata::row_start(Table table, uint32_t number) const {
-    if (static_cast<size_t>(table) >= table_count) damaged("a token names no table");
+inline const uint8_t* Metadata::row_start(Table table, uint32_t number) const {
+    if (static_cast<size_t>(table) >= table_count || number - 1 >= row_count(table)) no_such_row(*this, table, number);
     const TableData& data = tables_[static_cast<size_t>(table)];
-    if (number - 1 >= data.rows) [[unlikely]] {
-        damaged(fmt::format("the {} table has no row {}", schema_of(table).name, number));
-    }
     return data.start + size_t{number - 1} * data.row_size;
 }
 
@@ -150,8 +148,9 @@ void Metadata::read_row(Table table, uint32_t number, std::span<uint32_t> cells)
     const uint8_t* start = row_start(table, number);
     const auto& offsets = tables_[static_cast<size_t>(table)].offsets;
     const TableSchema& schema = schema_of(table);
-    for (size_t column = 0; column < schema.column_count; ++column) {
-        const uint32_t cell = read_cell(start + offsets[column], offsets[column + 1] - offsets[column]);
+    for (size_t column = 0, count = schema.column_count, end = 0; column < count; ++column) {
+        const size_t offset = std::exchange(end, offsets[column + 1]);
+        const uint32_t cell = read_cell(start + offset, end - offset);
         const auto [kind, target] = schema.columns[column];
         cells[column] = kind == ColumnKind::Coded ? decode_index(CodedIndex(target), cell).value : cell;
     }
@@ -190,8 +189,11 @@ RowRange Metadata::owned_rows(Token owner, Table list) const {
 uint32_t Metadata::owner_of(Token member, Table owners) const {
     row_start(member.table(), member.row());
     const size_t column = list_column(owners, member.table());
-    const uint32_t after = first_row_not(1, row_count(owners) + 1,
-                                         [&](uint32_t row) { return raw_cell(owners, row, column) <= member.row(); });
+    const TableData& data = tables_[static_cast<size_t>(owners)];
+    const size_t width = data.offsets[column + 1] - data.offsets[column];
+    const uint32_t after = first_row_not(1, data.rows + 1, [&](uint32_t row) {
+        return read_cell(data.start + size_t{row - 1} * data.row_size + data.offsets[column], width) <= member.row();
+    });
     const RowRange owned = after > 1 ? owned_rows({owners, after - 1}, member.table()) : RowRange();
     if (owned.empty() || member.row() - owned.front() >= owned.size()) damaged("a member belongs to nothing");
     return after - 1;

@@ -3,6 +3,7 @@
 #include <rapidjson/writer.h>
 
 #include <cmath>
+#include <cstring>
 
 #include "report/chunks.h"
 #include "report/text.h"
@@ -11,10 +12,25 @@
 namespace unheap {
 namespace {
 
-bool is_ascii(std::string_view text) {
-    unsigned char all_bits = 0;
-    for (const char byte : text) all_bits |= static_cast<unsigned char>(byte);
-    return all_bits < 0x80;
+// Whether it is printable ASCII that needs no escape, as nearly every name is. Tests eight bytes at a time.
+bool is_plain(std::string_view text) {
+    constexpr uint64_t ones = 0x0101010101010101;
+    uint64_t high_bits = 0;
+    const auto test = [&](uint64_t word) {
+        high_bits |= word | (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
+    };
+    uint64_t word = ones * ' ';
+    if (text.size() < sizeof word) {
+        for (const char byte : text) word = word << 8 | static_cast<unsigned char>(byte);
+    } else {
+        for (size_t at = 0; at + sizeof word < text.size(); at += sizeof word) {
+            std::memcpy(&word, &text[at], sizeof word);
+            test(word);
+        }
+        std::memcpy(&word, &text[text.size() - sizeof word], sizeof word);
+    }
+    test(word);
+    return (high_bits & ones * 0x80) == 0;
 }
 
 }  // namespace
@@ -36,9 +52,8 @@ struct JsonWriter::State {
         send({buffer.GetString(), buffer.GetSize()});
         buffer.Clear();
     }
-    void string(std::string_view valid) {
-        writer.String(valid.empty() ? "" : valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
-    }
+    // An empty raw value makes the writer put the comma or colon that is due; the value itself can then bypass it.
+    void begin_raw(rapidjson::Type type) { writer.RawValue("", 0, type); }
 };
 
 JsonWriter::JsonWriter(Output& output) : state_(std::make_unique<State>()) { state_->output = &output; }
@@ -76,7 +91,15 @@ void JsonWriter::signed_value(int64_t number) { state_->writer.Int64(number); }
 void JsonWriter::unsigned_value(uint64_t number) { state_->writer.Uint64(number); }
 void JsonWriter::value(double number) { std::isfinite(number) ? state_->writer.Double(number) : state_->writer.Null(); }
 void JsonWriter::value(std::string_view text) {
-    is_ascii(text) ? state_->string(text) : state_->string(valid_utf8(text));
+    if (is_plain(text)) {
+        state_->begin_raw(rapidjson::kStringType);
+        char* quoted = state_->buffer.Push(text.size() + 2);
+        quoted[0] = quoted[text.size() + 1] = '"';
+        text.copy(quoted + 1, text.size());
+    } else {
+        const std::string valid = valid_utf8(text);
+        state_->writer.String(valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
+    }
 }
 
 void JsonWriter::field_or_null(std::string_view name, std::string_view text) {
@@ -93,8 +116,7 @@ void JsonWriter::elements(size_t count, const std::function<void(JsonWriter&, si
     };
     render_chunks(count, render_as_array, [&](std::string_view array) {
         if (array == "[]") return;
-        // An empty raw value makes the writer put the comma that is due; the elements then bypass its buffer.
-        state_->writer.RawValue("", 0, rapidjson::kObjectType);
+        state_->begin_raw(rapidjson::kObjectType);
         state_->flush();
         state_->send(array.substr(1, array.size() - 2));
     });

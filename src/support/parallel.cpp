@@ -34,7 +34,8 @@ void parallel_for(size_t count, const std::function<void(size_t)>& work) {
         attempt(0);
     } else {
         // Isolated, so that a waiting thread never starts an outer loop's work inside its own.
-        tbb::this_task_arena::isolate([&] { tbb::parallel_for(size_t{0}, count, attempt); });
+        // Items differ widely in cost, so an idle thread must be able to take over any that has not started.
+        tbb::this_task_arena::isolate([&] { tbb::parallel_for(size_t{0}, count, attempt, tbb::simple_partitioner()); });
     }
     if (failure) std::rethrow_exception(failure);
 }

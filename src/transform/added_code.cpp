@@ -13,7 +13,8 @@ struct AddedCode::State {
     ConcurrentMap<const MethodDef*, std::shared_ptr<const ir::Body>> bodies;
 };
 
-AddedCode::AddedCode(Universe& universe) : universe_(universe), state_(std::make_unique<State>()) {}
+AddedCode::AddedCode(Universe& universe, bool verifies)
+    : universe_(universe), verifies_(verifies), state_(std::make_unique<State>()) {}
 
 AddedCode::~AddedCode() = default;
 
@@ -86,7 +87,7 @@ const MethodDef& AddedCode::add_method(const TypeDef& host, std::string_view nam
 }
 
 void AddedCode::define(ir::Body body) {
-    require_valid(body);
+    if (verifies_) require_valid(body);
     const MethodDef* method = body.method->def;
     state_->bodies.offer(method, std::make_shared<const ir::Body>(std::move(body)));
 }

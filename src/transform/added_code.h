@@ -29,7 +29,7 @@ struct StructPlan {
 // Threads may share it.
 class AddedCode {
 public:
-    explicit AddedCode(Universe& universe);
+    AddedCode(Universe& universe, bool verifies);
     ~AddedCode();
 
     const TypeDef& add_struct(const Assembly& target, const StructPlan& plan);
@@ -52,6 +52,7 @@ private:
 
     struct State;
     Universe& universe_;
+    bool verifies_;
     std::unique_ptr<State> state_;
 };
 

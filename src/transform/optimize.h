@@ -16,6 +16,8 @@ struct OptimizeOptions {
     std::vector<std::string> skipped;   // Names of passes.
     // Of the methods that would change, in order of input and token and counted from 1, only these do.
     size_t first_rewrite = 1, last_rewrite = SIZE_MAX;
+    // The code is only made to see which of a method's own sites go. It is not verified, and must not be written.
+    bool only_marks = false;
     // From a profile: the bytes allocated in a method. Costly methods get more of the budget for growth, and first.
     std::function<uint64_t(const MethodDef&)> measured_bytes;
     // The writer's say: a reason to leave an assembly alone, or nothing.

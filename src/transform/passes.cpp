@@ -43,7 +43,7 @@ std::unique_ptr<Rewrite> run_passes(Workshop& shop, const ir::Body& body) {
         rewrite->pass = pass.name;
         pass.run(*rewrite);
     }
-    if (rewrite && rewrite->changed()) require_valid(rewrite->body);
+    if (rewrite && rewrite->changed() && !shop.options.only_marks) require_valid(rewrite->body);
     return rewrite;
 }
 

@@ -40,7 +40,7 @@ Workshop::Workshop(const Scanner& analyses, OptimizeOptions chosen)
       scanner(analyses),
       options(std::move(chosen)),
       support(universe),
-      added(universe) {}
+      added(universe, !options.only_marks) {}
 
 bool Workshop::is_excluded(const MethodDef& method) const {
     return std::ranges::any_of(

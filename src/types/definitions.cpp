@@ -75,6 +75,17 @@ const std::span<const GenericParameter>* read_generics(const Assembly& assembly,
     return keep_span(arena, parameters);
 }
 
+// They lie all over their heaps. Asked for together, their cache misses overlap.
+void prefetch_names_and_signatures(const Metadata& metadata, RowRange methods) {
+    constexpr size_t name_column = 3, signature_column = 4;
+    const Bytes strings = metadata.stream("#Strings"), blobs = metadata.stream("#Blob");
+    const auto prefetch = [](Bytes heap, size_t at) { __builtin_prefetch(heap.data() + std::min(at, heap.size())); };
+    for (const uint32_t row : methods) {
+        prefetch(strings, metadata.raw_cell(Table::MethodDef, row, name_column));
+        prefetch(blobs, metadata.raw_cell(Table::MethodDef, row, signature_column));
+    }
+}
+
 RowRange member_rows(const TypeDef& def, Table list) {
     return def.token ? def.assembly->metadata().owned_rows(def.token, list) : RowRange();
 }
@@ -120,6 +131,7 @@ std::span<const MethodDef> methods_of(const TypeDef& def) {
         Universe& universe = *def.bare.universe;
         const RowRange rows = member_rows(def, Table::MethodDef);
         const auto methods = universe.arena().make_array<MethodDef>(rows.size());
+        prefetch_names_and_signatures(metadata, rows);
         for (MethodDef* method = methods.data(); const uint32_t row : rows) {
             const auto stored = metadata.row<MethodDefRow>(row);
             method->owner = &def;
@@ -131,7 +143,9 @@ std::span<const MethodDef> methods_of(const TypeDef& def) {
             method->name = metadata.string(stored.name);
             method->self.def = method;
             method->self.owner = def.self;
-            method->self.arguments = universe.variables(TypeKind::MethodVariable, method->generic_count);
+            if (method->generic_count != 0) {
+                method->self.arguments = universe.variables(TypeKind::MethodVariable, method->generic_count);
+            }
             ++method;
         }
         return keep_span(universe.arena(), methods);

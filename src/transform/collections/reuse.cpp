@@ -269,7 +269,8 @@ void reuse_buffers(Rewrite& rewrite) { collections::reuse_arrays(rewrite); }
 
 bool makes_or_receives_collections(Workshop& shop, const ir::Body& body) {
     const auto is_source = [&](const ir::Instruction& each) {
-        return collections::is_collection_site(each) || collections::may_call_supplier(shop, each, 1);
+        return collections::is_collection_site(each) ||
+               (!shop.options.only_marks && collections::may_call_supplier(shop, each, 1));
     };
     return std::ranges::any_of(body.instructions, is_source) && !collections::has_tail_call(body);
 }
@@ -284,7 +285,8 @@ void reuse_handed_collections(Rewrite& rewrite) {
     for (const ir::Value site : rewrite.body.values()) looks_again = looks_again || was_put_off(site);
     if (looks_again) collections::reuse_own_collections(rewrite, &collections::ReusePlanner::plan_lease);
     collections::reuse_own_collections(rewrite, &collections::ReusePlanner::plan_keepable_lease);
-    collections::reuse_supplied_collections(rewrite, 0);
+    // What a supplier makes is a site of the supplier.
+    if (!rewrite.shop.options.only_marks) collections::reuse_supplied_collections(rewrite, 0);
 }
 
 }  // namespace unheap::transform

@@ -62,13 +62,15 @@ void assign_roles(Workshop& shop, const Assembly& target, Callee& callee, const 
             if (frequency == Frequency::Throw && !needs_cloning(*instruction.method->def)) continue;
             callee.roles[index_of(id)] = Role::Promising;
             callee.has_sites = true;
-        } else if (instruction.is_call() && may_return_new(shop, target, *instruction.method)) {
+        } else if (instruction.is_call() && instruction.type != nullptr) {
             role = Role::Promising;
         }
         const Value subject = cache ? cache->result : id;
         const bool is_rare =
             frequency == Frequency::Throw || (frequency == Frequency::Once && role != Role::CachedLambda);
         if (role == Role::None || is_rare || surely_escapes(shop, target, body, uses, subject, is_root)) continue;
+        // Asked last, because it reads the callee's code.
+        if (role == Role::Promising && !may_return_new(shop, target, *instruction.method)) continue;
         callee.roles[index_of(subject)] = role;
         cache ? add_cache(callee, *cache) : void(callee.has_sites = true);
     }

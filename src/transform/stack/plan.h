@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <deque>
+#include <list>
 
 #include "transform/stack/callee.h"
 #include "transform/stack/models.h"
@@ -115,7 +116,7 @@ struct Context {
     std::vector<Mask> values, variables;
     Mask result = 0;
     std::vector<std::pair<ir::Value, unsigned>> objects;
-    std::deque<Route> routes;
+    std::list<Route> routes;
 
     // Set when the flow has settled.
     bool is_needed = false;
