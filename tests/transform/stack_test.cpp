@@ -1,0 +1,15 @@
+#include "differential.h"
+
+namespace unheap::test {
+namespace {
+
+TEST(StackPass, KeepsBoxesObjectsClosuresAndArraysInFrames) { expect_same_behaviour("transform/StackObjects.cs"); }
+
+TEST(StackPass, RefusesWhatItCannotProve) {
+    expect_same_behaviour("transform/StackRefusals.cs", {.arguments = {"--skip", "buffers"}});
+}
+
+TEST(StackPass, TurnsEnumeratorsAndQueriesIntoLoops) { expect_same_behaviour("transform/Sequences.cs"); }
+
+}  // namespace
+}  // namespace unheap::test
