@@ -1,4 +1,4 @@
-#include "differential.h"
+#include "transform/differential.h"
 
 namespace unheap::test {
 namespace {

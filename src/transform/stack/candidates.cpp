@@ -5,6 +5,7 @@
 
 #include "ir/import.h"
 #include "metadata/il_body.h"
+#include "transform/collections/callees.h"
 #include "transform/stack/callee.h"
 #include "transform/stack/models.h"
 #include "transform/stack/sequences.h"
@@ -79,6 +80,10 @@ bool is_surely_on_heap(const Body& body, Value value, bool is_root) {
            (is_root && source.op == Op::LoadVariable && index_of(source.variable) < body.argument_count);
 }
 
+bool has_known_overrides(Workshop& shop, const Method& method) {
+    return !method.owner->open && !shop.state<collections::Callees>().exact_types_of(method.owner).empty();
+}
+
 bool call_keeps(Workshop& shop, const Assembly& target, const Body& body, Value call, Value value, bool is_root) {
     const Method& method = *body[call].method;
     if (body[call].op == Op::NewObject && method.owner->is_delegate()) return false;
@@ -94,7 +99,7 @@ bool call_keeps(Workshop& shop, const Assembly& target, const Body& body, Value 
         return !has_visible_code(target, *method.def) && !method.def->missing && !may_be_ours;
     }
     return is_surely_on_heap(body, body.argument(call, 0), is_root) &&
-           (method.owner->is_delegate() || !is_exact(receiver));
+           (method.owner->is_delegate() || (!is_exact(receiver) && !has_known_overrides(shop, method)));
 }
 
 bool returns_new(Workshop& shop, const Assembly& target, const MethodDef& method, unsigned depth);

@@ -46,7 +46,7 @@ private:
     void return_result(ir::Value id);
 
     CallView view_of(ir::Value id) const;
-    Route& route_for(ir::Value call, const Shape* shape, int lent_argument = -1);
+    Route& route_for(ir::Value call, const Shape* shape, int lent_argument = -1, const Type* guard = nullptr);
     bool is_promising(ir::Value call) const;
     void give_up_model();
     void exclude_traits(ir::Value id);
@@ -58,6 +58,7 @@ private:
     bool call_on_array(const CallView& call, Route& route);
     void call_on_box(CallView call, Route& route, const Method* target);
     void call_on_heap(const CallView& call);
+    bool call_each_override(const CallView& call, Route& route);
     void call_method(const CallView& call, Route& route, const Method* method, bool is_direct);
     bool call_model(const CallView& call, Route& route, const Method* method);
     void pass_handles(const CallView& call, const Method& model);

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "transform/clones.h"
+#include "transform/collections/callees.h"
 #include "transform/stack/candidates.h"
 #include "transform/stack/flow.h"
 #include "transform/stack/models.h"
@@ -18,6 +19,7 @@ using namespace ir;
 constexpr size_t max_contexts = 96, max_cloned_instructions = 2500, profiled_factor = 4;
 // A chain of models may hold the same one this often before it counts as recursion.
 constexpr int max_model_repeats = 4;
+constexpr size_t max_guards = 6;
 
 constexpr std::string_view unknown_callee = "it is passed to a virtual method or a delegate whose target is not known";
 
@@ -58,12 +60,14 @@ FlowVisitor::CallView FlowVisitor::view_of(Value id) const {
     return view;
 }
 
-Route& FlowVisitor::route_for(Value call, const Shape* shape, int lent_argument) {
+Route& FlowVisitor::route_for(Value call, const Shape* shape, int lent_argument, const Type* guard) {
     auto found = std::ranges::find_if(context_.routes, [&](const Route& route) {
-        return route.call == call && route.shape == shape && route.lent_argument == lent_argument;
+        return route.call == call && route.shape == shape && route.lent_argument == lent_argument &&
+               route.guard == guard;
     });
-    Route& route =
-        found != context_.routes.end() ? *found : context_.routes.emplace_back(Route{call, shape, lent_argument});
+    Route& route = found != context_.routes.end()
+                       ? *found
+                       : context_.routes.emplace_back(Route{call, shape, lent_argument, guard});
     route.round = plan_.round;
     return route;
 }
@@ -266,6 +270,27 @@ void FlowVisitor::call_on_heap(const CallView& call) {
     call_method(call, route, target, is_direct);
 }
 
+// Where no code outside the inputs can add a type, the call can choose among clones of all that it might run.
+bool FlowVisitor::call_each_override(const CallView& call, Route& route) {
+    const Method* method = body_[call.id].method;
+    if (method->owner->open || method->owner->is_delegate()) return false;
+    std::vector<const Type*> types = plan_.rewrite.shop.state<collections::Callees>().exact_types_of(method->owner);
+    if (types.empty() || types.size() > max_guards) return false;
+    // A test for a class also accepts those that derive from it.
+    const auto depth = [](const Type* type) {
+        int bases = 0;
+        for (; type != nullptr; type = base_of(type)) ++bases;
+        return bases;
+    };
+    std::ranges::stable_sort(types, std::greater(), depth);
+    for (const Type* type : types) {
+        const Method* target = type->is_reference() && !type->open ? resolve_virtual(type, method) : nullptr;
+        if (target == nullptr || !enter(call, route_for(call.id, nullptr, -1, type), *target).empty()) return false;
+    }
+    route.action = Action::Guarded;
+    return true;
+}
+
 void FlowVisitor::call_method(const CallView& call, Route& route, const Method* method, bool is_direct) {
     const Instruction& it = body_[call.id];
     if (call.passed() == 0 && !is_promising(call.id)) return keep(call, route, "");
@@ -276,6 +301,8 @@ void FlowVisitor::call_method(const CallView& call, Route& route, const Method* 
         refusal = "it is passed to the constructor of a struct, or of an object on the heap";
     } else if (is_direct) {
         refusal = enter(call, route, *method);
+    } else if ((call.passed() & ~plan_.cached_lambdas()) != 0 && call_each_override(call, route)) {
+        return;
     }
     if (refusal.empty()) return;
     // The code of a model's own classes and helpers is fit only for cloning.

@@ -6,6 +6,7 @@
 #include "transform/stack/candidates.h"
 #include "transform/stack/models.h"
 #include "transform/stack/plan.h"
+#include "transform/stack/residents.h"
 #include "transform/stack/twins.h"
 
 namespace unheap::transform::stack {
@@ -16,6 +17,7 @@ using namespace ir;
 constexpr uint32_t max_frame_bytes = 1024 + 128, max_recursive_frame_bytes = 256;
 // With more references to an earlier object than this, taking turns among slots is not worth it.
 constexpr size_t max_holders = 3;
+constexpr int max_birth_rounds = 200;
 
 template <typename Visit>
 void for_each_clone_call(const Plan& plan, const Context& context, Visit visit) {
@@ -95,8 +97,10 @@ Mask outliving(const Plan& plan, const Context& context) {
 }
 
 void find_births(Plan& plan) {
-    for (Context& context : plan.contexts) context.made = context.exported = 0;
+    for (Context& context : plan.contexts) context.made = context.exported = context.residents = 0;
+    int rounds = 0;
     for (bool changed = true; std::exchange(changed, false);) {
+        if (++rounds > max_birth_rounds) return plan.escape(plan.on_stack(), "it is handed through too many calls");
         for (auto context = plan.contexts.rbegin(); context != plan.contexts.rend(); ++context) {
             if (!context->is_needed) continue;
             context->births.clear();
@@ -114,7 +118,10 @@ void find_births(Plan& plan) {
             if (made == context->made) continue;
             changed = true;
             context->made = made;
-            context->exported = context->creator != nullptr ? made & outliving(plan, *context) : 0;
+            const Mask leaving = context->creator != nullptr ? made & outliving(plan, *context) : 0;
+            context->residents = 0;
+            context->residents = find_residents(plan, *context, leaving);
+            context->exported = leaving & ~context->residents;
         }
     }
     for (const Context& context : plan.contexts) {
@@ -180,10 +187,16 @@ private:
     // What the callers can reach counts as reachable throughout.
     Mask held_by_callers() const { return plan_.reachable_from(plan_.passed_objects(context_)); }
 
+    Mask all_residents() const {
+        Mask residents = 0;
+        for (const Context& context : plan_.contexts) residents |= context.residents;
+        return residents;
+    }
+
     Mask survivors(size_t birth, Mask alive) const {
         Mask roots = held_by_callers() & ~context_.homed();
         for (const LiveReference& reference : live_[birth]) roots |= reference.mask;
-        return plan_.reachable_from(roots, alive | held_by_callers()) & alive;
+        return plan_.reachable_from(roots, alive | held_by_callers() | all_residents()) & alive;
     }
 
     void propagate() {
@@ -214,10 +227,10 @@ private:
     void judge(size_t index) {
         Birth& birth = context_.births[index];
         const Mask alive = alive_before_[index];
-        const Mask clashing = alive & birth.objects;
+        const Mask clashing = alive & birth.objects & ~context_.residents;
         if (clashing == 0) return;
         Mask hidden = context_.exported;
-        for_each_object(alive | held_by_callers(), [&](unsigned object) {
+        for_each_object(alive | held_by_callers() | all_residents(), [&](unsigned object) {
             for (const Mask slot : plan_.objects[object].slots) hidden |= slot;
         });
         for (const LiveReference& reference : live_[index]) {

@@ -14,15 +14,15 @@ using namespace ir;
 const Route* Lowering::route_of(Value call, const Shape* shape, int lent_argument) const {
     const auto found = std::ranges::find_if(context_.routes, [&](const Route& route) {
         return route.call == call && route.shape == shape && route.lent_argument == lent_argument &&
-               plan_.is_taken(route);
+               route.guard == nullptr && plan_.is_taken(route);
     });
     return found != context_.routes.end() ? &*found : nullptr;
 }
 
 bool Lowering::calls_clone(Value call) const {
     const Route* route = route_of(call, nullptr);
-    return route != nullptr &&
-           (route->action == Action::Nothing || (route->action == Action::Clone && route->context->is_needed));
+    return route != nullptr && (route->action == Action::Nothing || route->action == Action::Guarded ||
+                                (route->action == Action::Clone && route->context->is_needed));
 }
 
 Value Lowering::lower_call(Value id) {
@@ -70,6 +70,7 @@ Value Lowering::follow_route(Value id, const Route& route, std::vector<Operand> 
                    : Value::None;
     }
     if (route.action == Action::Nothing) return Value::None;
+    if (route.action == Action::Guarded) return call_guarded(id, operands);
     if (route.action == Action::Model) {
         const Value value = call_model(*route.method, operands);
         return has_result ? result(id, {value, {}}) : Value::None;
@@ -94,6 +95,22 @@ Value Lowering::follow_route(Value id, const Route& route, std::vector<Operand> 
     const Value value = call_as_written(id, operands);
     for (const VariableId loan : loans) support("Loan", "Return", {out().load(loan)});
     return value;
+}
+
+Value Lowering::call_guarded(Value id, const std::vector<Operand>& operands) {
+    std::vector<const Route*> guarded;
+    for (const Route& route : context_.routes) {
+        if (route.call == id && route.guard != nullptr && plan_.is_taken(route)) guarded.push_back(&route);
+    }
+    const Type* result_type = original(id).type != nullptr ? type_of_form(plan_, form(id), original(id).type) : nullptr;
+    const std::function<Value(size_t)> from_guard = [&](size_t next) {
+        const auto call = [&] { return follow_route(id, *guarded[next], operands); };
+        if (next + 1 == guarded.size()) return call();
+        return choose(result_type, Opcode::Brtrue,
+                      {out().convert(Op::IsInstance, guarded[next]->guard, operands[0].value)}, call,
+                      [&] { return from_guard(next + 1); });
+    };
+    return from_guard(0);
 }
 
 Value Lowering::call_clone(Value id, const Context& callee, const std::vector<Operand>& operands) {

@@ -19,11 +19,6 @@ unsigned surviving_object(const Plan& plan, const Context& context, Value site) 
     return 0;
 }
 
-const Field* twin_field(const Plan& plan, const Shape& shape, size_t slot) {
-    const Type* twin = storage_type(plan, plan.objects[static_cast<size_t>(std::countr_zero(shape.members))]);
-    return instantiate(fields_of(*twin->def)[slot], twin);
-}
-
 }  // namespace
 
 bool Lowering::is_affected(Value id) const {

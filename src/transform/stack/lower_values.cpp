@@ -48,7 +48,7 @@ Body Lowering::run() {
 
 void Lowering::declare_storage() {
     const Mask from_callers = plan_.reachable_from(plan_.passed_objects(context_));
-    for_each_object(context_.made, [&](unsigned object) {
+    for_each_object(context_.made & ~context_.residents, [&](unsigned object) {
         if ((context_.exported & bit_of(object)) != 0) {
             return storage_[object].push_back(add_variable(body_, body_.universe().primitive(ElementType::I)));
         }
@@ -150,6 +150,10 @@ Lowering::Operand Lowering::pointer_to_object(Value address, unsigned object) co
 Value Lowering::storage_for(Value birth, unsigned object) {
     const std::vector<VariableId>& slots = storage_[object];
     if ((context_.exported & bit_of(object)) != 0) return out().load(slots[0]);
+    if ((context_.residents & bit_of(object)) != 0) {
+        const Operand iterator = variable_operand(VariableId{0});
+        return out().address(resident_field(plan_, *iterator.form.shape, object), iterator.value);
+    }
     std::vector<Value> in_use;
     for (const Holder& holder : std::ranges::find(context_.births, birth, &Birth::instruction)->holders) {
         const bool is_variable = holder.value == Value::None;

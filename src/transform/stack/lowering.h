@@ -88,6 +88,7 @@ private:
     bool calls_clone(ir::Value call) const;
     ir::Value lower_call(ir::Value id);
     ir::Value follow_route(ir::Value id, const Route& route, std::vector<Operand> operands);
+    ir::Value call_guarded(ir::Value id, const std::vector<Operand>& operands);
     ir::Value call_clone(ir::Value id, const Context& callee, const std::vector<Operand>& operands);
     ir::Value call_model(const Method& model, const std::vector<Operand>& operands);
     ir::Value call_as_written(ir::Value id, const std::vector<Operand>& operands);

@@ -63,6 +63,7 @@ struct Object {
 enum class Action : uint8_t {
     Keep,     // The instruction as it is; `method` may take copies of boxes.
     Clone,    // Call the clone of `context`.
+    Guarded,  // Test the receiver for each guard of the call, in order, and call that one's clone.
     Model,    // Call `method`, which takes handles.
     Lend,     // Keep, with real delegates that call those on the stack.
     OnValue,  // A constrained call on the value in the box, as `constraint`.
@@ -77,7 +78,8 @@ enum class Action : uint8_t {
 struct Route {
     ir::Value call;
     const Shape* shape = nullptr;
-    int lent_argument = -1;  // Where not -1, the route only holds the context for that argument of a Lend.
+    int lent_argument = -1;       // Where not -1, the route only holds the context for that argument of a Lend.
+    const Type* guard = nullptr;  // Where not null, it only holds the context for heap receivers of this type.
     Action action = Action::Keep;
     const Method* method = nullptr;
     const Type* constraint = nullptr;
@@ -120,13 +122,14 @@ struct Context {
 
     // Set when the flow has settled.
     bool is_needed = false;
-    Mask made = 0;      // Born in it.
-    Mask exported = 0;  // Those of them that may outlive it, whose storage its callers pass in.
+    Mask made = 0;       // Born in it.
+    Mask exported = 0;   // Those of them that may outlive it, whose storage its callers pass in.
+    Mask residents = 0;  // Others that do, whose storage is in its receiver: see residents.h.
     std::vector<Birth> births;
     const Method* clone = nullptr;
 
     const ir::Body& body() const { return callee->body; }
-    Mask homed() const { return made & ~exported; }
+    Mask homed() const { return made & ~exported & ~residents; }
 };
 
 class Plan {

@@ -153,8 +153,10 @@ private:
 std::vector<bool> variables_with_pointers(const Body& body) {
     std::vector<bool> has_pointer(body.variables.size());
     for (const Value id : body.values()) {
-        if (const VariableId variable = variable_behind(body, id); variable != VariableId::None)
-            has_pointer[index_of(variable)] = true;
+        if (body[id].block == BlockId::None || body[id].op != Op::Unary || body[id].opcode != Opcode::ConvU) continue;
+        Value address = body.argument(id, 0);
+        while (body[address].op == Op::FieldAddress) address = body.argument(address, 0);
+        if (body[address].op == Op::VariableAddress) has_pointer[index_of(body[address].variable)] = true;
     }
     return has_pointer;
 }

@@ -4,6 +4,7 @@
 
 #include "analysis/generated_code.h"
 #include "transform/stack/list_safety.h"
+#include "transform/stack/residents.h"
 #include "types/hierarchy.h"
 #include "types/inputs/framework_target.h"
 
@@ -107,6 +108,18 @@ bool steps_past_the_end(const Body& body, Value request, Value step, BlockId exi
     return false;
 }
 
+// There the enumerator is in a field that only the compiler's code for the loop can name.
+bool is_foreach_in_iterator(const Body& body, Value store) {
+    const Field* enumerator = body[store].field;
+    Value at = body[store].next;
+    while (body[at].op != Op::StoreField) at = body[at].next;
+    at = next_effect(body, body[at].next);
+    if (at == Value::None || body[at].op != Op::LoadField || body[at].field != enumerator) return false;
+    const Instruction& step = body[body[at].next];
+    return enumerator->def->name.starts_with("<>") && step.op == Op::CallVirtual &&
+           step.method->def->name == "MoveNext";
+}
+
 bool is_loop_from(const Body& body, Value request, Value step) {
     if (step == Value::None || body[step].op != Op::CallVirtual || body[step].method->def->name != "MoveNext")
         return false;
@@ -161,6 +174,7 @@ bool is_enumerator_request(const Method& method) {
 
 bool is_plain_foreach(const Body& body, const Uses& uses, Value call) {
     const auto stores = uses.of(call);
+    if (stores.size() == 1 && stores_resource(body, stores[0])) return is_foreach_in_iterator(body, stores[0]);
     if (stores.size() != 1 || body[stores[0]].op != Op::StoreVariable || body[body[stores[0]].variable].address_taken)
         return false;
     // The compiler gives loops that follow each other one variable, so each store must start a loop.

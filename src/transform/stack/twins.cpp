@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/concurrent_map.h"
+#include "transform/stack/residents.h"
 #include "types/access.h"
 #include "types/layout.h"
 #include "types/target.h"
@@ -52,9 +53,12 @@ std::optional<const TypeDef*> place_for_twin(const Rewrite& rewrite, const TypeD
 const Type* twin_of(const Plan& plan, const Shape& shape) {
     const Rewrite& rewrite = plan.rewrite;
     Universe& universe = rewrite.shop.universe;
-    std::vector<const Type*> declared, arguments;
-    for (size_t slot = 0; slot < shape.fields.size(); ++slot) {
-        const Type* type = type_of_slot(plan, shape, slot);
+    std::vector<const Type*> held, declared, arguments;
+    for (size_t slot = 0; slot < shape.fields.size(); ++slot) held.push_back(type_of_slot(plan, shape, slot));
+    for_each_object(residents_of(plan, shape),
+                    [&](unsigned object) { held.push_back(storage_type(plan, plan.objects[object])); });
+    for (const Type* type : held) {
+        if (type == nullptr) return nullptr;
         declared.push_back(
             type->open ? universe.variable(TypeKind::TypeVariable, static_cast<uint32_t>(arguments.size())) : type);
         if (type->open) arguments.push_back(type);
@@ -68,7 +72,8 @@ const Type* twin_of(const Plan& plan, const Shape& shape) {
             std::deque<std::string> names;
             for (size_t slot = 0; slot < declared.size(); ++slot) {
                 // A base class may have a field of the same name.
-                names.push_back(fmt::format("{}_{}", shape.fields[slot]->def->name, slot));
+                names.push_back(fmt::format(
+                    "{}_{}", slot < shape.fields.size() ? shape.fields[slot]->def->name : "resident", slot));
                 twin_plan.fields.push_back({names.back(), declared[slot]});
             }
             if (declared.empty()) twin_plan.fields.push_back({"identity", universe.primitive(ElementType::U1)});
@@ -140,6 +145,8 @@ uint64_t storage_size(const Plan& plan, const Object& object) {
     for (size_t slot = 0; slot < object.slots.size(); ++slot) {
         size += inline_size(type_of_slot(plan, shape, slot)).value_or(assumed_size_of_variable);
     }
+    for_each_object(residents_of(plan, shape),
+                    [&](unsigned resident) { size += storage_size(plan, plan.objects[resident]); });
     return shape.kind == ShapeKind::Array ? size * buffer_capacity(object.capacity) : size;
 }
 
@@ -154,6 +161,16 @@ size_t slot_count(const Plan& plan, const Context& context, unsigned object) {
         most = std::max(most, static_cast<size_t>(std::ranges::count_if(birth.holders, may_hold)));
     }
     return most + 1;
+}
+
+const Field* twin_field(const Plan& plan, const Shape& shape, size_t slot) {
+    const Type* twin = twin_of(plan, shape);
+    return instantiate(fields_of(*twin->def)[slot], twin);
+}
+
+const Field* resident_field(const Plan& plan, const Shape& shape, unsigned resident) {
+    const auto earlier = static_cast<size_t>(std::popcount(residents_of(plan, shape) & (bit_of(resident) - 1)));
+    return twin_field(plan, shape, shape.fields.size() + earlier);
 }
 
 const Type* storage_type(const Plan& plan, const Object& object) {

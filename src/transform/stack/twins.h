@@ -35,5 +35,7 @@ size_t slot_count(const Plan& plan, const Context& context, unsigned object);
 // The type of the variable that holds the object: a twin, a buffer, or a box's value. Null where no type can be added
 // that may hold its fields.
 const Type* storage_type(const Plan& plan, const Object& object);
+const Field* twin_field(const Plan& plan, const Shape& shape, size_t slot);
+const Field* resident_field(const Plan& plan, const Shape& shape, unsigned resident);
 
 }  // namespace unheap::transform::stack
