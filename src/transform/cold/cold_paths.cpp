@@ -36,6 +36,7 @@ bool is_needed_at_once(const Body& body, Value site) {
         if (it.op == Op::StoreField && arguments[1] == site) return body[arguments[0]].op == Op::LoadField;
         if (it.is_call()) {
             const MethodDef& callee = *it.method->def;
+            if (callee.name == "InitializeArray") continue;
             const bool is_unknown = it.op == Op::CallVirtual && arguments[0] != site && !is_final(*it.method) &&
                                     callee.owner->visibility() == Visibility::Public;
             if (it.method->owner->is_delegate()) return arguments[0] != site;

@@ -1,18 +1,15 @@
-// Writes the code for one deferred object: its maker, and the changes to each body that it is followed through.
+// Changes each body that a deferred object is followed through.
 #include <algorithm>
-#include <map>
 
 #include "ir/builder.h"
 #include "ir/edit.h"
-#include "ir/operands.h"
-#include "transform/cold/additions.h"
+#include "transform/cold/helpers.h"
+#include "types/layout.h"
 
 namespace unheap::transform::cold {
 namespace {
 
 using namespace ir;
-
-bool has_slot(Slots slots, size_t slot) { return (slots >> slot & 1) != 0; }
 
 // Where one body keeps a part of the object's state: in a variable, or in its caller's variable.
 struct Cell {
@@ -25,131 +22,6 @@ struct Cell {
     void write(Builder& code, Value value) const {
         is_borrowed ? code.store(type, code.load(variable), value) : code.store(variable, value);
     }
-};
-
-// The methods that all bodies call for one object. Each is written when it is first asked for.
-class Helpers {
-public:
-    Helpers(Rewrite& subject, Additions& added, const Body& origin, const Deferral& planned)
-        : rewrite(subject), additions(added), deferral(planned), recipe(planned.recipe), origin_(origin) {}
-
-    Rewrite& rewrite;
-    Additions& additions;
-    const Deferral& deferral;
-    const Recipe& recipe;
-
-    const Type* reference_type() const { return origin_[recipe.site].type; }
-
-    // Takes the inputs, then the slots that are written anywhere.
-    const Method* maker() {
-        if (maker_ != nullptr) return maker_;
-        std::vector<const Type*> parameters;
-        for (const Input& input : recipe.inputs) parameters.push_back(input.type);
-        for (size_t slot = 0; slot < deferral.slots.size(); ++slot) {
-            if (has_slot(deferral.trace.written, slot)) parameters.push_back(deferral.slots[slot].type);
-        }
-        const Method& original = recipe.kind == Kind::Object ? *origin_[recipe.site].method : *origin_.method;
-        Body body = additions.start(original, reference_type(), parameters);
-        if (recipe.kind == Kind::Object) body.frames.push_back({find_method(recipe.type, ".ctor")->def});
-        for (const Frame& frame : origin_.frames) body.frames.push_back({frame.method});
-        Builder code(body, BlockId::Entry, 0);
-        const Value made = repeat_steps(code);
-        auto parameter = static_cast<uint32_t>(recipe.inputs.size());
-        for (size_t slot = 0; slot < deferral.slots.size(); ++slot) {
-            if (has_slot(deferral.trace.written, slot)) fill_slot(code, made, slot, code.load(VariableId(parameter++)));
-        }
-        code.return_value(made);
-        return maker_ = additions.finish(std::move(body), original, false);
-    }
-
-    // Takes the delegate's target, if any, and the arguments of `invoke`.
-    const Method* invoker(const Method& invoke) {
-        if (invoker_ != nullptr) return invoker_;
-        std::vector<const Type*> parameters;
-        for (const Input& input : recipe.inputs) parameters.push_back(input.type);
-        std::ranges::copy(signature_of(invoke).parameters, std::back_inserter(parameters));
-        Body body = additions.start(*recipe.function, signature_of(invoke).result, parameters);
-        Builder code(body, BlockId::Entry, 0);
-        std::vector<Value> arguments;
-        for (const VariableId parameter : body.variable_ids()) arguments.push_back(code.load(parameter));
-        const Value result = code.call(recipe.function, arguments);
-        code.return_value(signature_of(invoke).result->is_void() ? Value::None : result);
-        return invoker_ = additions.finish(std::move(body), *recipe.function, true);
-    }
-
-    // Casts to the class that declares `method`, which its caller may have no right to name.
-    const Method* caster(const Method& method) {
-        Body body =
-            additions.start(method, method.owner, std::array{rewrite.shop.universe.primitive(ElementType::Object)});
-        Builder code(body, BlockId::Entry, 0);
-        code.return_value(code.convert(Op::CastClass, method.owner, code.load(VariableId(0))));
-        return additions.finish(std::move(body), method, false);
-    }
-
-private:
-    Value repeat_steps(Builder& code) const {
-        std::map<Value, Value> made;
-        std::map<VariableId, VariableId> scratch;
-        const auto copy = [&](Value original, Values arguments) {
-            Instruction it = origin_[original];
-            if (operand_of(it.op) == Operand::Variable) {
-                if (!scratch.contains(it.variable))
-                    scratch[it.variable] = add_variable(code.body(), origin_[it.variable].type);
-                it.variable = scratch[it.variable];
-            }
-            const Value added = code.add(it, arguments);
-            if (const Type* constraint = origin_.constraint(original)) set_constraint(code.body(), added, constraint);
-            return added;
-        };
-        // One value may be several inputs, of different types: each is taken once, in order.
-        std::vector<bool> is_taken(recipe.inputs.size());
-        const auto value_for = [&](Value original) {
-            if (made.contains(original)) return made[original];
-            for (size_t position = 0; position < recipe.inputs.size(); ++position) {
-                const Input& input = recipe.inputs[position];
-                if (input.value != original || is_taken[position]) continue;
-                is_taken[position] = true;
-                return input.read_at != Value::None ? code.address(VariableId(position))
-                                                    : code.load(VariableId(position));
-            }
-            return copy(original, {});
-        };
-        for (const Value step : recipe.steps) {
-            std::vector<Value> arguments;
-            for (const Value argument : origin_.arguments(step)) arguments.push_back(value_for(argument));
-            made[step] = copy(step, arguments);
-        }
-        return made[recipe.site];
-    }
-
-    void fill_slot(Builder& code, Value made, size_t position, Value value) {
-        const Slot& slot = deferral.slots[position];
-        if (slot.field == nullptr) {
-            Instruction store{.op = Op::StoreElement};
-            store.operand_type = slot.type->is_reference() ? code.primitive(ElementType::Object) : slot.type;
-            code.add(store, {made, code.integer(static_cast<int64_t>(position)), value});
-        } else if (slot.field->owner == recipe.type) {
-            code.store(slot.field, made, value);
-        } else {
-            code.call(setter(*slot.field), {made, value});
-        }
-    }
-
-    // A base class's field may be private to it.
-    const Method* setter(const Field& field) {
-        const Method& neighbour = *find_method(field.owner, ".ctor");
-        Body body = additions.start(neighbour, rewrite.shop.universe.primitive(ElementType::Void),
-                                    std::array{field.owner, field.type});
-        Builder code(body, BlockId::Entry, 0);
-        const Value owner = code.load(VariableId(0));
-        code.store(&field, owner, code.load(VariableId(1)));
-        code.return_value();
-        return additions.finish(std::move(body), neighbour, false);
-    }
-
-    const Body origin_;
-    const Method* maker_ = nullptr;
-    const Method* invoker_ = nullptr;
 };
 
 class Deferrer {
@@ -237,6 +109,11 @@ private:
     }
 
     void construct(Builder& code) {
+        if (recipe_.runs_constructor) {
+            std::vector<Value> arguments{Value::None};
+            for (const Cell& input : inputs_) arguments.push_back(input.read(code));
+            call_clone(code, *helpers_.deferral.constructor, arguments);
+        }
         std::vector<Value> terms;
         for (const Term& term : recipe_.construction) {
             std::vector<Value> operands;
@@ -265,7 +142,8 @@ private:
                     replace(use.at, code.unary(Opcode::ConvU, code.integer(static_cast<int64_t>(recipe_.length))));
                     break;
                 case UseKind::Invoke: invoke(code, use.at); break;
-                case UseKind::Follow: call_clone(code, use); break;
+                case UseKind::Follow: follow(code, use); break;
+                case UseKind::Fill: fill(code, use.at); break;
                 case UseKind::Need: need(use); break;
                 default: access(code, use);
             }
@@ -350,26 +228,44 @@ private:
         replace(call, code.call(helpers_.invoker(*body_[call].method), arguments));
     }
 
-    void call_clone(Builder& code, const Use& use) {
-        const Followed& source = *use.callee->source;
-        Body clone = source.body;
-        Deferrer callee(helpers_, clone, *use.callee);
+    void fill(Builder& code, Value call) {
+        const Value data = code.static_address(body_[body_.argument(call, 1)].field);
+        int64_t offset = 0;
+        for (const Cell& slot : slots_) {
+            const Value element = code.load(slot.type, code.binary(Opcode::Add, data, code.integer(offset)));
+            body_[element].prefixes = 1 << prefix::unaligned_shift;
+            slot.write(code, element);
+            offset += inline_size(slot.type).value_or(0);
+        }
+        remove(body_, call);
+    }
+
+    void follow(Builder& code, const Use& use) {
+        std::vector<Value> arguments;
+        for (const Value argument : body_.arguments(use.at))
+            arguments.push_back(trace_.is_carrier(argument) ? Value::None : argument);
+        if (body_[use.at].op == Op::CallVirtual && arguments[0] != Value::None) {
+            code.call(check("NotNull"), {arguments[0]});
+            // The one override that there is.
+            const Method& target = use.callee->source->original;
+            if (target.owner != body_[use.at].method->owner)
+                arguments[0] = code.call(helpers_.caster(target), {arguments[0]});
+        }
+        replace(use.at, call_clone(code, *use.callee, arguments));
+    }
+
+    // `given` has None for the object.
+    Value call_clone(Builder& code, const Trace& trace, std::span<const Value> given) {
+        Body clone = trace.source->body;
+        Deferrer callee(helpers_, clone, trace);
         callee.rewrite_uses();
 
         std::vector<VariableId> parameters;
         std::vector<Value> arguments;
-        for (const VariableId parameter : Ids<VariableId>(clone.argument_count)) {
-            const Value argument = body_.argument(use.at, index_of(parameter));
-            if (trace_.is_carrier(argument)) continue;
-            parameters.push_back(parameter);
-            arguments.push_back(argument);
-        }
-        if (body_[use.at].op == Op::CallVirtual && !trace_.is_carrier(body_.argument(use.at, 0))) {
-            code.call(check("NotNull"), {arguments[0]});
-            // The one override that there is.
-            const Type* owner = source.original.owner;
-            if (owner != body_[use.at].method->owner)
-                arguments[0] = code.call(helpers_.caster(source.original), {arguments[0]});
+        for (size_t position = 0; position < given.size(); ++position) {
+            if (given[position] == Value::None) continue;
+            parameters.push_back(VariableId(position));
+            arguments.push_back(given[position]);
         }
         const auto pass = [&](const Cell& ours, const Cell& theirs) {
             if (theirs.type == nullptr) return;
@@ -379,7 +275,7 @@ private:
         pass(real_, callee.real_);
         for (size_t input = 0; input < inputs_.size(); ++input) pass(inputs_[input], callee.inputs_[input]);
         for (size_t slot = 0; slot < slots_.size(); ++slot) pass(slots_[slot], callee.slots_[slot]);
-        replace(use.at, code.call(helpers_.additions.add_clone(std::move(clone), source, parameters), arguments));
+        return code.call(helpers_.additions.add_clone(std::move(clone), *trace.source, parameters), arguments);
     }
 
     Helpers& helpers_;

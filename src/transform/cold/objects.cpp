@@ -19,28 +19,6 @@ constexpr int64_t max_deferred_length = 12;
 constexpr size_t max_constructor_size = 200;
 constexpr unsigned max_constructor_depth = 6;
 
-// It has no effect, cannot fail, and gives the same whenever it runs.
-bool is_timeless(const Body& body, Value id) {
-    using enum Opcode;
-    constexpr Opcode total[] = {Add,    Sub,    Mul,    And,    Or,     Xor,    Shl,    Shr,
-                                ShrUn,  Neg,    Not,    ConvI1, ConvU1, ConvI2, ConvU2, ConvI4,
-                                ConvU4, ConvI8, ConvU8, ConvR4, ConvR8, ConvRUn};
-    const Instruction& it = body[id];
-    if (it.op == Op::LoadStatic) return strings::is_text(it.field->owner) && it.field->def->name == "Empty";
-    if (it.op == Op::Call) {
-        return (it.method->is("System", "Math", "Min") || it.method->is("System", "Math", "Max")) &&
-               is_framework_code(*it.method->def->owner);
-    }
-    if (it.op != Op::Unary && it.op != Op::Binary) return is_constant(it) || it.op == Op::Compare;
-    if (it.opcode != Div && it.opcode != Rem) return std::ranges::count(total, it.opcode) != 0;
-    const Instruction& divisor = body[body.argument(id, 1)];
-    return it.type->stack == StackKind::Float || (divisor.op == Op::Integer && divisor.integer > 0);
-}
-
-bool is_empty_base(const Type* type) {
-    return type->primitive == ElementType::Object || (type->is("System", "EventArgs") && is_framework_code(*type->def));
-}
-
 bool is_plain_class(const Type* type) {
     constexpr uint32_t special = type_flag::sequential_layout | type_flag::explicit_layout | type_flag::import;
     if (type->incomplete || may_have_finalizer(type) || is_empty_base(type)) return false;
@@ -144,7 +122,11 @@ bool fill_for_object(const Rewrite& rewrite, const Body& body, Recipe& recipe) {
         recipe.construction.push_back({.input = position});
         parameters.push_back(position);
     }
-    return is_plain_class(recipe.type) && ConstructorReader(rewrite, recipe).read(constructor, parameters, 0);
+    if (!is_plain_class(recipe.type)) return false;
+    if (ConstructorReader(rewrite, recipe).read(constructor, parameters, 0)) return true;
+    recipe.construction.clear();
+    recipe.runs_constructor = true;
+    return body[recipe.site].op == Op::NewObject && is_repeatable(rewrite, constructor);
 }
 
 bool fill_for_delegate(const Body& body, Recipe& recipe) {
@@ -181,6 +163,27 @@ bool may_be_factory(const Instruction& call) {
 }
 
 }  // namespace
+
+bool is_timeless(const Body& body, Value id) {
+    using enum Opcode;
+    constexpr Opcode total[] = {Add,    Sub,    Mul,    And,    Or,     Xor,    Shl,    Shr,
+                                ShrUn,  Neg,    Not,    ConvI1, ConvU1, ConvI2, ConvU2, ConvI4,
+                                ConvU4, ConvI8, ConvU8, ConvR4, ConvR8, ConvRUn};
+    const Instruction& it = body[id];
+    if (it.op == Op::LoadStatic) return strings::is_text(it.field->owner) && it.field->def->name == "Empty";
+    if (it.op == Op::Call) {
+        return (it.method->is("System", "Math", "Min") || it.method->is("System", "Math", "Max")) &&
+               is_framework_code(*it.method->def->owner);
+    }
+    if (it.op != Op::Unary && it.op != Op::Binary) return is_constant(it) || it.op == Op::Compare;
+    if (it.opcode != Div && it.opcode != Rem) return std::ranges::count(total, it.opcode) != 0;
+    const Instruction& divisor = body[body.argument(id, 1)];
+    return it.type->stack == StackKind::Float || (divisor.op == Op::Integer && divisor.integer > 0);
+}
+
+bool is_empty_base(const Type* type) {
+    return type->primitive == ElementType::Object || (type->is("System", "EventArgs") && is_framework_code(*type->def));
+}
 
 std::optional<Kind> kind_of_site(const Body& body, Value site) {
     const Instruction& it = body[site];

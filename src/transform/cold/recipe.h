@@ -42,12 +42,20 @@ struct Recipe {
     bool reads_only_signs = false, checks_signs = false;
 
     std::vector<Term> construction;    // Of an object.
+    bool runs_constructor = false;     // Instead, a clone of it runs on the slots. The maker runs it again.
     size_t length = 0;                 // Of an array.
     const Method* function = nullptr;  // Of a delegate. Its target, if any, is the one input.
     bool checks_target = false;        // The target may be null, for which the delegate's constructor throws.
 };
 
 inline bool is_constant(const ir::Instruction& it) { return it.op <= ir::Op::String; }
+
+// It has no effect, cannot fail, and gives the same whenever it runs.
+bool is_timeless(const ir::Body& body, ir::Value id);
+// A framework class without fields, whose constructor does nothing.
+bool is_empty_base(const Type* type);
+// Unless it throws, it only fills the object's fields, and from nothing but its parameters.
+bool is_repeatable(const Rewrite& rewrite, const Method& constructor);
 
 // A first look at one instruction. Nothing where it surely has no recipe.
 std::optional<Kind> kind_of_site(const ir::Body& body, ir::Value site);

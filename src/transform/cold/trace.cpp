@@ -8,6 +8,7 @@
 #include "transform/collections/callees.h"
 #include "types/hierarchy.h"
 #include "types/layout.h"
+#include "types/universe.h"
 
 namespace unheap::transform::cold {
 namespace {
@@ -28,6 +29,7 @@ struct Pursuit {
     Deferral& deferral;
     std::vector<const Followed*> chain;
     size_t instructions = 0;
+    bool is_constructing = false;
 };
 
 // Visits the instructions that can run after those of `starts`, and none past one for which `visit` gives false.
@@ -134,6 +136,11 @@ private:
             use.kind = UseKind::Copy;
         } else if (tests_for_null(use.at)) {
             use.kind = UseKind::NullTest;
+        } else if (it.is_call() && it.method->def->is_constructor() && pursuit_.is_constructing &&
+                   is_empty_base(it.method->owner)) {
+            use.kind = UseKind::Copy;
+        } else if (is_subject && fills_array(use.at)) {
+            use = {use.at, UseKind::Fill, any_slot};
         } else if (it.is_call()) {
             const bool invokes = is_subject && recipe_.kind == Kind::Delegate && it.method->owner == recipe_.type &&
                                  it.method->def->name == "Invoke";
@@ -147,6 +154,22 @@ private:
         }
         // Nothing may come between this instruction and the delegate that is made of it.
         return it.op != Op::VirtualFunctionAddress;
+    }
+
+    bool fills_array(Value user) const {
+        const Instruction& it = body_[user];
+        if (recipe_.kind != Kind::Array || it.op != Op::Call ||
+            !it.method->is(compiler_services, "RuntimeHelpers", "InitializeArray"))
+            return false;
+        const Value token = body_.argument(user, 1);
+        if (site_ == Value::None || body_[site_].next != token || it.previous != token ||
+            body_[token].op != Op::FieldToken)
+            return false;
+        const Type* element = recipe_.type->element;
+        const Field& data = *body_[token].field;
+        return element->stack >= StackKind::Int32 && element->stack <= StackKind::Float &&
+               element->stack != StackKind::NativeInt && (data.def->flags & field_flag::has_rva) != 0 &&
+               inline_size(data.type).value_or(0) >= recipe_.length * inline_size(element).value_or(8);
     }
 
     bool tests_for_null(Value user) const {
@@ -238,7 +261,8 @@ private:
 
     const Method* target_of(Value call) const {
         const Method* method = body_[call].method;
-        if (method->def->missing || method->def->is_constructor() || method->owner->is_delegate()) return nullptr;
+        if (method->def->missing || method->owner->is_delegate()) return nullptr;
+        if (method->def->is_constructor() && !pursuit_.is_constructing) return nullptr;
         if (!signature_of(*method).has_this()) return method;
         if (carries(call, 0) && recipe_.kind != Kind::Object) return nullptr;
         if (body_[call].op == Op::Call || is_final(*method)) return method;
@@ -289,7 +313,7 @@ private:
 
     void summarize() {
         for (const Use& use : trace_.uses) {
-            const bool writes = use.kind == UseKind::Write || use.kind == UseKind::Address;
+            const bool writes = use.kind == UseKind::Write || use.kind == UseKind::Address || use.kind == UseKind::Fill;
             const Slots slots = use.slot == any_slot ? (Slots{1} << recipe_.length) - 1 : Slots{1} << use.slot;
             if (writes || use.kind == UseKind::Read) trace_.touched |= slots;
             if (writes) trace_.written |= slots;
@@ -339,6 +363,18 @@ private:
     Carriers carriers_;
 };
 
+// What it writes is left out of the slots that the maker fills: the maker runs it too.
+bool trace_constructor(Pursuit& pursuit, const Method& constructor) {
+    Deferral& deferral = pursuit.deferral;
+    const Followed* callee = pursuit.find_callee(constructor);
+    if (callee == nullptr) return false;
+    deferral.constructor = std::make_unique<Trace>(Trace{callee});
+    pursuit.is_constructing = true;
+    if (!Tracer(pursuit, callee->facts, *deferral.constructor).run(std::array{VariableId(0)})) return false;
+    deferral.trace.touched |= deferral.constructor->touched;
+    return !deferral.constructor->needs;
+}
+
 void mark_where_it_may_exist(const BodyFacts& facts, Trace& trace, const Recipe& recipe, bool exists_at_start) {
     const Body& body = facts.body;
     const Value site = trace.source == nullptr ? recipe.site : Value::None;
@@ -371,6 +407,8 @@ std::optional<Deferral> plan_deferral(const Rewrite& rewrite, const BodyFacts& f
         deferral.slots.assign(deferral.recipe.length, {deferral.recipe.type->element});
     Pursuit pursuit{rewrite, find_callee, deferral};
     if (!Tracer(pursuit, facts, deferral.trace).run({})) return {};
+    if (deferral.recipe.runs_constructor && !trace_constructor(pursuit, *facts.body[deferral.recipe.site].method))
+        return {};
     if (deferral.recipe.inputs.size() + static_cast<size_t>(std::popcount(deferral.trace.touched)) > max_kept_values)
         return {};
     mark_where_it_may_exist(facts, deferral.trace, deferral.recipe, deferral.recipe.checks_signs);

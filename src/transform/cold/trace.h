@@ -12,6 +12,8 @@ namespace unheap::transform::cold {
 // A slot is a field or an element. One bit for each.
 using Slots = uint32_t;
 
+inline bool has_slot(Slots slots, size_t slot) { return (slots >> slot & 1) != 0; }
+
 struct Slot {
     const Type* type;
     const Field* field = nullptr;  // Null for the element at the slot's own position.
@@ -21,12 +23,13 @@ struct Slot {
 constexpr size_t any_slot = SIZE_MAX;
 
 enum class UseKind : uint8_t {
-    Copy,      // Into a variable that holds nothing else, or a cast that succeeds.
+    Copy,      // Into a variable that holds nothing else, a cast that succeeds, or an empty constructor.
     NullTest,  //
     Length,    //
     Read,      // Of `slot`.
     Write,     //
     Address,   // It is used up before the object can come to exist.
+    Fill,      // With the constants of an initializer.
     Invoke,    //
     Follow,    // A call of which `callee` tells.
     Need,      // Also an instruction that does not take the object, but after which it could come out differently.
@@ -72,6 +75,7 @@ struct Deferral {
     Recipe recipe;
     std::vector<Slot> slots;
     Trace trace;
+    std::unique_ptr<Trace> constructor;  // Where the recipe runs it.
 };
 
 // Gives null for a method that cannot be cloned.
