@@ -158,7 +158,7 @@ void Clones::for_each_call(Body& body, Visit visit) {
     }
 }
 
-bool Clones::may_run_in(const TypeDef& type, const Body& body) {
+bool may_run_in(const TypeDef& type, const Body& body) {
     return all_mentions(body, {[&](const Type* named) { return can_access(type, named); }, nullptr,
                                [&](const Field& field) { return can_access(type, field); },
                                [&](const Method& method) { return can_access(type, method); }});

@@ -16,6 +16,8 @@ std::string_view why_not_clonable(const Workshop& shop, const Assembly& target, 
                                   const Method& caller);
 // It asks the runtime who or where it is, or cannot be given other parameters.
 bool depends_on_its_place(const ir::Body& body);
+// Whether a method of `type` may use all that the body names.
+bool may_run_in(const TypeDef& type, const ir::Body& body);
 
 class Clones {
 public:
@@ -45,7 +47,6 @@ private:
     };
 
     Clone* find(const Method* declared);
-    bool may_run_in(const TypeDef& type, const ir::Body& body);
     const TypeDef* choose_host(const Clone& clone);
     void inline_small_callees(ir::Body& body, const TypeDef& place);
     template <typename Visit>

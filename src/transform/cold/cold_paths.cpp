@@ -142,6 +142,10 @@ private:
         if (!is_new || !is_followable(rewrite_, method)) return entry->second.get();
         const stack::Callee& prepared = stack::prepare_callee(rewrite_.shop, rewrite_.target, method);
         if (!prepared.is_clonable || prepared.has_tail_calls) return nullptr;
+        // Found out only at the end, this would undo the method's other deferrals too.
+        const bool is_foreign = &method.def->assembly() != &rewrite_.target;
+        if (is_foreign && !may_run_in(rewrite_.shop.added.host(rewrite_.target, nullptr), prepared.body))
+            return nullptr;
         Body body = prepared.body;
         // An overload that only packs its arguments for another must not count as needing them.
         if (forwarders_ < max_forwarders) {

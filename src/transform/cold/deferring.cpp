@@ -85,9 +85,15 @@ private:
         return all;
     }
 
+    std::vector<Value> read_inputs(Builder& code) const {
+        std::vector<Value> values;
+        values.reserve(inputs_.size());
+        for (const Cell& input : inputs_) values.push_back(input.read(code));
+        return values;
+    }
+
     void make(Builder& code) const {
-        std::vector<Value> arguments;
-        for (const Cell& input : inputs_) arguments.push_back(input.read(code));
+        std::vector<Value> arguments = read_inputs(code);
         for (size_t slot = 0; slot < slots_.size(); ++slot) {
             if (has_slot(helpers_.deferral.trace.written, slot)) arguments.push_back(slots_[slot].read(code));
         }
@@ -110,13 +116,14 @@ private:
 
     void construct(Builder& code) {
         if (recipe_.runs_constructor) {
-            std::vector<Value> arguments{Value::None};
-            for (const Cell& input : inputs_) arguments.push_back(input.read(code));
+            std::vector<Value> arguments = read_inputs(code);
+            arguments.insert(arguments.begin(), Value::None);
             call_clone(code, *helpers_.deferral.constructor, arguments);
         }
         std::vector<Value> terms;
         for (const Term& term : recipe_.construction) {
             std::vector<Value> operands;
+            operands.reserve(term.operands.size());
             for (const size_t operand : term.operands) operands.push_back(terms[operand]);
             if (term.stored_in == nullptr) {
                 terms.push_back(term.input ? inputs_[*term.input].read(code) : code.add(term.instruction, operands));
@@ -222,8 +229,7 @@ private:
     }
 
     void invoke(Builder& code, Value call) {
-        std::vector<Value> arguments;
-        for (const Cell& target : inputs_) arguments.push_back(target.read(code));
+        std::vector<Value> arguments = read_inputs(code);
         std::ranges::copy(body_.arguments(call).subspan(1), std::back_inserter(arguments));
         replace(call, code.call(helpers_.invoker(*body_[call].method), arguments));
     }

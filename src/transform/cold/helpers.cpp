@@ -10,10 +10,15 @@ namespace unheap::transform::cold {
 
 using namespace ir;
 
+std::vector<const Type*> Helpers::input_types() const {
+    std::vector<const Type*> types(recipe.inputs.size());
+    std::ranges::transform(recipe.inputs, types.begin(), &Input::type);
+    return types;
+}
+
 const Method* Helpers::maker() {
     if (maker_ != nullptr) return maker_;
-    std::vector<const Type*> parameters;
-    for (const Input& input : recipe.inputs) parameters.push_back(input.type);
+    std::vector<const Type*> parameters = input_types();
     for (size_t slot = 0; slot < deferral.slots.size(); ++slot) {
         if (has_slot(deferral.trace.written, slot)) parameters.push_back(deferral.slots[slot].type);
     }
@@ -33,8 +38,7 @@ const Method* Helpers::maker() {
 
 const Method* Helpers::invoker(const Method& invoke) {
     if (invoker_ != nullptr) return invoker_;
-    std::vector<const Type*> parameters;
-    for (const Input& input : recipe.inputs) parameters.push_back(input.type);
+    std::vector<const Type*> parameters = input_types();
     std::ranges::copy(signature_of(invoke).parameters, std::back_inserter(parameters));
     Body body = additions.start(*recipe.function, signature_of(invoke).result, parameters);
     Builder code(body, BlockId::Entry, 0);

@@ -28,6 +28,7 @@ public:
     const Method* caster(const Method& method);
 
 private:
+    std::vector<const Type*> input_types() const;
     ir::Value repeat_steps(ir::Builder& code) const;
     void fill_slot(ir::Builder& code, ir::Value made, size_t position, ir::Value value);
 
