@@ -268,7 +268,7 @@ private:
         if (body_[call].op == Op::Call || is_final(*method)) return method;
         if (carries(call, 0)) return resolve_virtual(recipe_.type, method);
         const std::vector<const Method*> targets =
-            pursuit_.rewrite.shop.state<collections::Callees>().targets_of(*method);
+            pursuit_.rewrite.shop.state<ClosedHierarchies>().targets_of(*method);
         return targets.size() == 1 && !targets[0]->owner->is_value_type() ? targets[0] : nullptr;
     }
 

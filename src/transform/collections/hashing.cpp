@@ -29,7 +29,7 @@ public:
                 key->is_value_type() || key->primitive == ElementType::String || key->is("System", "Type");
             return is_plain && key->def->name_space == "System" && std::ranges::all_of(key->arguments, holds);
         }
-        const std::vector<const Type*> exact_types = callees_.exact_types_of(key);
+        const std::vector<const Type*> exact_types = callees_.hierarchies().exact_types_of(key);
         return !exact_types.empty() &&
                std::ranges::all_of(exact_types, [&](const Type* exact) { return holds_for_exact(exact, depth); });
     }
@@ -112,7 +112,8 @@ private:
             return false;
         const auto holds = [&](const Type* part) { return holds_for(part, depth + 1); };
         if (!is_framework_code(*method.def->owner)) {
-            const auto targets = body[call].op == Op::Call ? std::vector{&method} : callees_.targets_of(method);
+            const auto targets =
+                body[call].op == Op::Call ? std::vector{&method} : callees_.hierarchies().targets_of(method);
             return !targets.empty() &&
                    std::ranges::all_of(targets, [&](const Method* each) { return is_quiet(*each, depth + 1); });
         }

@@ -528,7 +528,7 @@ private:
         } else if (const Type* exact = instruction.op == Op::CallVirtual ? exact_receiver(frame, call) : nullptr) {
             targets = {resolve_virtual(exact, instruction.method)};
         } else if (constraint != nullptr || instruction.op == Op::CallVirtual) {
-            targets = callees_.targets_of(*instruction.method);
+            targets = callees_.hierarchies().targets_of(*instruction.method);
         }
         if (targets.empty() || targets[0] == nullptr) return refuse(unseen_code);
         for (const Method* target : targets) enter(*target, {&frame, call}, position, path);

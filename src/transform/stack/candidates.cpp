@@ -5,7 +5,7 @@
 
 #include "ir/import.h"
 #include "metadata/il_body.h"
-#include "transform/collections/callees.h"
+#include "transform/closed_hierarchies.h"
 #include "transform/stack/callee.h"
 #include "transform/stack/models.h"
 #include "transform/stack/sequences.h"
@@ -81,7 +81,7 @@ bool is_surely_on_heap(const Body& body, Value value, bool is_root) {
 }
 
 bool has_known_overrides(Workshop& shop, const Method& method) {
-    return !method.owner->open && !shop.state<collections::Callees>().exact_types_of(method.owner).empty();
+    return !method.owner->open && !shop.state<ClosedHierarchies>().exact_types_of(method.owner).empty();
 }
 
 bool call_keeps(Workshop& shop, const Assembly& target, const Body& body, Value call, Value value, bool is_root) {

@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "transform/clones.h"
-#include "transform/collections/callees.h"
+#include "transform/closed_hierarchies.h"
 #include "transform/stack/candidates.h"
 #include "transform/stack/flow.h"
 #include "transform/stack/models.h"
@@ -274,7 +274,7 @@ void FlowVisitor::call_on_heap(const CallView& call) {
 bool FlowVisitor::call_each_override(const CallView& call, Route& route) {
     const Method* method = body_[call.id].method;
     if (method->owner->open || method->owner->is_delegate()) return false;
-    std::vector<const Type*> types = plan_.rewrite.shop.state<collections::Callees>().exact_types_of(method->owner);
+    std::vector<const Type*> types = plan_.rewrite.shop.state<ClosedHierarchies>().exact_types_of(method->owner);
     if (types.empty() || types.size() > max_guards) return false;
     // A test for a class also accepts those that derive from it.
     const auto depth = [](const Type* type) {
