@@ -7,8 +7,8 @@
 
 namespace unheap::ir {
 
-// The definitions in it are the support library's, or have no token and filled caches. The writer gives them rows after the
-// existing ones, in this order, and marks each type as compiler-generated. They have no interfaces, properties or
+// The definitions in it are the support library's, or have no token and filled caches. The writer gives them rows after
+// the existing ones, in this order, and marks each type as compiler-generated. They have no interfaces, properties or
 // overrides; the base type is base_of(def->self).
 struct AddedType {
     const TypeDef* def = nullptr;  // Its enclosing type is an existing one, or comes earlier.

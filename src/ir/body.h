@@ -118,9 +118,9 @@ struct Instruction {
     Opcode opcode = Opcode::Nop;  // Significant for Unary, Binary, Compare and Branch only.
     uint16_t frame = 0;           // Into Body::frames: the method that `offset` lies in.
     uint16_t argument_count = 0;
-    uint32_t first_argument = 0;  // Into Body::argument_pool.
-    uint32_t offset = 0;          // Of the IL instruction, after its prefixes.
-    uint32_t extra = 0;           // A String's length; a constrained call's place in Body::constraints, plus one.
+    uint32_t first_argument = 0;    // Into Body::argument_pool.
+    uint32_t offset = 0;            // Of the IL instruction, after its prefixes.
+    uint32_t extra = 0;             // A String's length; a constrained call's place in Body::constraints, plus one.
     BlockId block = BlockId::None;  // None once it is removed.
     Value previous = Value::None, next = Value::None;
     const Type* type = nullptr;  // Of the result; null where there is none.

@@ -17,7 +17,8 @@ const Type* result_type_of(const Method& method) {
 Body empty_body(const Method& method, const MethodDef& source) {
     Body body{.method = &method, .init_locals = true};
     const auto declare = [&](const Type* type) {
-        body.variables.push_back({type, VariableKind::Argument, false, false, static_cast<uint16_t>(body.argument_count++)});
+        body.variables.push_back(
+            {type, VariableKind::Argument, false, false, static_cast<uint16_t>(body.argument_count++)});
     };
     if (signature_of(method).has_this()) declare(this_type(method));
     for (const Type* type : signature_of(method).parameters) declare(type);

@@ -48,7 +48,8 @@ void set_constraint(Body& body, Value call, const Type* type) {
     body[call].extra = type != nullptr ? static_cast<uint32_t>(body.constraints.size()) : 0;
 }
 
-Value insert(Body& body, BlockId block, Value before, const Instruction& instruction, std::span<const Value> arguments) {
+Value insert(Body& body, BlockId block, Value before, const Instruction& instruction,
+             std::span<const Value> arguments) {
     const auto id = Value(body.instructions.size());
     Instruction& added = body.instructions.emplace_back(instruction);
     added.block = block;

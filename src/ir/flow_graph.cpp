@@ -17,16 +17,16 @@ public:
         }
         for (const BlockId block : body.block_ids()) {
             if (edges == Edges::Normal || body.terminator(block).op != Op::Leave) continue;
-            for_each_finally_run(block, [&](RegionId handler) {
-                resumptions_[index_of(handler)].push_back(body.successors(block)[0]);
-            });
+            for_each_finally_run(
+                block, [&](RegionId handler) { resumptions_[index_of(handler)].push_back(body.successors(block)[0]); });
         }
     }
 
     void add_targets(BlockId block, std::vector<BlockId>& targets) const {
         const Op last = body_.terminator(block).op;
         if (edges_ == Edges::Normal) {
-            if (last == Op::Leave) for_each_finally_run(block, [&](RegionId run) { targets.push_back(body_[run].entry); });
+            if (last == Op::Leave)
+                for_each_finally_run(block, [&](RegionId run) { targets.push_back(body_[run].entry); });
             return;
         }
         const RegionId region = body_[block].region;

@@ -56,7 +56,9 @@ public:
     }
 
 private:
-    [[noreturn]] void invalid(std::string_view cause) const { throw InvalidIl(il_.code.file(), current_.offset, cause); }
+    [[noreturn]] void invalid(std::string_view cause) const {
+        throw InvalidIl(il_.code.file(), current_.offset, cause);
+    }
 
     void check_stack_before_instruction() const {
         if (is_dead_) return;
@@ -238,21 +240,24 @@ private:
         block_ended_ = false;
         current_.offset = reader_.offset();
         const Region* handler = nullptr;
-        for (RegionId at = body_[block].region; at != RegionId::Root && body_[at].entry == block; at = body_[at].parent) {
+        for (RegionId at = body_[block].region; at != RegionId::Root && body_[at].entry == block;
+             at = body_[at].parent) {
             if (body_[at].kind != RegionKind::Try) handler = &body_[at];
         }
         const bool is_loop_head = map_.is_loop_head[index_of(block)];
         is_dead_ = block != BlockId::Entry && handler == nullptr && !is_loop_head && !joins_.is_reached(block);
         joins_.enter(body_, block, current_.offset, is_loop_head, stack_);
         if (handler != nullptr && handler->kind != RegionKind::Finally && handler->kind != RegionKind::Fault) {
-            emit(Op::CaughtException, 0, handler->catch_type != nullptr ? handler->catch_type : primitive(ElementType::Object));
+            emit(Op::CaughtException, 0,
+                 handler->catch_type != nullptr ? handler->catch_type : primitive(ElementType::Object));
         }
     }
 
     void link(BlockId target) {
         body_.successor_pool.push_back(target);
         ++body_[block_].successor_count;
-        if (!is_dead_ && !joins_.add_edge(body_, block_, target, stack_)) invalid("paths meet with different stack depths");
+        if (!is_dead_ && !joins_.add_edge(body_, block_, target, stack_))
+            invalid("paths meet with different stack depths");
     }
 
     Instruction& end_block(Op op, size_t argument_count, std::initializer_list<BlockId> targets = {}) {
@@ -280,7 +285,8 @@ private:
             end_block(Op::Jump, 0, {block_at(current_.operand)});
         } else {
             const size_t argument_count = opcode <= Opcode::Brtrue ? 1 : 2;
-            end_block(Op::Branch, argument_count, {block_at(current_.operand), block_at(reader_.offset())}).opcode = opcode;
+            end_block(Op::Branch, argument_count, {block_at(current_.operand), block_at(reader_.offset())}).opcode =
+                opcode;
         }
     }
 

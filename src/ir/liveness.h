@@ -16,7 +16,8 @@ public:
     Liveness(const Body& body, const FlowGraph& graph, const Uses& uses);
 
     // Visit, perhaps more than once, each instruction just before which it is live. Taking a variable's address counts
-    // as reading it, unless `overwrites` accepts that instruction. The first tells whether the variable is live on entry.
+    // as reading it, unless `overwrites` accepts that instruction. The first tells whether the variable is live on
+    // entry.
     bool walk(VariableId variable, const Visit& visit, const std::function<bool(Value)>& overwrites = {}) const;
     void walk(Value value, const Visit& visit) const;
 

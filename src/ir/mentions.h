@@ -9,8 +9,8 @@ namespace unheap::ir {
 
 // Each is asked about every mention of its kind, and may be left empty.
 struct MentionTests {
-    std::function<bool(const Type*)> named_type;      // By a token, so the runtime checks access.
-    std::function<bool(const Type*)> variable_type;   // In a signature only.
+    std::function<bool(const Type*)> named_type;     // By a token, so the runtime checks access.
+    std::function<bool(const Type*)> variable_type;  // In a signature only.
     std::function<bool(const Field&)> field;
     std::function<bool(const Method&)> method;
 };

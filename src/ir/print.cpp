@@ -31,7 +31,8 @@ std::string operand_text(const Instruction& instruction) {
         case Operand::Text: return fmt::format(" of {}", instruction.extra);
         case Operand::Variable: return fmt::format(" v{}", index_of(instruction.variable));
         case Operand::Type: return " " + full_name(instruction.operand_type);
-        case Operand::Field: return fmt::format(" {}::{}", full_name(instruction.field->owner), instruction.field->def->name);
+        case Operand::Field:
+            return fmt::format(" {}::{}", full_name(instruction.field->owner), instruction.field->def->name);
         case Operand::Method:
             return fmt::format(" {}::{}", full_name(instruction.method->owner), instruction.method->def->name);
         case Operand::CallSite: return "";

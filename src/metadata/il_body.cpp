@@ -26,7 +26,8 @@ bool read_section(ByteReader& reader, std::vector<ExceptionClause>& clauses) {
     } else {
         // Some compilers leave the header out of the size; the runtime divides without subtracting it.
         for (uint32_t count = size / (is_fat ? 24 : 12); count > 0; --count) {
-            clauses.push_back(is_fat ? read_clause<uint32_t, uint32_t>(reader) : read_clause<uint16_t, uint8_t>(reader));
+            clauses.push_back(is_fat ? read_clause<uint32_t, uint32_t>(reader)
+                                     : read_clause<uint16_t, uint8_t>(reader));
         }
     }
     return (header & more_sections) != 0;

@@ -61,7 +61,9 @@ public:
 
     // From `rva` to the end of its section's data.
     Bytes at(uint32_t rva) const;
-    Bytes at(DataDirectory range) const { return range.size == 0 ? file_.slice(0, 0) : at(range.rva).slice(0, range.size); }
+    Bytes at(DataDirectory range) const {
+        return range.size == 0 ? file_.slice(0, 0) : at(range.rva).slice(0, range.size);
+    }
 
     // None for a native library.
     std::optional<CliHeader> cli_header() const;

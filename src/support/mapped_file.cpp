@@ -29,7 +29,7 @@ struct OpenDescriptor {
 std::unique_ptr<MappedFile> MappedFile::open(std::string path) {
     // Without O_NONBLOCK, opening a named pipe would wait for its writer.
     const OpenDescriptor descriptor{::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
-    struct stat status {};
+    struct stat status{};
     if (descriptor.number < 0 || fstat(descriptor.number, &status) != 0) fail_to_read(path);
     if (!S_ISREG(status.st_mode)) fail("{}: is not a regular file", path);
     const auto size = static_cast<size_t>(status.st_size);

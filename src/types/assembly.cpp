@@ -127,7 +127,8 @@ struct Assembly::Caches {
 };
 
 bool is_reference_assembly(const Module& module) {
-    return find_attribute(module.metadata(), the_assembly, {compiler_services, "ReferenceAssemblyAttribute"}).has_value();
+    return find_attribute(module.metadata(), the_assembly, {compiler_services, "ReferenceAssemblyAttribute"})
+        .has_value();
 }
 
 Assembly::Assembly(Universe& universe, std::unique_ptr<Module> module, uint32_t index, bool is_input, bool is_framework)
@@ -192,7 +193,8 @@ const Type* Assembly::resolve_type_reference(uint32_t row) const {
     std::pair<const TypeDef*, const Assembly*> found{};
     if (scope && scope.table() == Table::TypeRef) {
         unsigned depth = 0;
-        for (Token outer = scope; outer.table() == Table::TypeRef; outer = metadata().row<TypeRefRow>(outer.row()).scope) {
+        for (Token outer = scope; outer.table() == Table::TypeRef;
+             outer = metadata().row<TypeRefRow>(outer.row()).scope) {
             if (++depth > max_type_depth) metadata().damaged("a type reference is nested in itself, or too deeply");
         }
         enclosing = type(scope)->def;

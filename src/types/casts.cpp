@@ -33,7 +33,8 @@ Answer converts_by_reference(const Type* from, const Type* to, unsigned depth) {
 }
 
 Answer elements_convert(const Type* from, const Type* to, unsigned depth) {
-    const bool are_integers = from->stack == to->stack && from->stack >= StackKind::Int32 && from->stack <= StackKind::NativeInt;
+    const bool are_integers =
+        from->stack == to->stack && from->stack >= StackKind::Int32 && from->stack <= StackKind::NativeInt;
     // The runtimes differ on which integers and enums of one size may stand for each other.
     return are_integers && from != to ? Answer::Maybe : converts_by_reference(from, to, depth);
 }
@@ -48,7 +49,8 @@ Answer instance_converts(const Type* from, const Type* to, unsigned depth) {
         const uint16_t flags = position < parameters.size() ? parameters[position].flags : 0;
         if ((flags & generic_flag::contravariant) != 0) std::swap(source, target);
         const bool is_variant = (flags & (generic_flag::covariant | generic_flag::contravariant)) != 0;
-        answer = both(answer, is_variant ? converts_by_reference(source, target, depth) : could_be_same(source, target));
+        answer =
+            both(answer, is_variant ? converts_by_reference(source, target, depth) : could_be_same(source, target));
     }
     return answer;
 }
@@ -73,7 +75,8 @@ Answer casts_to(const Type* from, const Type* to, unsigned depth) {
     if (to->def == nullptr) return Answer::No;
 
     Answer answer = Answer::No;
-    for (const Type* at = from; at != nullptr; at = base_of(at)) answer = either(answer, instance_converts(at, to, depth));
+    for (const Type* at = from; at != nullptr; at = base_of(at))
+        answer = either(answer, instance_converts(at, to, depth));
     if (answer != Answer::Yes && (to->is_interface() || to->def->missing)) {
         for (const Type* interface : all_interfaces(from)) {
             const bool is_of_elements = from->is_array() && interface->def == to->def && to->arguments.size() == 1;

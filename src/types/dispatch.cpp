@@ -48,7 +48,8 @@ void for_each_method_impl(const TypeDef& def, std::string_view name, Visit visit
         const auto [type, body, declaration] = metadata.row<MethodImplRow>(row);
         const size_t name_column = declaration.table() == Table::MemberRef ? 1 : 3;
         const StringIndex declared{metadata.raw_cell(declaration.table(), declaration.row(), name_column)};
-        if (name.empty() || metadata.string(declared) == name) visit(assembly.method(declaration), assembly.method(body));
+        if (name.empty() || metadata.string(declared) == name)
+            visit(assembly.method(declaration), assembly.method(body));
     }
 }
 
@@ -64,7 +65,9 @@ const Method* resolve_in_classes(const Type* exact, const MethodDef& method) {
     if (at == nullptr) return nullptr;
 
     const Method* target = instantiate(*slots[0], at);
-    const auto fills_slot = [&](const MethodDef& candidate) { return std::ranges::count(slots, slot_of(candidate)) != 0; };
+    const auto fills_slot = [&](const MethodDef& candidate) {
+        return std::ranges::count(slots, slot_of(candidate)) != 0;
+    };
     for (auto type = lineage.rbegin(); type != lineage.rend(); ++type) {
         for (const MethodDef& candidate : methods_of(*(*type)->def)) {
             const bool has_name = std::ranges::count(slots, candidate.name, &MethodDef::name) != 0;

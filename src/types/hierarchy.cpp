@@ -73,7 +73,8 @@ TypeList all_interfaces(const Type* type) {
         for (const Type* at = type; at != nullptr; at = base_of(at)) add_distinct(interfaces, declared_interfaces(at));
         for (size_t next = 0; next < interfaces.size(); ++next) {
             if (next > max_interface_count) {
-                fail("{}: a type has more than {} interfaces", interfaces[0]->def->assembly->path(), max_interface_count);
+                fail("{}: a type has more than {} interfaces", interfaces[0]->def->assembly->path(),
+                     max_interface_count);
             }
             add_distinct(interfaces, declared_interfaces(interfaces[next]));
         }

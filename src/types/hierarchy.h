@@ -5,8 +5,8 @@
 
 namespace unheap {
 
-// Null for System.Object, interfaces, variables, pointers and missing types. Arrays derive from System.Array. A cycle of
-// base types fails, so walking up always ends.
+// Null for System.Object, interfaces, variables, pointers and missing types. Arrays derive from System.Array. A cycle
+// of base types fails, so walking up always ends.
 const Type* base_of(const Type* type);
 
 // Those that the type's own definition lists, and all that it has, inherited ones too.

@@ -99,7 +99,8 @@ const Field* find_field(const Type* owner, std::string_view name) {
 const Method* find_method(const Type* owner, std::string_view name, std::optional<TypeList> parameters) {
     if (owner->def == nullptr) return nullptr;
     for (const MethodDef& method : methods_of(*owner->def)) {
-        if (method.name == name && (!parameters || std::ranges::equal(signature_of(method.self).parameters, *parameters))) {
+        if (method.name == name &&
+            (!parameters || std::ranges::equal(signature_of(method.self).parameters, *parameters))) {
             return instantiate(method, owner);
         }
     }

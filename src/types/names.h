@@ -10,7 +10,8 @@ namespace unheap {
 // Namespace.Outer+Inner, with any `1 that the names have.
 std::string full_name(const TypeDef& def);
 
-// System.Collections.Generic.List`1<System.Int32>[]. Variables take their names from `context`, or else read !0 and !!0.
+// System.Collections.Generic.List`1<System.Int32>[]. Variables take their names from `context`, or else read !0 and
+// !!0.
 std::string full_name(const Type* type, const MethodDef* context = nullptr);
 void append_full_name(std::string& text, const Type* type, const MethodDef* context = nullptr);
 

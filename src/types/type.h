@@ -1,7 +1,8 @@
 // Types, interned: two types are the same exactly when their pointers are equal.
 //
 // Type variables go by position, as in signatures: `!0` is one type everywhere, and the method or type at hand gives it
-// its meaning. Custom modifiers are dropped. Everything here lives as long as its Universe and may be shared by threads.
+// its meaning. Custom modifiers are dropped. Everything here lives as long as its Universe and may be shared by
+// threads.
 #pragma once
 
 #include <span>

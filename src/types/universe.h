@@ -34,8 +34,8 @@ public:
     // By simple name, ignoring case; null where it is missing.
     const Assembly* load(std::string_view name);
 
-    // Adds the rewriter's own library, whose code gets copied into the inputs. Everyone may use its internals, and what it
-    // refers to is looked for wherever this runtime keeps it.
+    // Adds the rewriter's own library, whose code gets copied into the inputs. Everyone may use its internals, and what
+    // it refers to is looked for wherever this runtime keeps it.
     const Assembly& add_support_library(std::unique_ptr<Module> module);
     // By simple name, like load(), but without recording it as missing.
     const Assembly* probe(std::string_view name);
