@@ -4,6 +4,7 @@
 
 #include "analysis/intrinsics.h"
 #include "metadata/il_body.h"
+#include "support/words.h"
 #include "types/hierarchy.h"
 #include "types/layout.h"
 
@@ -83,15 +84,6 @@ constexpr auto declared_effects = [] {
         {generic_collections, "Comparer`1", "get_Default", DefaultComparer},
     });
 }();
-
-bool lists_word(std::string_view words, std::string_view word) {
-    for (size_t start = 0; start < words.size();) {
-        const size_t end = std::min(words.find(' ', start), words.size());
-        if (words.substr(start, end - start) == word) return true;
-        start = end + 1;
-    }
-    return false;
-}
 
 // Whether native code can hand a new object back through a result, or through a parameter of this type.
 bool passes_objects_out(const Type* type, bool is_result) {
