@@ -3,6 +3,7 @@
 #include <boost/container/small_vector.hpp>
 
 #include "analysis/escape/solver.h"
+#include "types/layout.h"
 #include "types/universe.h"
 
 namespace unheap::points_to {
@@ -57,13 +58,20 @@ bool is_generated_inline_array(const Type* type) {
                                     (type->def->name.starts_with("InlineArray") && is_framework(*type->def)));
 }
 
+bool is_inline_array_of(const Type* array, const Type* element) {
+    if (is_generated_inline_array(array)) return true;
+    if (!is_declared_inline_array(array)) return false;
+    const Layout& layout = layout_of(array);
+    return layout.known() && layout.fields.size() == 1 && layout.fields[0].type == element;
+}
+
 bool keeps_shape(const Method& cast, const MethodDef& caller) {
     const TypeList types = cast.arguments;
     if (cast.def->name == "GetArrayDataReference") return types.size() == 1;
     // The framework casts to an array type only what it knows to be one.
     if (types.size() == 1) return types[0]->is_array() && is_framework(*caller.owner);
     if (types.size() != 2) return false;
-    return types[0] == types[1] || is_generated_inline_array(types[0]) ||
+    return types[0] == types[1] || is_inline_array_of(types[0], types[1]) ||
            (!carries_references(types[0]) && !carries_references(types[1]));
 }
 
@@ -197,8 +205,8 @@ private:
 
     bool make_span() {
         const Key pointer = span_element(result_type_) != nullptr ? span_pointer_field(result_type_) : nullptr;
-        if (pointer == nullptr || method_.arguments.empty() || !is_generated_inline_array(method_.arguments[0]))
-            return false;
+        if (pointer == nullptr || method_.arguments.empty()) return false;
+        if (!is_inline_array_of(method_.arguments[0], span_element(result_type_))) return false;
         const Node span = graph_.add_node(NodeKind::StructValue);
         graph_.store(span, pointer, first_, call_.origin);
         graph_.add(call_.result, span);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/words.h"
 #include "types/layout.h"
 #include "types/universe.h"
 
@@ -95,14 +96,6 @@ constexpr ModelRow model_rows[] = {
 };
 // clang-format on
 
-bool lists_word(std::string_view words, std::string_view word) {
-    for (size_t at = words.find(word); at != std::string_view::npos; at = words.find(word, at + 1)) {
-        const size_t end = at + word.size();
-        if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' ')) return true;
-    }
-    return false;
-}
-
 // Whether a value of the type can carry an address out of a call.
 bool may_hold_address(const Type* type) {
     return type->stack == StackKind::ByRef || type->stack == StackKind::Unknown ||
@@ -141,6 +134,11 @@ bool only_borrows_addresses(const Method& method) {
     return is_framework(*method.def->owner) && !may_hold_address(signature.result) &&
            !(signature.has_this() && may_hold_address(method.owner)) &&
            std::ranges::none_of(signature.parameters, is_way_back) && method.def->name != "AsPointer";
+}
+
+bool is_declared_inline_array(const Type* type) {
+    return type->stack == StackKind::Struct && type->def != nullptr && !type->def->missing && type->def->token &&
+           !is_framework(*type->def) && find_attribute(*type->def, {compiler_services, "InlineArrayAttribute"});
 }
 
 bool is_framework(const TypeDef& def) {

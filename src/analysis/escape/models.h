@@ -39,6 +39,9 @@ bool is_empty_array(const FieldDef& field);
 // The framework keeps no address that it is lent, unless its signature has a way to hand it back.
 bool only_borrows_addresses(const Method& method);
 
+// An inline array outside the framework. Its one field stands for all its elements.
+bool is_declared_inline_array(const Type* type);
+
 bool is_framework(const TypeDef& def);
 inline bool is_string(const Type* type) { return type->primitive == ElementType::String; }
 // Whether a value of the type may be or hold a reference or a managed pointer.

@@ -21,7 +21,7 @@ Cell Translator::access_field(const ir::Instruction& instruction) {
         if (in_value) return Cell::Opaque;
     }
     // Following the text in every field would triple the work, for the sake of a few string sites.
-    if (is_string(field.type) && is_string(field_of(*field.def)->type)) {
+    if (is_string(field.type) && is_string(field_of(*field.def)->type) && !is_declared_inline_array(field.owner)) {
         if (instruction.op == Op::LoadField) return Cell::Inert;
         if (!stores) return either(base, Cell::Opaque);
         mark_cell(value, mark::unknown, Reason::StringInField, field.def);
@@ -36,7 +36,7 @@ Cell Translator::access_field(const ir::Instruction& instruction) {
 Cell Translator::access_struct_field(const Field& field, Cell base, Cell value, bool in_value) {
     const Op op = body_[at_].op;
     // Boxing turns T? into T, also in generic code, so the two must look alike.
-    const bool is_whole = nullable_argument(field.owner) != nullptr;
+    const bool is_whole = nullable_argument(field.owner) != nullptr || is_declared_inline_array(field.owner);
     if (op == Op::LoadField) {
         const Cell whole = in_value ? base : graph_.load(base, contents);
         return is_whole ? whole : load(whole, field.def, field.type);
