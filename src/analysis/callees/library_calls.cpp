@@ -10,6 +10,7 @@
 #include "ir/import.h"
 #include "metadata/il_body.h"
 #include "support/concurrent_map.h"
+#include "support/words.h"
 #include "types/hierarchy.h"
 #include "types/layout.h"
 
@@ -35,6 +36,8 @@ struct CalleeAllocation {
     const Type* type = nullptr;
     std::optional<uint64_t> bytes;
     const MethodDef* place = nullptr;
+    // For an enumerator that some path avoids: what is left then.
+    const CalleeAllocation* without_enumerator = nullptr;
 };
 
 // Generic code boxes a T to cast it under a test of typeof(T), where the JIT folds both away.
@@ -63,6 +66,48 @@ bool is_async_plumbing(const MethodDef& method) {
 bool gets_enumerator(const Method& method) {
     return method.def->name == "GetEnumerator" && (method.owner->is("System.Collections.Generic", "IEnumerable`1") ||
                                                    method.owner->is("System.Collections", "IEnumerable"));
+}
+
+// Whether a callee that can enumerate its argument takes a shortcut instead. Some ask a collection for its size or its
+// elements, and on CoreCLR LINQ reads arrays and lists as spans.
+Answer avoids_enumerator(const ir::Body& body, ir::Value call) {
+    constexpr std::string_view collections = "System.Collections.Generic";
+    const Method& method = *body[call].method;
+    const size_t count = body[call].argument_count;
+    const bool is_query = method.owner->is("System.Linq", "Enumerable");
+    const Type* source = count != 0 ? body[body.argument(call, is_query ? 0 : count - 1)].type : nullptr;
+    if (source == nullptr || !source->is_reference()) return Answer::Maybe;
+    const bool is_list = source->is_array() || source->is(collections, "List`1");
+    if (is_query && is_list && body.universe().runtime() != Runtime::Mono) return Answer::Yes;
+
+    const std::string_view name = method.def->name;
+    if (is_query && is_list && count == 1 && lists_word("First FirstOrDefault Last LastOrDefault", name)) {
+        return Answer::Yes;
+    }
+    const bool asks_collection = is_query ? name == "Contains" || (count == 1 && lists_word("Count Any", name))
+                                          : lists_word("AddRange InsertRange .ctor", name);
+    if (!asks_collection) return Answer::No;
+    const auto is_collection = [&](const Type* type) { return type->is(collections, "ICollection`1"); };
+    return is_list || is_collection(source) || std::ranges::any_of(all_interfaces(source), is_collection)
+               ? Answer::Yes
+               : Answer::Maybe;
+}
+
+// Methods that nearly always make their result, though the search cannot tell: it lies in an override, in the runtime,
+// or behind too many conditions.
+bool usually_makes_result(const Method& method) {
+    const Type* result = signature_of(method).result;
+    if (!result->is_reference()) return false;
+    const std::string_view name = method.def->name, owner = method.def->owner->name;
+    if (result->primitive == ElementType::String) {
+        return method.def->is_virtual() && lists_word("ToString GetString ReadLine ReadToEnd ReadString", name);
+    }
+    if (result->is_array() || result->is("System", "Array")) {
+        return (name.starts_with("To") || name.starts_with("Get") || name.starts_with("Create")) && name != "GetBuffer";
+    }
+    if (!method.def->assembly().is_framework()) return false;
+    return (owner == "Regex" && name == "Match") || (owner == "Delegate" && name == "Combine") ||
+           (owner == "Array" && name == "GetValue") || (owner == "Enum" && lists_word("Parse ToObject", name));
 }
 
 // What the runtime allocates for a method whose effect is declared.
@@ -120,12 +165,52 @@ public:
         const BodyEvent event{call.method, body.constraint(value), {}, true, false, call.op == Op::CallVirtual};
         if (const CalleeAllocation box = key_box(event.callee, def); box.occasion != Occasion::Never) return box;
         const Method* target = target_of(event, {});
-        if (target == nullptr || target->def->assembly().is_input()) return {};
-        return *answers_.get(target,
-                             [&] { return target->owner->universe->arena().make<CalleeAllocation>(search(*target)); });
+        if (target == nullptr) {
+            return event.type == nullptr ? allocation_of_virtual_call(body, value) : CalleeAllocation{};
+        }
+        CalleeAllocation found = answer_for(*target);
+        if (found.without_enumerator == nullptr) return found;
+        const Answer avoids = avoids_enumerator(body, value);
+        if (avoids == Answer::Maybe) found.occasion = Occasion::Sometimes;
+        return avoids == Answer::Yes ? *found.without_enumerator : found;
     }
 
 private:
+    enum class Goal : uint8_t {
+        Certain,  // An allocation on every call.
+        KeyBox,
+        Any,
+        AnyButEnumerator,
+    };
+
+    CalleeAllocation answer_for(const Method& target) const {
+        if (target.def->assembly().is_input()) return {};
+        return *answers_.get(&target,
+                             [&] { return target.owner->universe->arena().make<CalleeAllocation>(search(target)); });
+    }
+
+    // The code of the receiver's declared type stands for that of any override.
+    CalleeAllocation allocation_of_virtual_call(const ir::Body& body, ir::Value call) const {
+        const Method& method = *body[call].method;
+        if (body[call].argument_count == 0 || method.owner->is_delegate()) return {};
+        const Type* receiver = body[body.argument(call, 0)].type;
+        const bool is_class = receiver != nullptr && receiver->is_reference() && !receiver->is_interface();
+        const Method* target = is_class ? resolve_virtual(receiver, &method) : nullptr;
+        if (target != nullptr && target->def->assembly().is_input()) return {};
+        if (target != nullptr && is_exact(receiver)) return answer_for(*target);
+        if (usually_makes_result(method)) return {Occasion::Sometimes, body[call].type, {}, method.def};
+        if (target == nullptr || !is_overridable_code(*target)) return {};
+        CalleeAllocation found = answer_for(*target);
+        if (found.occasion == Occasion::Always) found.occasion = Occasion::Sometimes;
+        return found;
+    }
+
+    // What the methods of Object and Encoding do says nothing about their overrides.
+    static bool is_overridable_code(const Method& method) {
+        return method.def->has_body() && method.owner->primitive != ElementType::Object &&
+               !method.owner->is_interface() && !method.owner->is("System.Text", "Encoding");
+    }
+
     struct Reached {
         const Method* method;
         unsigned conditions;  // The calls on the way that are not made on every path.
@@ -149,34 +234,52 @@ private:
 
     // An allocation on every call says most, and then the box of a key, which is one on nearly every call.
     CalleeAllocation search(const Method& start) const {
+        const bool may_box_keys = std::ranges::any_of(start.owner->arguments, lacks_equatable) ||
+                                  std::ranges::any_of(start.arguments, lacks_equatable);
         try {
-            const CalleeAllocation certain = nearest(start, true, false);
-            if (certain.occasion != Occasion::Never) return certain;
-            const bool may_box_keys = std::ranges::any_of(start.owner->arguments, lacks_equatable) ||
-                                      std::ranges::any_of(start.arguments, lacks_equatable);
-            const CalleeAllocation box = may_box_keys ? nearest(start, false, true) : CalleeAllocation{};
-            return box.occasion != Occasion::Never ? box : nearest(start, false, false);
+            CalleeAllocation found = nearest(start, Goal::Certain);
+            if (found.occasion == Occasion::Never && may_box_keys) found = nearest(start, Goal::KeyBox);
+            if (found.occasion != Occasion::Never) return found;
+            found = nearest(start, Goal::Any);
+            if (found.occasion == Occasion::Enumerator) {
+                found.without_enumerator =
+                    start.owner->universe->arena().make<CalleeAllocation>(nearest(start, Goal::AnyButEnumerator));
+            }
+            if (found.occasion != Occasion::Never || !start.def->assembly().is_framework()) return found;
+            // A ToString in which no allocation is found returns a constant, as that of bool does.
+            const Type* result = signature_of(start).result;
+            const bool makes_result = result->primitive != ElementType::String && usually_makes_result(start);
+            return makes_result ? CalleeAllocation{Occasion::Sometimes, result, {}, start.def} : found;
         } catch (const Error&) {
             // Generic recursion has made a type too large to spell.
             return {};
         }
     }
 
-    CalleeAllocation nearest(const Method& start, bool only_certain, bool only_keys) const {
-        // Behind more conditions than this, what is found is mostly for rare arguments or for the first call.
-        constexpr unsigned max_conditions = 2, max_conditions_in_container = 4, max_depth = 12;
+    static bool meets(Goal goal, Occasion occasion) {
+        if (goal == Goal::KeyBox) return occasion == Occasion::KeyBox;
+        return occasion != Occasion::Never && (goal != Goal::AnyButEnumerator || occasion != Occasion::Enumerator);
+    }
+
+    // Behind more conditions than this, what is found is mostly for rare arguments or for the first call.
+    static unsigned max_conditions(Goal goal, bool grows) {
+        if (goal == Goal::Certain) return 0;
+        return goal == Goal::KeyBox || grows ? 4 : 2;
+    }
+
+    CalleeAllocation nearest(const Method& start, Goal goal) const {
+        constexpr unsigned max_depth = 12;
         boost::unordered_flat_set<const Method*> seen = {&start};
         std::vector<Reached> level = {{&start, 0, grows_container(*start.def)}}, next;
         for (unsigned depth = 0; depth < max_depth && !level.empty(); ++depth) {
             for (const Reached& reached : level) {
                 for (const BodyEvent& event : events_of(*reached.method->def)) {
                     const unsigned conditions = reached.conditions + (event.always ? 0 : 1);
-                    const unsigned allowed = only_keys || reached.grows ? max_conditions_in_container : max_conditions;
-                    if (conditions > (only_certain ? 0 : allowed)) continue;
+                    if (conditions > max_conditions(goal, reached.grows)) continue;
                     const Method* callee = nullptr;
                     CalleeAllocation found = follow(event, *reached.method, callee);
-                    if (found.occasion != Occasion::Never && (!only_keys || found.occasion == Occasion::KeyBox)) {
-                        if (found.occasion != Occasion::KeyBox && conditions != 0) {
+                    if (meets(goal, found.occasion)) {
+                        if (conditions != 0 && found.occasion <= Occasion::Sometimes) {
                             found.occasion = reached.grows ? Occasion::Growth : Occasion::Sometimes;
                         }
                         return found;
@@ -203,7 +306,13 @@ private:
             return key_box(substitute(event.callee, substitution), *owner.def);
         }
         const Method* target = target_of(event, substitution);
-        if (target == nullptr) return {};
+        if (target == nullptr) {
+            if (event.type != nullptr) return {};
+            const bool enumerates = gets_enumerator(*event.callee);
+            if (!enumerates && !usually_makes_result(*event.callee)) return {};
+            const Type* result = signature_of(*substitute(event.callee, substitution)).result;
+            return {enumerates ? Occasion::Enumerator : Occasion::Sometimes, result, {}, owner.def};
+        }
         if (const RuntimeEffect effect = models_.effect_of(*target->def); effect != RuntimeEffect::None) {
             CalleeAllocation made = runtime_allocation(*target, effect);
             made.place = owner.def;
@@ -295,7 +404,7 @@ void LibraryCalls::find_sites(const ir::Body& body, Tier tier, std::vector<Site>
         if (next_site < earlier_sites && sites[next_site].value == value) continue;
         const CalleeAllocation allocation = search_->allocation_of_call(body, value);
         if (allocation.occasion == Occasion::Never) continue;
-        const bool profile_helps = allocation.occasion == Occasion::Enumerator &&
+        const bool profile_helps = allocation.occasion == Occasion::Enumerator && gets_enumerator(*call.method) &&
                                    !call.method->owner->arguments.empty() && tier == Tier::Optimized &&
                                    body.universe().runtime() == Runtime::Net10;
         sites.push_back(

@@ -31,7 +31,9 @@ bool usually_allocates(const ir::Instruction& call, const Site& site) {
         return site.occasion == Occasion::Always || site.occasion == Occasion::Enumerator;
     const Type* result = call.type;
     const MethodDef& callee = *call.method->def;
-    if (result == nullptr || !result->is_reference() || result->primitive == ElementType::Object) return false;
+    if (result == nullptr || !result->is_reference()) return false;
+    if (result->primitive == ElementType::Object)
+        return site.type != nullptr && (site.type->is_value_type() || site.type == result);
     if (is_getter(callee) || callee.owner->name.find("Pool") != std::string_view::npos || callee.name == "GetOrAdd")
         return false;
     return result->is_array() || result->primitive == ElementType::String ||
