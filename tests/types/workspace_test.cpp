@@ -211,6 +211,24 @@ TEST(Workspace, APackageIsReadForEachOfItsTargets) {
     for (const Json& ship : ships) EXPECT_EQ(ship["bytes"].integer(), ship_bytes);
 }
 
+TEST(Workspace, APackagesDependenciesComeFromTheCache) {
+    const auto manifest = [](const std::string& id, const std::string& range) {
+        return "<package><metadata><dependencies><group><dependency id='" + id + "' version='" + range +
+               "'/></group></dependencies></metadata></package>";
+    };
+    const std::string folder = scratch_folder(), cache = folder + "/cache", unfit = "not the build to take";
+    write_file(cache + "/kit/1.0.0/kit.nuspec", manifest("Engine", "[2.1.0, )"));
+    write_file(cache + "/engine/2.1.0/lib/net8.0/Engine.dll", read_file(engine_assembly()));
+    for (const char* other : {"2.0.0/lib/net8.0", "10.0.0/lib/net8.0", "2.1.0/lib/net48", "2.1.0/lib/netstandard2.0"}) {
+        write_file(cache + "/engine/" + other + "/Engine.dll", unfit);
+    }
+    const std::string package =
+        write_zip(folder + "/Game.1.0.0.nupkg",
+                  {{"lib/net10.0/Game.dll", read_file(game_assembly())}, {"Game.nuspec", manifest("Kit", "1.0.0")}});
+    EXPECT_EQ(run_unheap({"scan", package}, {{"NUGET_PACKAGES", cache}}).errors, "");
+    EXPECT_TRUE(contains(run_unheap({"scan", package}, {{"NUGET_PACKAGES", folder}}).errors, "Engine was not found"));
+}
+
 TEST(Workspace, APackageThatIsTooLargeOrDamagedIsRefused) {
     const std::string package =
         write_zip(scratch_folder() + "/Big.nupkg", {{"lib/Engine.dll", read_file(engine_assembly())}});

@@ -52,6 +52,10 @@ std::string unity_editor_version(const std::string& project) {
 
 }  // namespace
 
+bool is_older_version(std::string_view first, std::string_view second) {
+    return version_of_folder(first) < version_of_folder(second);
+}
+
 InstalledFramework find_shared_framework(std::string_view name, uint32_t major) {
     InstalledFramework best;
     FolderVersion best_version{};

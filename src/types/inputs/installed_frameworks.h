@@ -34,5 +34,7 @@ bool is_unity_project(const std::string& folder);
 std::string find_unity_editor_data(const std::string& project);
 
 std::string nuget_cache_folder();
+// Compares versions such as "8.0.11" and "10.0.0-rc.1" by their first three numbers; a preview precedes its release.
+bool is_older_version(std::string_view first, std::string_view second);
 
 }  // namespace unheap

@@ -4,6 +4,7 @@
 
 #include "support/error.h"
 #include "support/folders.h"
+#include "types/inputs/package_dependencies.h"
 
 namespace unheap {
 namespace {
@@ -231,10 +232,15 @@ void ReferenceSearch::search_unity_project(Query& query) {
 const DependencyPaths& ReferenceSearch::dependencies() {
     if (dependencies_) return *dependencies_;
     dependencies_.emplace();
+    std::string last_package;
     for (const std::string& input : plan_.input_paths) {
         const std::string path = std::string(without_extension(input)) + ".deps.json";
         try {
             if (is_file(path)) read_deps_file(path, *dependencies_);
+            if (std::string package = package_around(input); !package.empty() && package != last_package) {
+                last_package = std::move(package);
+                read_package_dependencies(last_package, {plan_.family, plan_.major}, dependencies_->portable);
+            }
         } catch (const Error& error) {
             notes_.push_back(fmt::format("{}, so its packages are not searched", error.what()));
         }
