@@ -21,7 +21,10 @@ sample:
 		--disable-build-servers --verbosity quiet
 
 demo: build sample
-	$(BUILD)/unheap scan build/demo/Swarm.dll
+	$(BUILD)/unheap scan build/demo/Swarm.dll --top 5
+	$(BUILD)/unheap optimize build/demo --output build/demo-optimized
+	dotnet build/demo/Swarm.dll
+	dotnet build/demo-optimized/Swarm.dll
 
 test: build
 	@scripts/setup test
