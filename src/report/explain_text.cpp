@@ -6,9 +6,9 @@
 #include "report/explain_report.h"
 #include "report/il/listing.h"
 #include "report/sites.h"
-#include "report/source_files.h"
 #include "report/text.h"
 #include "support/output.h"
+#include "support/source_files.h"
 #include "types/csharp_names.h"
 
 namespace unheap {

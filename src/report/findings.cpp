@@ -4,9 +4,9 @@
 
 #include "analysis/generated_code.h"
 #include "report/json.h"
-#include "report/source_files.h"
 #include "report/text.h"
 #include "support/output.h"
+#include "support/source_files.h"
 #include "types/assembly.h"
 #include "types/csharp_names.h"
 #include "types/names.h"

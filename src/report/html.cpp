@@ -7,8 +7,8 @@
 
 #include "report/html_template.h"
 #include "report/json.h"
-#include "report/source_files.h"
 #include "support/output.h"
+#include "support/source_files.h"
 
 namespace unheap {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "analysis/profile/comparison.h"
-#include "report/source_files.h"
 #include "report/text.h"
 #include "support/folders.h"
 #include "support/output.h"
+#include "support/source_files.h"
 
 namespace unheap {
 namespace {

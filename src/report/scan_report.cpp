@@ -8,9 +8,9 @@
 #include "report/json.h"
 #include "report/profile_text.h"
 #include "report/sites.h"
-#include "report/source_files.h"
 #include "report/text.h"
 #include "support/output.h"
+#include "support/source_files.h"
 #include "types/universe.h"
 
 namespace unheap {

@@ -1,16 +1,58 @@
 #include "rules/finding.h"
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 #include <tuple>
 
 #include "analysis/source_map.h"
+#include "metadata/type_documents.h"
+#include "support/source_files.h"
 #include "types/assembly.h"
 
 namespace unheap {
+namespace {
+
+bool declares_type(std::string_view line, std::string_view name) {
+    line = line.substr(0, line.find("//"));
+    if (line.empty() || name.empty()) return false;
+    for (size_t at = line.find(name); at != std::string_view::npos; at = line.find(name, at + 1)) {
+        const std::string_view before = line.substr(0, at);
+        const char after = at + name.size() < line.size() ? line[at + name.size()] : ' ';
+        if (after == '_' || std::isalnum(static_cast<unsigned char>(after)) != 0) continue;
+        if (before.ends_with("struct ") || before.ends_with("class ") || before.ends_with("Structure ")) return true;
+    }
+    return false;
+}
+
+SourcePosition first_method_position(const TypeDef& type) {
+    for (const MethodDef& method : methods_of(type)) {
+        if (!method.has_body()) continue;
+        if (const SourcePosition position = SourceMap(method).at(0)) return position;
+    }
+    return {};
+}
+
+// A PDB has no lines for types: it gives the file, and the file's text gives the line.
+SourcePosition declaration_of(const TypeDef& type, const SourceFiles& sources) {
+    const Pdb& pdb = *type.assembly->pdb();
+    SourcePosition position;
+    for (const TypeDef* level = &type; level != nullptr && !position; level = level->enclosing) {
+        position = first_method_position(*level);
+        const uint32_t document = position ? 0 : document_of_type(pdb, level->token);
+        if (document != 0) position = {pdb.document_path(document), 1, 1};
+    }
+    const std::string_view name = type.name.substr(0, type.name.find('`'));
+    const uint32_t line =
+        sources.find_line(position.file, [&](std::string_view text) { return declares_type(text, name); });
+    return line != 0 ? SourcePosition{position.file, line, 1} : position;
+}
+
+}  // namespace
 
 void locate_findings(std::vector<Finding>& findings) {
     std::map<const MethodDef*, SourceMap> lines;
+    const SourceFiles sources;
     const auto position_in = [&](const MethodDef& method, uint32_t offset) {
         return method.has_body() ? lines.try_emplace(&method, method).first->second.at(offset) : SourcePosition();
     };
@@ -18,9 +60,7 @@ void locate_findings(std::vector<Finding>& findings) {
         if (place.type->missing || place.type->assembly->pdb() == nullptr) return;
         if (place.method != nullptr) place.position = position_in(*place.method, place.offset.value_or(0));
         if (place.method != nullptr && place.method->has_body()) return;
-        for (const MethodDef& method : methods_of(*place.type)) {
-            if (!place.position) place.position = position_in(method, 0);
-        }
+        place.position = declaration_of(*place.type, sources);
     };
     for (Finding& finding : findings) {
         locate(finding.place);

@@ -47,8 +47,7 @@ struct Finding {
 constexpr size_t max_chain_steps = 48;
 
 // Looks up the position of every place in sorted findings, and drops those that then read the same as the one before.
-// A type or a field has no lines of its own, and takes the first of its type's
-// methods.
+// A type or a field stands at the type's declaration.
 void locate_findings(std::vector<Finding>& findings);
 
 // By rule, assembly, token, offset and message.

@@ -57,6 +57,8 @@ TEST(RefSafety, ACastDoesNotExcuseWritingAParameter) {
     EXPECT_EQ(findings.size(), 2U);
     EXPECT_EQ(findings.only("method", "Casts::ByUnsafe")["rule"].text(), "readonly-write");
     EXPECT_EQ(findings.only("method", "Casts::ByPointer")["line"].integer(), 3);
+    EXPECT_EQ(findings.where("severity", "warning").size(), 2U);
+    EXPECT_EQ(run_unheap({"verify", assembly}).status, 0);
 }
 
 }  // namespace

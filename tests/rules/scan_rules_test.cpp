@@ -90,6 +90,27 @@ TEST(ScanRules, MessagesGiveTheCostAndTheFix) {
               "Reads.Shared. Mark Meter.Scaled.get readonly.");
 }
 
+TEST(ScanRules, AColdClosureWarnsOnlyWhereItsLambdaIsEvidentlyRare) {
+    const Json report = unheap_json({"scan", compile("rules/Costs.cs")});
+    for (const std::string method : {"Miss", "OnError", "BeforeThrow"}) {
+        EXPECT_EQ(finding_in(report, "Costs.Closures::" + method)["severity"].text(), "warning") << method;
+    }
+    EXPECT_EQ(finding_in(report, "Costs.Closures::Optional")["severity"].text(), "note");
+}
+
+TEST(ScanRules, ATypeWithoutMethodsIsFoundAtItsDeclaration) {
+    const std::string assembly = compile_text("Bare", R"(// A struct Loose, and a longer name that starts like it.
+        public struct LooseEnd { public int A; }
+        public struct Loose { public bool A; public long B; public bool C; }
+        public static class Outer {
+            public struct Inner { public bool A; public long B; public bool C; }
+            public static int Code() => 1;
+        })");
+    const Json findings = unheap_json({"scan", assembly})["findings"];
+    EXPECT_EQ(findings.only("type", "Loose")["line"].integer(), 3);
+    EXPECT_EQ(findings.only("type", "Outer+Inner")["line"].integer(), 5);
+}
+
 TEST(ScanRules, EqualFindingsInOneStatementAreListedOnce) {
     EXPECT_EQ(finding_in(unheap_json({"scan", compile("rules/Costs.cs")}), "Costs.Strings::Twice")["bytes"].integer(),
               24);

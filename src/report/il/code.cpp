@@ -4,7 +4,7 @@
 #include "report/il/blocks.h"
 #include "report/il/syntax.h"
 #include "report/sites.h"
-#include "report/source_files.h"
+#include "support/source_files.h"
 #include "types/assembly.h"
 
 namespace unheap::il {

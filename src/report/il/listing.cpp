@@ -7,8 +7,8 @@
 #include "metadata/il_body.h"
 #include "report/il/code.h"
 #include "report/il/declarations.h"
-#include "report/source_files.h"
 #include "support/output.h"
+#include "support/source_files.h"
 #include "types/assembly.h"
 #include "types/names.h"
 

@@ -73,6 +73,36 @@ bool is_usually_reached(const MethodCheck& check, const Site& closure, Value nee
     return repeats_without(body, body[need].block, body[closure.value].block);
 }
 
+// A test that programs make to skip slow work: a lookup in a cache, a switch for logging, a task that is done.
+bool tests_for_fast_path(const BodyIndex& index, Value branch) {
+    const ir::Body& body = index.body;
+    if (body[branch].op != Op::Branch || body[branch].argument_count != 1) return false;
+    const ir::Instruction& test = body[index.source(body.argument(branch, 0))];
+    if (!test.is_call()) return false;
+    const std::string_view name = test.method->def->name;
+    return name.starts_with("TryGet") || name.ends_with("Enabled") || name.starts_with("get_IsCompleted");
+}
+
+// Whether the code shows that the lambda's path is the rare one.
+bool is_evidently_rare(const MethodCheck& check, Value closure, Value need) {
+    const ir::Body& body = check.body();
+    const Frequency frequency = check.method.frequency_of(need);
+    if (frequency == Frequency::Throw || frequency == Frequency::Once) return true;
+    for (ir::RegionId region = body[body[need].block].region; region != ir::RegionId::None;
+         region = body[region].parent) {
+        if (body[region].kind == ir::RegionKind::Catch) return true;
+    }
+    std::vector<BlockId> reached{body[need].block};
+    for (size_t next = 0; next < reached.size() && next < max_blocks_searched; ++next) {
+        if (reached[next] == body[closure].block) continue;
+        for (const BlockId before : check.index.graph().predecessors(reached[next])) {
+            if (tests_for_fast_path(check.index, body[before].last)) return true;
+            if (std::ranges::find(reached, before) == reached.end()) reached.push_back(before);
+        }
+    }
+    return false;
+}
+
 }  // namespace
 
 void check_cold_closure(const MethodCheck& check, const Site& closure) {
@@ -97,6 +127,9 @@ void check_cold_closure(const MethodCheck& check, const Site& closure) {
             "its own method, or capture copies that are declared inside it.",
             bytes_aside(closure.bytes), captured, closure.frequency == Frequency::Loop ? "iteration" : "call"),
         "closure", closure.bytes);
+    if (!std::ranges::all_of(needs, [&](Value need) { return is_evidently_rare(check, closure.value, need); })) {
+        finding.severity = Severity::Note;
+    }
     const MethodDef& method = check.method.def;
     finding.chain = {{place_of(method, closure.offset), "makes the closure"},
                      {place_of(method, body[*std::ranges::min_element(needs)].offset), "first needs it"}};

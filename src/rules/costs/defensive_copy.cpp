@@ -34,7 +34,7 @@ std::optional<ReceiverCopy> receiver_copy_at(const MethodCheck& check, Value sto
 // C# calls a method on the address itself wherever that is writable, so a load through one shows that it was not.
 bool is_read_only_local(const ir::Body& body, Value address) {
     const ir::Instruction& instruction = body[address];
-    if (instruction.op == Op::ElementAddress) return true;
+    if (instruction.op == Op::ElementAddress || instruction.op == Op::FieldAddress) return true;
     return instruction.op == Op::LoadVariable && instruction.type->kind == TypeKind::ByRef &&
            body[instruction.variable].kind == ir::VariableKind::Local;
 }
@@ -74,9 +74,9 @@ bool is_compilers_copy(const MethodCheck& check, const ReceiverCopy& copy) {
 // The framework's interfaces are mostly called on classes and on numbers, for which a copy costs nothing.
 bool may_stand_for_struct(const Type* variable, const MethodDef& context, const MethodDef& callee) {
     const GenericParameter* parameter = parameter_behind(variable, context);
-    if (parameter == nullptr || only_stands_for_classes(*parameter) || callee.owner->name_space == "System")
-        return false;
-    return (parameter->flags & generic_flag::value_type) != 0 || !callee.assembly().is_framework();
+    if (parameter == nullptr || only_stands_for_classes(*parameter)) return false;
+    const bool is_struct = (parameter->flags & generic_flag::value_type) != 0;
+    return !callee.assembly().is_framework() || (is_struct && callee.owner->self->is_interface());
 }
 
 bool may_need_writable_receiver(const ir::Body& body, const ReceiverCopy& copy) {

@@ -6,6 +6,7 @@
 #include "analysis/ranking.h"
 #include "rules/costs/checks.h"
 #include "support/error.h"
+#include "support/words.h"
 #include "types/hierarchy.h"
 #include "types/layout.h"
 #include "types/universe.h"
@@ -73,29 +74,27 @@ bool takes_comparer(const ir::Body& body, Value call) {
 std::optional<ComparerUse> default_comparer_use(const Method& method) {
     const TypeDef& owner = *method.def->owner;
     const std::string_view name = method.def->name;
-    const auto is_one_of = [](std::string_view word, std::initializer_list<std::string_view> words) {
-        return std::ranges::find(words, word) != words.end();
-    };
     if (owner.name_space.starts_with("System.Collections") && !method.owner->arguments.empty()) {
         const Type* key = method.owner->arguments[0];
         if (name == ".ctor" &&
-            is_one_of(owner.name, {"Dictionary`2", "HashSet`1", "ConcurrentDictionary`2", "OrderedDictionary`2"})) {
+            lists_word("Dictionary`2 HashSet`1 ConcurrentDictionary`2 OrderedDictionary`2", owner.name)) {
             return ComparerUse{key, true};
         }
-        if (is_one_of(owner.name, {"List`1", "Queue`1", "Stack`1", "LinkedList`1"}) &&
-            is_one_of(name, {"Contains", "IndexOf", "LastIndexOf", "Remove"})) {
+        if (owner.name == "EqualityComparer`1" && name == "get_Default") return ComparerUse{key, false};
+        if (lists_word("List`1 Queue`1 Stack`1 LinkedList`1", owner.name) &&
+            lists_word("Contains IndexOf LastIndexOf Remove", name)) {
             return ComparerUse{key, false};
         }
     }
     if (method.arguments.empty() || (owner.name != "Enumerable" && owner.name != "Array")) return std::nullopt;
     if (!owner.name_space.starts_with("System")) return std::nullopt;
-    if (is_one_of(name, {"Contains", "IndexOf", "LastIndexOf", "SequenceEqual"})) {
+    if (lists_word("Contains IndexOf LastIndexOf SequenceEqual", name)) {
         return ComparerUse{method.arguments[0], false};
     }
-    if (is_one_of(name, {"Distinct", "ToHashSet", "Except", "Intersect", "Union"})) {
+    if (lists_word("Distinct ToHashSet Except Intersect Union", name)) {
         return ComparerUse{method.arguments[0], true};
     }
-    if (method.arguments.size() > 1 && is_one_of(name, {"ToDictionary", "ToLookup", "GroupBy", "DistinctBy"})) {
+    if (method.arguments.size() > 1 && lists_word("ToDictionary ToLookup GroupBy DistinctBy", name)) {
         const bool from_pairs = signature_of(method).parameters.size() == 1;
         return ComparerUse{method.arguments[from_pairs ? 0 : 1], true};
     }
@@ -153,16 +152,21 @@ void check_boxing_comparer(const MethodCheck& check, Value call) {
     const Type* boxed = use ? boxed_by_comparer(use->key, use->hashes) : nullptr;
     if (boxed == nullptr || takes_comparer(check.body(), call)) return;
     if (check.method.frequency_of(call) == Frequency::Throw) return;
+    // A record compares its members in code that the user cannot change.
+    if (method.def->name == "get_Default" &&
+        find_attribute(check.method.def, {compiler_services, "CompilerGeneratedAttribute"}))
+        return;
     const std::string name = check.type_name(boxed);
     const auto bytes = heap_size(boxed);
     const bool equatable = is_equatable(boxed);
-    check.report(Rule::HiddenBox, call,
-                 fmt::format("{} {}, so {} boxes it{} for every {}. {}, or pass a comparer.", name,
-                             equatable ? "inherits GetHashCode" : "does not implement IEquatable<T>",
-                             method.def->is_constructor() ? check.type_name(method.owner) : user_name(*method.def),
-                             bytes_aside(bytes), use->hashes ? "lookup" : "comparison",
-                             equatable ? "Override it" : "Implement it with GetHashCode"),
-                 name + " in a default comparer", bytes);
+    const bool names_type = method.def->is_constructor() || method.def->name == "get_Default";
+    check.report(
+        Rule::HiddenBox, call,
+        fmt::format("{} {}, so {} boxes it{} for every {}. {}, or pass a comparer.", name,
+                    equatable ? "inherits GetHashCode" : "does not implement IEquatable<T>",
+                    names_type ? check.type_name(method.owner) : user_name(*method.def), bytes_aside(bytes),
+                    use->hashes ? "lookup" : "comparison", equatable ? "Override it" : "Implement it with GetHashCode"),
+        name + " in a default comparer", bytes);
 }
 
 }  // namespace unheap

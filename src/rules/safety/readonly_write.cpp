@@ -36,6 +36,8 @@ void report_write(const ir::Body& body, Value at, const ReadOnlyStorage& storage
                         fmt::format("{} writes to {} ({}). Write to a copy, or make it writable.", writer, what,
                                     compiler_error_for(storage, by_callee)),
                         what});
+    // The runtime accepts the cast, and whoever wrote it may know that the caller's storage is writable.
+    if (storage.cast) findings.back().severity = Severity::Warning;
 }
 
 void check_passed_addresses(const BodyIndex& index, Value call, std::vector<Finding>& findings) {

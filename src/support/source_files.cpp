@@ -1,4 +1,4 @@
-#include "report/source_files.h"
+#include "support/source_files.h"
 
 #include <algorithm>
 #include <array>
@@ -29,8 +29,8 @@ std::vector<std::string_view> split_source_lines(std::string_view text) {
 
 }  // namespace
 
-std::string_view SourceFiles::line(std::string_view path, uint32_t number) const {
-    if (number == 0 || !is_source_file(path)) return {};
+std::span<const std::string_view> SourceFiles::lines_of(std::string_view path) const {
+    if (!is_source_file(path)) return {};
     const std::scoped_lock guard(lock_);
     auto found = files_.find(path);
     if (found == files_.end()) {
@@ -42,7 +42,18 @@ std::string_view SourceFiles::line(std::string_view path, uint32_t number) const
             return {};  // Built on another machine, most likely. The report does without the text.
         }
     }
-    const std::vector<std::string_view>& lines = found->second.lines;
+    return found->second.lines;
+}
+
+uint32_t SourceFiles::find_line(std::string_view path, const std::function<bool(std::string_view)>& matches) const {
+    const auto lines = lines_of(path);
+    const auto found = std::ranges::find_if(lines, matches);
+    return found != lines.end() ? static_cast<uint32_t>(found - lines.begin()) + 1 : 0;
+}
+
+std::string_view SourceFiles::line(std::string_view path, uint32_t number) const {
+    if (number == 0) return {};
+    const auto lines = lines_of(path);
     return number <= lines.size() ? lines[number - 1] : std::string_view();
 }
 
