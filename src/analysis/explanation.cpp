@@ -58,14 +58,16 @@ Explanation Explainer::explain(const MethodDef& method) {
         return explanation;  // The cost says that the code cannot be read.
     }
     explanation.sites = scanner.scan(body).sites;
-    // Each path reads the whole body again, so a huge method gets paths only for its first sites.
-    constexpr size_t instructions_read_for_paths = 1'000'000;
-    const size_t max_paths = 8 + instructions_read_for_paths / body.instructions.size();
+    const auto has_path = [](const Site& site) { return site.escape != Escape::Local && site.kind != SiteKind::Call; };
+    std::vector<ir::Value> objects;
     for (Site& site : explanation.sites) {
         adopt_fate(site, *explanation.cost);
-        const bool has_path =
-            site.escape != Escape::Local && site.kind != SiteKind::Call && explanation.paths.size() < max_paths;
-        explanation.paths.push_back(has_path ? scanner.escapes().path_of(body, site.value) : EscapePath{site.escape});
+        if (has_path(site)) objects.push_back(site.value);
+    }
+    std::vector<EscapePath> paths;
+    if (!objects.empty()) paths = scanner.escapes().paths_of(body, objects);
+    for (auto path = paths.begin(); const Site& site : explanation.sites) {
+        explanation.paths.push_back(has_path(site) ? std::move(*path++) : EscapePath{site.escape});
     }
     return explanation;
 }

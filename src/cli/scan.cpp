@@ -35,7 +35,14 @@ struct ScanSettings {
     bool paths = false;
 };
 
-using Scanners = std::map<const Universe*, Scanner>;
+struct ScanAnalyses {
+    ScanAnalyses(Universe& universe, Tier tier) : scanner(universe, tier), optimizer(scanner, {.only_marks = true}) {}
+
+    Scanner scanner;
+    transform::Optimizer optimizer;
+};
+
+using Scanners = std::map<const Universe*, ScanAnalyses>;
 
 size_t count_method_rows(const Workspace& workspace) {
     size_t count = 0;
@@ -51,21 +58,20 @@ void note_unread_methods(std::span<const UnreadMethod> unread) {
                            first.cause));
 }
 
-void scan_universe(const Scanner& scanner, const ScanSettings& settings, const Configuration& configuration,
+void scan_universe(const ScanAnalyses& analyses, const ScanSettings& settings, const Configuration& configuration,
                    Progress& progress, ScanReport& report) {
     const SiteFilter& filter = settings.filter;
-    ScanRules rules(scanner);
-    const transform::Optimizer optimizer(scanner, {.only_marks = true});
+    ScanRules rules(analyses.scanner);
     ScanHooks hooks;
     if (filter.restricts_methods()) hooks.wanted = [&](const MethodDef& method) { return filter.passes(method); };
     hooks.progress = [&](size_t methods) { progress.advance(methods); };
     hooks.visit = [&](ScannedMethod& method) {
-        optimizer.mark_removable(method);
+        analyses.optimizer.mark_removable(method);
         rules.visit(method);
         if (filter.restricts_sites())
             std::erase_if(method.sites, [&](const Site& site) { return !filter.passes(site); });
     };
-    ScanResult result = scanner.scan(hooks);
+    ScanResult result = analyses.scanner.scan(hooks);
     note_unread_methods(result.unread);
     std::ranges::move(rules.finish(configuration.hot_roots), std::back_inserter(report.findings));
     report.method_count += result.method_count;
@@ -118,7 +124,7 @@ void find_escape_paths(const Scanners& scanners, bool listed_only, ScanReport& r
         const MethodDef& method = *report.sites[indices.front()].method;
         std::vector<ir::Value> objects(indices.size());
         std::ranges::transform(indices, objects.begin(), [&](size_t index) { return report.sites[index].value; });
-        const EscapeAnalysis& escapes = scanners.at(&method.assembly().universe()).escapes();
+        const EscapeAnalysis& escapes = scanners.at(&method.assembly().universe()).scanner.escapes();
         std::vector<EscapePath> paths = escapes.paths_of(ir::import_body(method.self), objects);
         for (size_t each = 0; each < indices.size(); ++each) report.paths[indices[each]] = std::move(paths[each]);
     });
@@ -132,7 +138,8 @@ int run_scan(const ScanSettings& settings, const Workspace& workspace, Output& o
         fail("{}: is an input, and the report would overwrite it", settings.profile);
     }
     const std::optional<MeasuredSites> measured = load_measured_sites(settings.profile, workspace);
-    Scanners scanners;
+    // Like the workspace, left to the end of the process: freeing all that they remember would only take time.
+    static Scanners& scanners = *new Scanners;
     {
         Progress progress("Scanning", count_method_rows(workspace));
         for (const std::unique_ptr<Universe>& universe : workspace.universes()) {

@@ -45,6 +45,25 @@ TEST(JsonWriter, WritesEachKindOfValue) {
                     R"("flag":true,"empty":null})");
 }
 
+TEST(JsonWriter, EscapesAByteWhereverItStands) {
+    const std::pair<std::string, std::string> cases[] = {
+        {"\"", R"(\")"}, {"\\", R"(\\)"}, {"\x1F", R"(\u001F)"}, {{'\0'}, R"(\u0000)"}, {"\xFF", "\xEF\xBF\xBD"},
+        {" ", " "},      {"", ""}};
+    for (const auto& [byte, escaped] : cases) {
+        for (size_t place = 0; place < size_t{18} * 18; ++place) {
+            const auto surrounded = [&](const std::string& middle) {
+                return std::string(place / 18, 'a').append(middle).append(place % 18, 'z');
+            };
+            std::string text;
+            JsonWriter json(text);
+            json.begin_array();
+            json.value(surrounded(byte));
+            json.end_array();
+            EXPECT_EQ(text, "[\"" + surrounded(escaped) + "\"]");
+        }
+    }
+}
+
 TEST(JsonWriter, JoinsParallelElementsInOrder) {
     for (const size_t count : {0, 1, 100, 20000}) {
         std::string text;

@@ -10,7 +10,28 @@ namespace unheap::transform::stack {
 
 using namespace ir;
 
+namespace {
+
+// Whether a call into the framework is followed for what it allocates, which makes that call a site of the caller.
+bool follows_library_calls(const Callee& callee) {
+    return std::ranges::any_of(callee.order, [&](Value id) {
+        if (callee.role(id) == Role::None || !callee.body[id].is_call()) return false;
+        const MethodDef& method = *callee.body[id].method->def;
+        return !method.token || !method.assembly().is_input() || is_framework_code(*method.owner);
+    });
+}
+
+bool keeps_own_objects(Plan& plan) {
+    Mask own = 0;
+    for (const auto& [site, object] : plan.root().objects) own |= bit_of(object);
+    return (own & plan.on_stack() & ~plan.cached_lambdas()) != 0;
+}
+
+}  // namespace
+
 void solve_flow(Plan& plan) {
+    const bool asks_only_about_own =
+        plan.rewrite.shop.options.only_marks && !follows_library_calls(*plan.root().callee);
     std::vector<Context*> queue;
     do {
         plan.changed = false;
@@ -19,6 +40,8 @@ void solve_flow(Plan& plan) {
         for (size_t next = 0; next < queue.size(); ++next) {
             const Mask before = plan.on_stack();
             FlowVisitor(plan, *queue[next], queue).visit_all();
+            if (asks_only_about_own && !keeps_own_objects(plan))
+                return plan.escape(plan.on_stack(), "it is not asked about");
             // The callees that were queued for an object that has now escaped need no visit.
             if ((before & ~plan.on_stack()) != 0) break;
         }

@@ -73,7 +73,7 @@ bool try_lowering(Plan& plan) {
     const Method* homeless = clones.place();
     if (homeless == nullptr) {
         for (Body* body : clones.bodies()) {
-            settle_addresses(rewrite.shop, *body);
+            if (!rewrite.shop.options.only_marks) settle_addresses(rewrite.shop, *body);
             require_models_gone(*body);
         }
         clones.commit();
