@@ -267,8 +267,7 @@ private:
         if (carries(call, 0) && recipe_.kind != Kind::Object) return nullptr;
         if (body_[call].op == Op::Call || is_final(*method)) return method;
         if (carries(call, 0)) return resolve_virtual(recipe_.type, method);
-        const std::vector<const Method*> targets =
-            pursuit_.rewrite.shop.state<ClosedHierarchies>().targets_of(*method);
+        const std::vector<const Method*> targets = pursuit_.rewrite.shop.state<ClosedHierarchies>().targets_of(*method);
         return targets.size() == 1 && !targets[0]->owner->is_value_type() ? targets[0] : nullptr;
     }
 

@@ -175,11 +175,11 @@ Binding binding_of(const Callee& callee, Value site) {
     return binding;
 }
 
-Binding binding_of(const Body& body, Value site) {
-    const Method* invoke = find_method(body[site].type, "Invoke");
-    if (invoke == nullptr || body[site].argument_count != 2) return {};
-    const Value target = body.argument(site, 0);
-    const Value address = body.argument(site, 1);
+Binding binding_of(const Body& body, Value creation) {
+    const Method* invoke = find_method(body[creation].type, "Invoke");
+    if (invoke == nullptr || body[creation].argument_count != 2) return {};
+    const Value target = body.argument(creation, 0);
+    const Value address = body.argument(creation, 1);
     const bool is_virtual = body[address].op == Op::VirtualFunctionAddress && body.argument(address, 0) == target;
     if (!is_virtual && (body[address].op != Op::FunctionAddress || body.constraint(address) != nullptr)) return {};
 
@@ -190,7 +190,7 @@ Binding binding_of(const Body& body, Value site) {
     const size_t taken = signature_of(*function).parameters.size() + (is_static ? 0 : 1);
     const size_t given = signature_of(*invoke).parameters.size();
     if (taken != given + 1 && (taken != given || !is_static)) return {};
-    return {body[site].type, function, is_virtual, taken == given + 1};
+    return {body[creation].type, function, is_virtual, taken == given + 1};
 }
 
 }  // namespace unheap::transform::stack

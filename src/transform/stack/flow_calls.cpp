@@ -448,6 +448,7 @@ Context* FlowVisitor::context_for(const CallView& call, const Route& route, cons
                            (result->is_reference() && (callee.has_sites || is_generated(*method.owner)));
     const bool is_shared = !hands_out && route.lent_argument < 0;
     std::vector<Mask> key;
+    key.reserve(call.masks.size());
     for (size_t position = 0; position < call.masks.size(); ++position) {
         key.push_back(call.types[position]->is_reference() ? objects_in(call.masks[position]) : 0);
     }

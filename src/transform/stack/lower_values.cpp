@@ -19,6 +19,7 @@ void declare_clones(Plan& plan, Clones& clones) {
             return type_of_form(plan, form_of(plan, mask, type), type);
         };
         std::vector<const Type*> parameters;
+        parameters.reserve(body.argument_count);
         for (uint32_t position = 0; position < body.argument_count; ++position) {
             parameters.push_back(lowered(context.variables[position], body.variables[position].type));
         }
