@@ -20,7 +20,8 @@ bool is_receiver(const Body& body, Value value) {
 const Field* resource_field_after(const Body& body, Value birth) {
     Value store = birth;
     while (store != Value::None && !stores_resource(body, store)) store = body[store].next;
-    if (store == Value::None) return nullptr;
+    // A variable of the user's may be older than the `try`, and be read after the birth has thrown.
+    if (store == Value::None || !body[store].field->def->name.starts_with("<>")) return nullptr;
     for (Value at = body[store].previous; at != Value::None; at = body[at].previous) {
         const Instruction& it = body[at];
         const bool reads_it = (it.op == Op::LoadField || it.op == Op::FieldAddress) && it.field == body[store].field;

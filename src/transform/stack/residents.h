@@ -1,4 +1,4 @@
-// Objects that an iterator makes for a `foreach` or a `using` of its own. They outlive each call of its MoveNext, so
+// Objects that an iterator makes for a `foreach` or an unnamed `using`. They outlive each call of its MoveNext, so
 // their storage is part of the iterator's twin.
 #pragma once
 
