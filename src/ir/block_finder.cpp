@@ -179,7 +179,10 @@ private:
             while (open.back().end <= offset) open.pop_back();
             for (; next != spans_.end() && next->start == offset; ++next) {
                 if (next->end > open.back().end) invalid(offset, "exception regions overlap");
-                if (open.size() > max_region_depth) invalid(offset, "exception regions are nested too deeply");
+                if (open.size() > max_region_depth) {
+                    invalid(offset,
+                            fmt::format("exception regions nest deeper than the limit of {}", max_region_depth));
+                }
                 body_[next->region].parent = open.back().region;
                 body_[next->region].entry = block;
                 open.push_back(*next);

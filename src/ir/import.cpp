@@ -13,6 +13,8 @@ namespace unheap::ir {
 namespace {
 
 constexpr size_t max_stack_depth = UINT16_MAX;
+// Each branch copies the stack, so a deep one among many branches would take gigabytes.
+constexpr size_t max_values_across_branches = 2'000'000;
 
 // Kept from one method to the next, for its memory.
 struct ImportScratch {
@@ -256,6 +258,10 @@ private:
     void link(BlockId target) {
         body_.successor_pool.push_back(target);
         ++body_[block_].successor_count;
+        values_across_branches_ += stack_.size();
+        if (values_across_branches_ > max_values_across_branches) {
+            invalid(fmt::format("its branches carry more than the limit of {} values", max_values_across_branches));
+        }
         if (!is_dead_ && !joins_.add_edge(body_, block_, target, stack_))
             invalid("paths meet with different stack depths");
     }
@@ -423,6 +429,7 @@ private:
     BlockMap& map_;
     StackJoins& joins_;
     std::vector<Value>& stack_;
+    size_t values_across_branches_ = 0;
 
     uint32_t local_count_ = 0;
     BlockId block_ = BlockId::Entry;

@@ -61,6 +61,9 @@ std::vector<std::unique_ptr<MappedFile>> unpack_zip(const std::string& path,
         }
         if (!wanted(entry.name)) continue;
         if (entry.size > max_unpacked_size - total) fail("{}: unpacks to more than the limit of 1 GiB", path);
+        if (entry.size / max_deflate_ratio > file->bytes().size()) {
+            fail("{}: damaged package: {} claims an impossible size", path, entry.name);
+        }
         total += entry.size;
         entries.push_back(entry);
     }

@@ -20,6 +20,8 @@ constexpr std::pair<std::string_view, std::string_view> csharp_operators[] = {
 
 // A ValueTuple keeps its eighth and later items in another tuple.
 constexpr size_t tuple_rest_position = 7;
+// Generic arguments can double a name with each level. Those that start past this length are left out.
+constexpr size_t max_csharp_name_length = 4096;
 
 bool is_value_tuple(const Type* type) {
     return type->kind == TypeKind::Instance && type->def->name_space == "System" &&
@@ -101,6 +103,10 @@ private:
         text += open;
         for (size_t index = 0; index < types.size(); ++index) {
             if (index != 0) text += ", ";
+            if (text.size() > max_csharp_name_length) {
+                text += "...";
+                break;
+            }
             type(types[index]);
         }
         text += close;

@@ -1,6 +1,7 @@
 #include "types/definitions.h"
 
 #include "metadata/il_body.h"
+#include "support/error.h"
 #include "types/signature_reader.h"
 #include "types/universe_tables.h"
 
@@ -17,7 +18,8 @@ const TypeDef* read_enclosing(const Assembly& assembly, uint32_t row) {
     const uint32_t enclosing = enclosing_row(metadata, row);
     unsigned depth = 0;
     for (uint32_t outer = enclosing; outer != 0; outer = enclosing_row(metadata, outer)) {
-        if (++depth > max_type_depth) metadata.damaged("a type is nested in itself, or too deeply");
+        if (++depth <= max_type_depth) continue;
+        fail("{}: a type is nested in itself, or deeper than the limit of {}", assembly.path(), max_type_depth);
     }
     return enclosing == 0 ? nullptr : &assembly.type_def(enclosing);
 }

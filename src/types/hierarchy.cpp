@@ -20,9 +20,12 @@ const Type* declared_base(const TypeDef& def) {
 
 void require_finite_ancestry(const TypeDef& def) {
     unsigned depth = 0;
-    // An ancestor whose base is cached has been through this already.
-    for (const Type* at = def.self; at != nullptr && at->cached_base.peek() == nullptr; at = declared_base(*at->def)) {
-        if (++depth > max_inheritance_depth) def.assembly->metadata().damaged("a type inherits from itself");
+    for (const Type* at = def.self; at != nullptr;) {
+        const Type* known = at->cached_base.peek();
+        at = known != nullptr ? known : declared_base(*at->def);
+        if (at == nullptr || ++depth <= max_inheritance_depth) continue;
+        fail("{}: {} inherits from itself, or from more than the limit of {} classes", def.assembly->path(), def.name,
+             max_inheritance_depth);
     }
 }
 

@@ -15,6 +15,8 @@ namespace {
 // CoreCLR keeps a field's offset in 27 bits, of which the last few values are marks.
 constexpr uint64_t max_field_offset = (1U << 27) - 8, max_instance_size = INT32_MAX;
 constexpr uint64_t mono_struct_limit = 1U << 20;
+// Generic structs can double the number of types with each level of fields.
+constexpr size_t max_instances_in_layout = 10'000;
 
 struct FixedAlignment {
     std::string_view name_space, name;
@@ -158,6 +160,10 @@ private:
             type->cached_layout.offer(layout);
             return;
         }
+        if (type->kind == TypeKind::Instance && ++instance_count_ > max_instances_in_layout) {
+            fail("{}: the fields of {} expand to more than the limit of {} generic structs",
+                 type->def->assembly->path(), csharp_name(*frames_.front().type->def), max_instances_in_layout);
+        }
         const std::span<FieldSlot> fields = instance_fields(type);
         try {
             for (FieldSlot& field : fields) field.type = substitute(field.type, {type->arguments, {}});
@@ -199,6 +205,7 @@ private:
 
     boost::container::small_vector<Frame, 8> frames_;
     boost::unordered_flat_set<const Type*> entered_;  // Without the root, so that most walks never fill it.
+    size_t instance_count_ = 0;
 };
 
 }  // namespace

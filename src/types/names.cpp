@@ -1,7 +1,12 @@
 #include "types/names.h"
 
+#include "support/error.h"
+#include "types/universe.h"
+
 namespace unheap {
 namespace {
+
+constexpr size_t max_full_name_length = size_t{1} << 20;
 
 void append_definition_name(std::string& text, const TypeDef& def) {
     if (def.enclosing != nullptr) {
@@ -24,9 +29,14 @@ void append_variable_name(std::string& text, const Type* variable, const MethodD
 }
 
 void append_name_list(std::string& text, TypeList types, const MethodDef* context) {
+    const size_t start = text.size();
     for (size_t position = 0; position < types.size(); ++position) {
         if (position != 0) text += ',';
         append_full_name(text, types[position], context);
+        if (text.size() - start > max_full_name_length) {
+            const Assembly& blamed = context != nullptr ? context->assembly() : *types[0]->universe->inputs().front();
+            fail("{}: a type's name is longer than the limit of 1 MiB", blamed.path());
+        }
     }
 }
 

@@ -3,12 +3,15 @@
 #include <boost/container/small_vector.hpp>
 
 #include "support/arena.h"
+#include "support/error.h"
 #include "types/universe.h"
 
 namespace unheap {
 
 const Type* SignatureReader::type() {
-    if (++depth_ > max_type_depth) reader_.bytes().damaged("a signature is nested too deeply");
+    if (++depth_ > max_type_depth) {
+        fail("{}: a signature is nested deeper than the limit of {}", assembly_.path(), max_type_depth);
+    }
     auto code = reader_.read<ElementType>();
     for (;; code = reader_.read<ElementType>()) {
         if (code == ElementType::CModOpt || code == ElementType::CModReqd) {

@@ -16,6 +16,13 @@ constexpr uint32_t max_active_with_heap = 3, max_active_with_numbers = 40, max_a
 constexpr uint32_t max_depth_with_heap = 20;
 // For how many different arguments one method is walked, for one question.
 constexpr uint32_t max_variants = 64;
+// A generic method that calls itself may double its type arguments each time.
+constexpr uint32_t max_recursive_type_size = 40;
+
+bool has_large_type_argument(const Method& method) {
+    const auto is_large = [](const Type* type) { return type->size > max_recursive_type_size; };
+    return std::ranges::any_of(method.arguments, is_large) || std::ranges::any_of(method.owner->arguments, is_large);
+}
 
 size_t argument_count_of(const Method& method) {
     const Signature& signature = signature_of(method);
@@ -258,7 +265,7 @@ void Walker::call_remembered(Activation callee, FactList arguments) {
         }
     }
     if (known != remembered_.end()) return take_outcome(*known->second, target, true);
-    if (active >= max_active ||
+    if (active >= max_active || (active > 2 && has_large_type_argument(target)) ||
         (steps_ >= steps_to_count && active > 2 && !(target.arguments.empty() && target.owner->arguments.empty()))) {
         return call_unknown(&target,
                             universe_.arena().copy_text(csharp_name(*target.def) + " recurses too deeply to follow"));
