@@ -1,5 +1,7 @@
 #include "support/output.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -13,6 +15,27 @@
 #include "support/error.h"
 
 namespace unheap {
+namespace {
+
+std::string unused_name_beside(const std::filesystem::path& destination) {
+    static std::atomic<unsigned> names_made = 0;
+    return (destination.parent_path() / fmt::format(".unheap-{}-{}", getpid(), names_made++)).string();
+}
+
+std::string path_of_descriptor(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
+
+// A file without a name vanishes with the process, however that ends. Null where the file system has no such files.
+std::FILE* open_unnamed_file(const std::filesystem::path& folder) {
+    constexpr mode_t permissions = 0666;
+    const int descriptor = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, permissions);
+    if (descriptor < 0) return nullptr;
+    const bool can_be_named = access(path_of_descriptor(descriptor).c_str(), F_OK) == 0;
+    std::FILE* stream = can_be_named ? fdopen(descriptor, "wb") : nullptr;
+    if (stream == nullptr) close(descriptor);
+    return stream;
+}
+
+}  // namespace
 
 Output::Output(std::string path) : name_(std::move(path)) {
     namespace fs = std::filesystem;
@@ -34,13 +57,13 @@ Output::Output(std::string path) : name_(std::move(path)) {
     if (problem) fail_to_write(problem.value());
     destination_ = destination.string();
 
-    static std::atomic<unsigned> temporaries_made = 0;
-    do {
-        temporary_ = (destination.parent_path() / fmt::format(".unheap-{}-{}", getpid(), temporaries_made++)).string();
+    stream_ = open_unnamed_file(destination.parent_path());
+    while (stream_ == nullptr) {
+        temporary_ = unused_name_beside(destination);
         stream_ = std::fopen(temporary_.c_str(), "wbxe");
-    } while (stream_ == nullptr && errno == EEXIST);
-    if (stream_ == nullptr) fail_to_write(errno);
-    if (fs::exists(existing)) fs::permissions(temporary_, existing.permissions(), problem);
+        if (stream_ == nullptr && errno != EEXIST) fail_to_write(errno);
+    }
+    if (fs::exists(existing)) fchmod(fileno(stream_), static_cast<mode_t>(existing.permissions()));
 }
 
 Output::~Output() {
@@ -54,8 +77,17 @@ void Output::write(std::string_view text) {
 
 void Output::commit() {
     if (stream_ == nullptr) return;
-    const int result = is_standard_output() ? std::fflush(stream_) : std::fclose(std::exchange(stream_, nullptr));
-    if (result != 0) fail_to_write(errno);
+    if (std::fflush(stream_) != 0) fail_to_write(errno);
+    // A link cannot replace a file, so the finished one gets a name of its own first.
+    while (!destination_.empty() && temporary_.empty()) {
+        const std::string unnamed = path_of_descriptor(fileno(stream_)), name = unused_name_beside(destination_);
+        if (linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0) {
+            temporary_ = name;
+        } else if (errno != EEXIST) {
+            fail_to_write(errno);
+        }
+    }
+    if (!is_standard_output() && std::fclose(std::exchange(stream_, nullptr)) != 0) fail_to_write(errno);
     if (temporary_.empty()) return;
     if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) fail_to_write(errno);
     temporary_.clear();
@@ -64,10 +96,9 @@ void Output::commit() {
 void Output::copy_permissions(const std::string& source) {
     std::error_code problem;
     const std::filesystem::perms permissions = std::filesystem::status(source, problem).permissions();
-    if (!problem && !temporary_.empty()) {
-        std::filesystem::permissions(temporary_, permissions & std::filesystem::perms::all, problem);
-    }
     if (problem) fail_to_write(problem.value());
+    const auto mode = static_cast<mode_t>(permissions & std::filesystem::perms::all);
+    if (!destination_.empty() && fchmod(fileno(stream_), mode) != 0) fail_to_write(errno);
 }
 
 bool Output::replaces(const std::string& path) const {

@@ -54,5 +54,18 @@ TEST(CommandLine, KeepsTheOldReportWhenTheNewOneDoesNotFit) {
     EXPECT_TRUE(contains(result.errors, "out.il: cannot be written"));
 }
 
+TEST(CommandLine, WritesNoPartOfAnAssemblyThatDoesNotFit) {
+    const ProcessResult result = run_unheap_in_shell(
+        R"(mkdir out; echo old >out/System.Core.dll; ulimit -f 64; "$0" optimize "$1" -o out; echo $?; cat out/*; ls -A out)");
+    EXPECT_EQ(result.output, "2\nold\nSystem.Core.dll\n");
+    EXPECT_TRUE(contains(result.errors, "System.Core.dll: cannot be written"));
+}
+
+TEST(CommandLine, FailsCleanlyOnAFullDevice) {
+    const ProcessResult result = run_unheap_in_shell(R"("$0" layout "$1" >/dev/full)");
+    EXPECT_EQ(result.status, 2);
+    EXPECT_TRUE(contains(result.errors, "No space left"));
+}
+
 }  // namespace
 }  // namespace unheap::test

@@ -1,3 +1,4 @@
+#include <csignal>
 #include <filesystem>
 
 #include "harness/harness.h"
@@ -19,6 +20,19 @@ TEST(Output, LeavesTheOldFileUntilItIsCommitted) {
     EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder), {}), 1);
     write_file(path, "new");
     EXPECT_EQ(read_file(path), "new");
+}
+
+TEST(Output, LeavesNothingWhenItsProcessIsKilled) {
+    const std::string folder = scratch_folder(), path = folder + "/report.txt";
+    write_file(path, "old");
+    const auto die_while_writing = [&] {
+        Output output(path);
+        output.write(std::string(1 << 20, 'x'));
+        std::raise(SIGKILL);
+    };
+    EXPECT_EXIT(die_while_writing(), testing::KilledBySignal(SIGKILL), "");
+    EXPECT_EQ(read_file(path), "old");
+    EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder), {}), 1);
 }
 
 TEST(Output, MakesFoldersFollowsLinksAndKeepsPermissions) {
