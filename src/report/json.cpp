@@ -1,6 +1,7 @@
 #include "report/json.h"
 
 #include <rapidjson/writer.h>
+#include <utf8cpp/utf8.h>
 
 #include <cmath>
 #include <cstring>
@@ -17,7 +18,8 @@ bool is_plain(std::string_view text) {
     constexpr uint64_t ones = 0x0101010101010101;
     uint64_t high_bits = 0;
     const auto test = [&](uint64_t word) {
-        high_bits |= word | (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
+        high_bits |= word | (word + ones) | (word - ones * ' ');
+        high_bits |= ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
     };
     uint64_t word = ones * ' ';
     if (text.size() < sizeof word) {
@@ -31,6 +33,24 @@ bool is_plain(std::string_view text) {
     }
     test(word);
     return (high_bits & ones * 0x80) == 0;
+}
+
+// JSON may hold DEL, the C1 controls and the marks that reorder text as they are, but it is often shown on a terminal.
+std::string quoted_for_terminal(std::string_view valid) {
+    std::string quoted = "\"";
+    for (const auto* position = valid.begin(); position != valid.end();) {
+        const auto* const start = position;
+        const uint32_t character = utf8::unchecked::next(position);
+        if (character == '"' || character == '\\') quoted += '\\';
+        if (character == '\n') {
+            quoted += "\\n";
+        } else if (steers_a_terminal(character)) {
+            append(quoted, "\\u{:04X}", character);
+        } else {
+            quoted.append(start, position);
+        }
+    }
+    return quoted + '"';
 }
 
 }  // namespace
@@ -97,8 +117,9 @@ void JsonWriter::value(std::string_view text) {
         quoted[0] = quoted[text.size() + 1] = '"';
         text.copy(quoted + 1, text.size());
     } else {
-        const std::string valid = valid_utf8(text);
-        state_->writer.String(valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
+        const std::string quoted = quoted_for_terminal(valid_utf8(text));
+        state_->begin_raw(rapidjson::kStringType);
+        quoted.copy(state_->buffer.Push(quoted.size()), quoted.size());
     }
 }
 

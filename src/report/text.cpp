@@ -1,5 +1,7 @@
 #include "report/text.h"
 
+// With the definition of vformat_to, whose name Clang and the GCC that built the library mangle differently.
+#include <fmt/format.h>
 #include <utf8cpp/utf8.h>
 
 #include <algorithm>
@@ -12,7 +14,6 @@
 #include "support/terminal.h"
 
 namespace unheap {
-namespace {
 
 bool steers_a_terminal(uint32_t character) {
     const bool control = character < 0x20 || (character >= 0x7F && character < 0xA0);
@@ -20,8 +21,6 @@ bool steers_a_terminal(uint32_t character) {
         (character >= 0x2028 && character <= 0x202E) || (character >= 0x2066 && character <= 0x2069);
     return control || breaks_or_reorders;
 }
-
-}  // namespace
 
 std::string valid_utf8(std::string_view untrusted) {
     // utfcpp throws for a sequence that is cut short by the end of the text, so a space ends it first.

@@ -14,6 +14,8 @@ class Output;
 
 enum class Style : uint8_t { Plain, Bold, Dim, Red, Green, Yellow, Blue, Magenta, Cyan };
 
+bool steers_a_terminal(uint32_t character);
+
 // Control characters, line breaks and the marks that reorder text become escapes such as `\u001b`, a tab becomes a
 // space, and invalid UTF-8 becomes U+FFFD. Whatever comes from an assembly, a PDB or a source file goes through this.
 void append_printable(std::string& text, std::string_view untrusted);
