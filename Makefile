@@ -1,5 +1,6 @@
 # Each target first installs what it lacks, through scripts/setup.
 PRESET ?= release
+FUZZ_SECONDS ?= 60
 JOBS ?= $(shell nproc)
 BUILD := build/$(PRESET)
 
@@ -7,7 +8,7 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 export DOTNET_CLI_TELEMETRY_OPTOUT := 1
 export DOTNET_NOLOGO := 1
 
-.PHONY: build demo sample test lint bench package clean
+.PHONY: build demo sample test lint fuzz-parsers races bench package clean
 .NOTPARALLEL:
 
 build:
@@ -34,9 +35,22 @@ test: build
 lint:
 	@scripts/setup build lint
 	scripts/lint
-	shellcheck .ci/run bench/run packaging/make-packages $$(grep -rlI '^#!/usr/bin/env bash' scripts)
+	shellcheck .ci/run bench/run fuzz-parsers/run fuzz-parsers/make-seeds packaging/make-packages $$(grep -rlI '^#!/usr/bin/env bash' scripts)
 	ruff check --no-cache $$(git ls-files '*.py')
 	mypy --strict --cache-dir build/mypy $$(git ls-files '*.py')
+
+fuzz-parsers: build
+	@scripts/setup fuzz
+	@test -f build/fuzz/build.ninja || cmake --preset fuzz
+	@cmake --build --preset fuzz --parallel $(JOBS) --target fuzz_parsers
+	@test -f build/fuzz/seeds/complete || fuzz-parsers/make-seeds $(BUILD)/unheap build/fuzz/seeds
+	fuzz-parsers/run $(FUZZ_SECONDS) $(ONLY)
+
+races: sample
+	@scripts/setup build test
+	@test -f build/threads/build.ninja || cmake --preset threads
+	@cmake --build --preset threads --parallel $(JOBS) --target unheap
+	scripts/find-races build/threads/unheap build/demo /usr/lib/mono/4.5/System.Numerics.dll
 
 bench: build sample
 	@scripts/setup bench

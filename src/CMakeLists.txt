@@ -12,6 +12,12 @@ endforeach()
 target_link_libraries(unheap_support PRIVATE TBB::tbb ZLIB::ZLIB ${LIBZIP})
 target_link_libraries(unheap_emit PRIVATE OpenSSL::Crypto)
 target_link_libraries(unheap_types PRIVATE pugixml::pugixml)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # RapidJSON 1.1 has a member that cannot compile and that nothing uses; Clang rejects it unless it parses on demand.
+  foreach(user unheap_types unheap_report)
+    target_compile_options(${user} PRIVATE -fdelayed-template-parsing -Wno-delayed-template-parsing-in-cxx20)
+  endforeach()
+endif()
 include(report/page/page.cmake)
 include(../runtime-support/library.cmake)
 

@@ -1,0 +1,7 @@
+add_executable(fuzz_parsers main.cpp files.cpp assemblies.cpp)
+target_include_directories(fuzz_parsers PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(fuzz_parsers PRIVATE unheap_report)
+target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)
+foreach(user unheap_types unheap_report)
+  target_compile_options(${user} PRIVATE -fsanitize-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/unchecked.txt)
+endforeach()

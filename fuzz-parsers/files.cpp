@@ -1,0 +1,97 @@
+// Targets for the readers that need no other file: PE headers and metadata, PDBs, saved profiles and baselines.
+#include <array>
+
+#include "fuzz-parsers/targets.h"
+#include "metadata/attributes.h"
+#include "metadata/il_body.h"
+#include "metadata/pdb.h"
+#include "report/json.h"
+#include "report/profile_json.h"
+#include "report/profile_text.h"
+#include "rules/policy/baseline.h"
+#include "support/output.h"
+
+namespace unheap::fuzz {
+namespace {
+
+void read_every_row(const Metadata& metadata) {
+    std::array<uint32_t, max_columns> cells{};
+    for (size_t number = 0; number < table_count; ++number) {
+        const auto table = static_cast<Table>(number);
+        allow_refusal([&] {
+            for (const uint32_t row : metadata.rows(table)) metadata.read_row(table, row, cells);
+        });
+    }
+}
+
+void read_type_rows(const Metadata& metadata) {
+    for (const uint32_t row : metadata.rows(Table::TypeDef)) {
+        const Token type(Table::TypeDef, row);
+        name_of_type(metadata, metadata.row<TypeDefRow>(row).extends);
+        for (const uint32_t field : metadata.owned_rows(type, Table::Field)) {
+            metadata.blob(metadata.row<FieldRow>(field).signature);
+            metadata.owner_of({Table::Field, field}, Table::TypeDef);
+        }
+        for (const uint32_t attribute : metadata.rows_for(Table::CustomAttribute, type)) {
+            attribute_name(metadata, metadata.row<CustomAttributeRow>(attribute));
+        }
+    }
+}
+
+void read_instructions(const Module& module) {
+    for (const uint32_t row : module.metadata().rows(Table::MethodDef)) {
+        const uint32_t rva = module.metadata().row<MethodDefRow>(row).rva;
+        if (rva == 0) continue;
+        for (IlReader reader(read_il_body(module.image(), rva).code); !reader.at_end();) {
+            const IlInstruction instruction = reader.next();
+            if (instruction.opcode == Opcode::Ldstr) module.metadata().user_string(instruction.token().row());
+        }
+    }
+}
+
+}  // namespace
+
+void read_image(Input input) {
+    const Module module(file_of(input));
+    find_pdb(module);
+    read_every_row(module.metadata());
+    allow_refusal([&] { module.mvid(); });
+    allow_refusal([&] { module.is_mixed_mode(); });
+    allow_refusal([&] { read_type_rows(module.metadata()); });
+    read_instructions(module);
+}
+
+void read_pdb(Input input) {
+    const Pdb pdb(file_of(input), false);
+    read_every_row(pdb.metadata());
+    for (const uint32_t row : pdb.metadata().rows(Table::MethodDebugInformation)) {
+        const Token method(Table::MethodDef, row);
+        for (const SequencePoint& point : pdb.sequence_points(method)) {
+            pdb.document_path(point.document);
+            pdb.local_name(method, point.column % 4, point.offset);
+        }
+    }
+}
+
+void read_saved_profile(Input input) {
+    constexpr size_t top = 10;
+    const Profile profile = read_profile_json(path_of(input));
+    Output output("/dev/null");
+    write_profile_text(output, profile, top);
+    write_comparison_text(output, Profile(), profile, top);
+    write_comparison_json(output, profile, profile);
+    write_speedscope(output, profile);
+    JsonWriter json(output);
+    write_profile_json(json, profile);
+}
+
+void read_saved_baseline(Input input) {
+    const std::string text = baseline_text(read_baseline(path_of(input)));
+    std::string again;
+    allow_refusal([&] {
+        again = baseline_text(read_baseline(path_of({reinterpret_cast<const uint8_t*>(text.data()), text.size()})));
+    });
+    if (again != text) throw std::logic_error("a baseline does not read back as it was written");
+}
+
+}  // namespace unheap::fuzz
