@@ -18,7 +18,11 @@ std::string describe_allocation(const Site& site) {
         case SiteKind::Call: break;
     }
     const bool boxes = site.type != nullptr && site.type->is_value_type();
-    return (boxes ? "call that boxes " : "call that allocates ") + type +
+    const TypeDef* def = site.type != nullptr && !boxes ? site.type->def : nullptr;
+    std::string what = type;
+    if (def != nullptr && is_closure(*def)) what = "a closure";
+    if (def != nullptr && is_state_machine(*def)) what = "a state machine";
+    return (boxes ? "call that boxes " : "call that allocates ") + what +
            (site.allocated_in != nullptr ? " in " + user_name(*site.allocated_in) : "");
 }
 

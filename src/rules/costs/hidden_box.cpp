@@ -2,6 +2,7 @@
 // by the default comparer of a collection.
 #include <algorithm>
 
+#include "analysis/callees/runtime_models.h"
 #include "analysis/generated_code.h"
 #include "analysis/ranking.h"
 #include "rules/costs/checks.h"
@@ -101,12 +102,6 @@ std::optional<ComparerUse> default_comparer_use(const Method& method) {
     return std::nullopt;
 }
 
-bool is_equatable(const Type* type) {
-    return std::ranges::any_of(all_interfaces(type), [&](const Type* interface) {
-        return interface->is("System", "IEquatable`1") && interface->arguments[0] == type;
-    });
-}
-
 bool inherits_hash_code(const Type* type) {
     const Method* hash = find_method(type->universe->primitive(ElementType::Object), "GetHashCode");
     const Method* target = hash != nullptr ? resolve_virtual(type, hash) : nullptr;
@@ -124,7 +119,7 @@ const Type* boxed_by_comparer(const Type* key, bool hashes) {
         }
         return nullptr;
     }
-    return !is_equatable(key) || (hashes && inherits_hash_code(key)) ? key : nullptr;
+    return lacks_equatable(key) || (hashes && inherits_hash_code(key)) ? key : nullptr;
 }
 
 }  // namespace
@@ -158,7 +153,7 @@ void check_boxing_comparer(const MethodCheck& check, Value call) {
         return;
     const std::string name = check.type_name(boxed);
     const auto bytes = heap_size(boxed);
-    const bool equatable = is_equatable(boxed);
+    const bool equatable = !lacks_equatable(boxed);
     const bool names_type = method.def->is_constructor() || method.def->name == "get_Default";
     check.report(
         Rule::HiddenBox, call,
