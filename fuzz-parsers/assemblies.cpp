@@ -1,4 +1,6 @@
 // Targets that load the input with its references: signatures and types, IL, and all that is built on those.
+#include <algorithm>
+
 #include "analysis/scanner.h"
 #include "emit/writer.h"
 #include "fuzz-parsers/targets.h"
