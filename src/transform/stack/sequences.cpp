@@ -1,6 +1,8 @@
 #include "transform/stack/sequences.h"
 
 #include <algorithm>
+#include <array>
+#include <optional>
 
 #include "analysis/generated_code.h"
 #include "transform/stack/list_safety.h"
@@ -18,7 +20,6 @@ constexpr uint32_t unknown_source = 1, indexed = 2, indexed_list = 4, projected 
                    may_run_on_framework = 64;
 // The framework uses vector instructions, whose overflow differs from a loop's, only on longer arrays.
 constexpr int32_t shortest_vectorized_array = 16;
-constexpr unsigned max_chain_length = 32;
 
 bool is_support_type(const Type* type, std::string_view name) { return type->is(generated_namespace, name); }
 
@@ -35,9 +36,12 @@ uint32_t traits_on_heap(const Type* cursor) {
     return is_support_type(cursor, "AnyCursor`1") ? bare | unknown_source | unguarded : bare;
 }
 
-uint32_t traits_of_chain(const Plan& plan, Mask source, const Type* cursor, unsigned length);
+// By object. A query that is built up in one variable is among its own sources, and then nothing is known of it.
+using KnownTraits = std::array<std::optional<uint32_t>, object_limit>;
 
-uint32_t traits_of_object(const Plan& plan, const Object& object, unsigned length) {
+uint32_t traits_of_chain(const Plan& plan, Mask source, const Type* cursor, KnownTraits& known);
+
+uint32_t traits_of_object(const Plan& plan, const Object& object, KnownTraits& known) {
     const Shape& shape = *object.shape;
     if (shape.kind == ShapeKind::Array)
         return indexed | (object.length >= 0 && object.length < shortest_vectorized_array ? 0 : bare);
@@ -47,15 +51,20 @@ uint32_t traits_of_object(const Plan& plan, const Object& object, unsigned lengt
     if (is_support_type(kind, "Counting`1")) return indexed;
     const bool filters = is_support_type(kind, "Filtering`1"), projects = is_support_type(kind, "Projecting`1");
     if (!filters && !projects && !is_support_type(kind, "Slicing`1")) return unknown_source;
-    const uint32_t inner = traits_of_chain(plan, object.slots[0], cursor_of(shape.type), length + 1) & ~bare;
+    const uint32_t inner = traits_of_chain(plan, object.slots[0], cursor_of(shape.type), known) & ~bare;
     return filters ? inner & unguarded : inner | (projects ? projected : 0);
 }
 
-uint32_t traits_of_chain(const Plan& plan, Mask source, const Type* cursor, unsigned length) {
-    if (length > max_chain_length) return unknown_source | unguarded;
+uint32_t traits_of_chain(const Plan& plan, Mask source, const Type* cursor, KnownTraits& known) {
     source = plan.resolved(source);
     uint32_t traits = (source & heap_bit) != 0 ? traits_on_heap(cursor) : 0;
-    for_each_object(source, [&](unsigned object) { traits |= traits_of_object(plan, plan.objects[object], length); });
+    for_each_object(source, [&](unsigned object) {
+        if (!known[object]) {
+            known[object] = unknown_source | unguarded;
+            known[object] = traits_of_object(plan, plan.objects[object], known);
+        }
+        traits |= known[object].value_or(unknown_source);
+    });
     return traits;
 }
 
@@ -161,7 +170,8 @@ const Method* reader_maker(const Rewrite& rewrite, const Method& read, const Sha
 }
 
 uint32_t traits_of(const Plan& plan, Mask source, Mask callback, const Type* cursor) {
-    uint32_t traits = traits_of_chain(plan, source, cursor, 0);
+    KnownTraits known;
+    uint32_t traits = traits_of_chain(plan, source, cursor, known);
     if ((traits & unguarded) != 0 && !callbacks_may_change_lists(plan, source, callback)) traits &= ~unguarded;
     if (framework_target_of(plan.rewrite.target.module()).family != FrameworkFamily::Core)
         traits |= may_run_on_framework;
