@@ -62,10 +62,16 @@ uint32_t AddedCode::inline_array_length(const TypeDef& def) const {
 
 const TypeDef& AddedCode::host(const Assembly& target, const TypeDef* enclosing) {
     return *state_->hosts.get({&target, enclosing}, [&] {
-        TypeDef& def = add_type(target, "<Unheap>", enclosing, Category::Class, 0);
+        TypeDef& def = add_type(target, shared_host_name, enclosing, Category::Class, 0);
         def.flags |= type_flag::abstract;
         return &def;
     });
+}
+
+const TypeDef& AddedCode::add_host(const Assembly& target, const TypeDef* enclosing) {
+    TypeDef& def = add_type(target, "Unheap", enclosing, Category::Class, 0);
+    def.flags |= type_flag::abstract;
+    return def;
 }
 
 const MethodDef& AddedCode::add_method(const TypeDef& host, std::string_view name, Signature signature,

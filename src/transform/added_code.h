@@ -12,6 +12,8 @@ namespace unheap::transform {
 // Every added top-level type is in this namespace, as the support library's are.
 constexpr std::string_view generated_namespace = "Unheap.Generated";
 
+constexpr std::string_view shared_host_name = "<Unheap>";
+
 struct FieldPlan {
     std::string_view name;
     const Type* type;  // In terms of the new type's own variables.
@@ -37,6 +39,8 @@ public:
 
     // The static class for added methods that need the access that `enclosing` has; null gives the top-level one.
     const TypeDef& host(const Assembly& target, const TypeDef* enclosing);
+    // One more with the same access, for a method that might keep its class from loading.
+    const TypeDef& add_host(const Assembly& target, const TypeDef* enclosing);
 
     // A static method, visible in its assembly. `signature.generic_count` is set from `generics`.
     const MethodDef& add_method(const TypeDef& host, std::string_view name, Signature signature,

@@ -194,7 +194,8 @@ void Clones::inline_small_callees(Body& body, const TypeDef& place) {
         const bool fits = is_generated(*original.owner) ? size <= max_inlined_model_instructions &&
                                                               can_inline_with_regions(body, call, callee.body)
                                                         : size <= max_inlined_instructions && can_inline(callee.body);
-        if (fits && may_run_in(place, callee.body)) inline_call(body, call, callee.body);
+        if (fits && may_run_in(place, callee.body) && loads_wherever(callee.body, body, rewrite_.target))
+            inline_call(body, call, callee.body);
     });
 }
 
@@ -269,6 +270,8 @@ void Clones::commit() {
     for (Clone& clone : clones_) {
         if (!clone.is_used) continue;
         const MethodDef& original = *clone.original->def;
+        if (clone.is_generic && !constraints_always_load(generics.parameters, rewrite_.target))
+            clone.host = &added.add_host(rewrite_.target, clone.host->enclosing);
         clone.added = &added.add_method(*clone.host, fmt::format("{}.{}", original.owner->name, original.name),
                                         *substitute(signature_of(*clone.declared), generics.into_clone),
                                         clone.is_generic ? generics.parameters : std::span<const GenericParameter>(),

@@ -53,7 +53,7 @@ private:
         const auto [entry, is_new] = positions_.emplace(&def, edits_.types.size());
         const size_t position = entry->second;
         if (!is_new) return position;
-        if (def.category == Category::Struct) number(def, position);
+        if (def.name != shared_host_name) number(def, position);
 
         ir::AddedType added{.def = &def, .inline_array_length = shop_.added.inline_array_length(def)};
         if (auto length = find_attribute(def, {compiler_services, "InlineArrayAttribute"})) {
@@ -101,7 +101,7 @@ bool holds_generated_code(const Assembly& assembly) {
     const Metadata& metadata = assembly.metadata();
     for (uint32_t row = metadata.row_count(Table::TypeDef); row > 0; --row) {
         const TypeName name = name_of_type(metadata, {Table::TypeDef, row});
-        if (name.name_space == generated_namespace || name.name == "<Unheap>") return true;
+        if (name.name_space == generated_namespace || name.name.starts_with(shared_host_name)) return true;
         if (!name.name_space.empty()) break;
     }
     return false;

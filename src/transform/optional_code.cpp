@@ -21,8 +21,9 @@ bool is_in_every_framework(const TypeDef& def) {
 bool is_always_there(const TypeDef& def, const Assembly& target) {
     if (def.missing) return false;
     if (def.assembly == &target || is_generated(def)) return true;
+    if (!is_framework_code(def)) return def.assembly->is_input();
     // Code for Mono's class library also runs on .NET, which has only a part of it.
-    return is_framework_code(def) && (target.universe().runtime() != Runtime::Mono || is_in_every_framework(def));
+    return target.universe().runtime() != Runtime::Mono || is_in_every_framework(def);
 }
 
 template <typename Test>
@@ -36,11 +37,15 @@ bool all_definitions_in(const Type* type, const Test& test) {
     return true;
 }
 
-// The types that compiling the body loads. One that is only passed along as a reference is not among them.
+// A class whose instances are only passed along may be loaded or not.
+enum class Loaded : uint8_t { Surely, Perhaps };
+
 template <typename Test>
-bool all_loaded_types(const ir::Body& body, const Test& test) {
+bool all_loaded_types(const ir::Body& body, Loaded loaded, const Test& test) {
     const auto named = [&](const Type* type) { return all_definitions_in(type, test); };
-    const auto held = [&](const Type* type) { return type->is_reference() || named(type); };
+    const auto held = [&](const Type* type) {
+        return (loaded == Loaded::Surely && type->is_reference()) || named(type);
+    };
     const auto field = [&](const Field& used) { return named(used.owner); };
     const auto method = [&](const Method& used) {
         return named(used.owner) && std::ranges::all_of(used.arguments, named);
@@ -52,12 +57,25 @@ bool all_loaded_types(const ir::Body& body, const Test& test) {
 
 bool loads_wherever(const ir::Body& callee, const ir::Body& caller, const Assembly& target) {
     const auto is_safe = [&](const TypeDef& def) {
-        return is_always_there(def, target) ||
-               !all_loaded_types(caller, [&](const TypeDef& loaded) { return &loaded != &def; });
+        const auto proves_nothing = [&](const TypeDef& loaded) {
+            return def.missing || is_framework_code(def) ? &loaded != &def : loaded.assembly != def.assembly;
+        };
+        return is_always_there(def, target) || !all_loaded_types(caller, Loaded::Surely, proves_nothing);
     };
-    return ir::all_mentions(callee, {.field = [](const Field& field) { return !field.def->missing; },
-                                     .method = [](const Method& method) { return !method.def->missing; }}) &&
-           all_loaded_types(callee, is_safe);
+    return ir::all_mentions(
+               callee,
+               {.field = [](const Field& field) { return !field.def->missing; },
+                .method = [](const Method& method) { return !method.def->missing || method.owner->is_array(); }}) &&
+           all_loaded_types(callee, Loaded::Perhaps, is_safe);
+}
+
+bool constraints_always_load(std::span<const GenericParameter> parameters, const Assembly& target) {
+    const auto always_loads = [&](const Type* constraint) {
+        return all_definitions_in(constraint, [&](const TypeDef& def) { return is_always_there(def, target); });
+    };
+    return std::ranges::all_of(parameters, [&](const GenericParameter& parameter) {
+        return std::ranges::all_of(parameter.constraints, always_loads);
+    });
 }
 
 }  // namespace unheap::transform

@@ -10,4 +10,7 @@ namespace unheap::transform {
 // Whether `callee` can be compiled wherever `caller` can, so that inlining it adds no way to fail.
 bool loads_wherever(const ir::Body& callee, const ir::Body& caller, const Assembly& target);
 
+// Loading a class loads the constraints of all its generic methods.
+bool constraints_always_load(std::span<const GenericParameter> parameters, const Assembly& target);
+
 }  // namespace unheap::transform

@@ -1,5 +1,3 @@
-#include <filesystem>
-
 #include "harness/harness.h"
 
 namespace unheap::test {
@@ -7,6 +5,7 @@ namespace {
 
 constexpr std::string_view printing_library = R"(
     public static class Printer { public static int Print(int pages) => pages; }
+    public interface IPrintable { int Pages { get; } }
     public struct Paper { public int Width; })";
 
 void expect_to_run_on_net_without_library(Target target) {
@@ -14,12 +13,12 @@ void expect_to_run_on_net_without_library(Target target) {
     const std::string program =
         compile("transform/OptionalCode.cs", {.target = target, .executable = true, .references = {library}});
     const std::string folder = scratch_folder();
-    const Json report = unheap_json({"optimize", folder_of(program), "--output", folder});
-    for (const char* method : {"Program::Calls", "Program::HoldsStruct", "Program::UsesOldFramework"}) {
+    const Json report = unheap_json({"optimize", program, "--output", folder});
+    for (const char* method : {"Program::Calls", "Program::HoldsStruct", "Program::UsesOldFramework", "Jobs::Count"}) {
         EXPECT_EQ(report["removed"].where("method", method).size(), 1U) << method;
     }
 
-    ASSERT_TRUE(std::filesystem::remove(folder + "/Printing.dll"));
+    ASSERT_FALSE(file_exists(folder + "/Printing.dll"));
     write_file(folder + "/OptionalCode.runtimeconfig.json",
                R"({"runtimeOptions":{"framework":{"name":"Microsoft.NETCore.App","version":"10.0.0"}}})");
     EXPECT_EQ(output_of({"dotnet", folder + program.substr(program.rfind('/'))}), "1 2 3");
