@@ -5,6 +5,7 @@
 #include "ir/mentions.h"
 #include "transform/added_code.h"
 #include "transform/support_library.h"
+#include "types/hierarchy.h"
 #include "types/names.h"
 #include "types/portable_api.h"
 
@@ -18,12 +19,24 @@ bool is_in_every_framework(const TypeDef& def) {
            std::ranges::count(portable_api(), name, &PortableType::name) != 0;
 }
 
-bool is_always_there(const TypeDef& def, const Assembly& target) {
+bool is_shipped(const TypeDef& def, const Assembly& target) {
     if (def.missing) return false;
     if (def.assembly == &target || is_generated(def)) return true;
     if (!is_framework_code(def)) return def.assembly->is_input();
     // Code for Mono's class library also runs on .NET, which has only a part of it.
     return target.universe().runtime() != Runtime::Mono || is_in_every_framework(def);
+}
+
+// A class of the program's own is loaded together with its base classes and interfaces.
+bool is_always_there(const TypeDef& def, const Assembly& target) {
+    if (def.missing) return false;
+    const auto shipped = [&](const Type* type) { return is_shipped(*type->def, target); };
+    for (const Type* type = def.self; type != nullptr; type = base_of(type)) {
+        if (!shipped(type)) return false;
+        if (is_generated(*type->def) || is_framework_code(*type->def)) return true;
+        if (!std::ranges::all_of(all_interfaces(type), shipped)) return false;
+    }
+    return true;
 }
 
 template <typename Test>
@@ -58,7 +71,8 @@ bool all_loaded_types(const ir::Body& body, Loaded loaded, const Test& test) {
 bool loads_wherever(const ir::Body& callee, const ir::Body& caller, const Assembly& target) {
     const auto is_safe = [&](const TypeDef& def) {
         const auto proves_nothing = [&](const TypeDef& loaded) {
-            return def.missing || is_framework_code(def) ? &loaded != &def : loaded.assembly != def.assembly;
+            const bool is_dependency = !def.missing && !is_framework_code(def) && !def.assembly->is_input();
+            return is_dependency ? loaded.assembly != def.assembly : &loaded != &def;
         };
         return is_always_there(def, target) || !all_loaded_types(caller, Loaded::Surely, proves_nothing);
     };
@@ -71,7 +85,8 @@ bool loads_wherever(const ir::Body& callee, const ir::Body& caller, const Assemb
 
 bool constraints_always_load(std::span<const GenericParameter> parameters, const Assembly& target) {
     const auto always_loads = [&](const Type* constraint) {
-        return all_definitions_in(constraint, [&](const TypeDef& def) { return is_always_there(def, target); });
+        return all_definitions_in(
+            constraint, [&](const TypeDef& def) { return is_framework_code(def) && is_shipped(def, target); });
     };
     return std::ranges::all_of(parameters, [&](const GenericParameter& parameter) {
         return std::ranges::all_of(parameter.constraints, always_loads);
