@@ -103,10 +103,7 @@ Value Lowering::lower_affected(Value id) {
         case Op::UnboxAny:
             return dispatch(id,
                             {Cases::GoesToHeap, [&](const Place& place) { return cast_on_stack(id, place); }, on_heap});
-        case Op::VirtualFunctionAddress:
-            return dispatch(operand(id, 0), source_[source_.argument(id, 0)].type, nullptr,
-                            {Cases::IsChecked, [](const Place&) { return Value::None; },
-                             [&](Value target) { return support("Checks", "NotNull", {target}); }});
+        case Op::VirtualFunctionAddress: return Value::None;  // The delegate's site checks the target.
         case Op::Call:
         case Op::CallVirtual:
         case Op::NewObject: return lower_call(id);
@@ -208,7 +205,7 @@ Value Lowering::lower_delegate(Value id, unsigned object) {
         source.op == Op::LoadVariable && index_of(source.variable) == 0 && signature_of(*source_.method).has_this();
     const bool may_be_null =
         (form(target).mask & anything_else) != 0 && !is_this && source.op != Op::NewObject && !shape.is_cached;
-    if (may_be_null && !shape.binding.is_virtual && !shape.binding.function->def->is_static()) {
+    if (may_be_null && !shape.binding.function->def->is_static()) {
         // The runtime refuses a null target in its own words.
         const Operand tested = operand(target);
         const Value exists =
@@ -217,7 +214,9 @@ Value Lowering::lower_delegate(Value id, unsigned object) {
             nullptr, Opcode::Brtrue, {exists}, [] { return Value::None; },
             [&] {
                 const Value none = out().null();
-                out().repeat(id, {none, out().function_address(shape.binding.function)});
+                const Value function = shape.binding.is_virtual ? out().add(source_[source_.argument(id, 1)], {none})
+                                                                : out().function_address(shape.binding.function);
+                out().repeat(id, {none, function});
                 return support("Checks", "ThrowNull", {});
             });
     }
