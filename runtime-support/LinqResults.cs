@@ -314,5 +314,9 @@ static class LinqResults
     static T[] ToArray<T, TCursor>(IEnumerable<T> source) => Gather<T, TCursor>(source).ToArray();
 
     [Replaces(Linq + "ToList")]
-    static List<T> ToList<T, TCursor>(IEnumerable<T> source) => Gather<T, TCursor>(source).ToList();
+    static List<T> ToList<T, TCursor>(IEnumerable<T> source)
+    {
+        Exclude<TCursor>(Traits.ShowsCapacity, source);
+        return Gather<T, TCursor>(source).ToList();
+    }
 }

@@ -32,6 +32,9 @@ enum Traits
 
     /// <summary>Of every source, in an assembly that .NET Framework can load.</summary>
     MayRunOnFramework = 64,
+
+    /// <summary>The framework's ToList may leave spare capacity, and the program asks lists for theirs.</summary>
+    ShowsCapacity = 128,
 }
 
 /// <summary>The rewriter takes these calls for itself. Their bodies never run.</summary>

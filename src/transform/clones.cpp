@@ -184,6 +184,7 @@ const TypeDef* Clones::choose_host(const Clone& clone) {
 }
 
 void Clones::inline_small_callees(Body& body, const TypeDef& place) {
+    if (rewrite_.shop.options.only_marks) return;
     const size_t limit = body.instructions.size() + max_growth_by_inlining;
     for_each_call(body, [&](Value call, const Clone& callee) {
         const MethodDef& original = *callee.original->def;

@@ -54,10 +54,10 @@ bool may_change(const Workshop& shop, const MethodDef& method) {
            !shop.is_excluded(method);
 }
 
-Attempt attempt_rewrite(Workshop& shop, const ir::Body& body) {
+Attempt attempt_rewrite(Workshop& shop, const ir::Body& body, std::string_view needless_pass = {}) {
     Attempt attempt{body.method->def};
     try {
-        attempt.rewrite = run_passes(shop, body);
+        attempt.rewrite = run_passes(shop, body, needless_pass);
     } catch (const RewriteFault& fault) {
         // Code that was invalid to begin with is not our fault.
         if (ir::verify(body).empty()) attempt.fault = fault.what();
@@ -190,11 +190,11 @@ std::vector<OptimizedAssembly> Optimizer::optimize_inputs() const {
     return results;
 }
 
-std::vector<uint32_t> Optimizer::removable_offsets(const ir::Body& body) const {
+std::vector<uint32_t> Optimizer::removable_offsets(const ir::Body& body, std::string_view needless_pass) const {
     const MethodDef& method = *body.method->def;
     const Assembly& assembly = method.assembly();
     if (!assembly.is_input() || !rewritable_[assembly.index()] || !may_change(*workshop_, method)) return {};
-    const Attempt attempt = attempt_rewrite(*workshop_, body);
+    const Attempt attempt = attempt_rewrite(*workshop_, body, needless_pass);
     if (!attempt.changed()) return {};
     std::vector<uint32_t> offsets;
     for (const Outcome& outcome : attempt.rewrite->outcomes) {
@@ -213,7 +213,10 @@ void Optimizer::mark_removable(ScannedMethod& method) const {
         return name_space == "System.Collections.Generic" || name_space == "System.Text";
     };
     if (std::ranges::none_of(method.sites, is_hopeful)) return;
-    const std::vector<uint32_t> offsets = removable_offsets(method.body);
+    const bool may_use_stack = std::ranges::any_of(method.sites, [&](const Site& site) {
+        return is_hopeful(site) && site.escape != Escape::Escapes && site.kind != SiteKind::String;
+    });
+    const std::vector<uint32_t> offsets = removable_offsets(method.body, may_use_stack ? "" : "stack");
     for (Site& site : method.sites) site.removable = std::ranges::count(offsets, site.offset) != 0;
 }
 

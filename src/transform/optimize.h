@@ -74,7 +74,7 @@ public:
     std::vector<OptimizedAssembly> optimize_inputs() const;
 
     // Where the passes take an allocation out of one body, whatever the budget for growth.
-    std::vector<uint32_t> removable_offsets(const ir::Body& body) const;
+    std::vector<uint32_t> removable_offsets(const ir::Body& body, std::string_view needless_pass = {}) const;
     // Sets `removable` on the sites of a scanned method.
     void mark_removable(ScannedMethod& method) const;
 

@@ -35,10 +35,12 @@ constexpr Pass pass_table[] = {
 
 std::span<const Pass> all_passes() { return pass_table; }
 
-std::unique_ptr<Rewrite> run_passes(Workshop& shop, const ir::Body& body) {
+std::unique_ptr<Rewrite> run_passes(Workshop& shop, const ir::Body& body, std::string_view needless_pass) {
     std::unique_ptr<Rewrite> rewrite;
     for (const Pass& pass : pass_table) {
-        if (shop.is_skipped(pass.name) || !pass.applies(shop, rewrite ? rewrite->body : body)) continue;
+        if (pass.name == needless_pass || shop.is_skipped(pass.name) ||
+            !pass.applies(shop, rewrite ? rewrite->body : body))
+            continue;
         if (!rewrite) rewrite = std::make_unique<Rewrite>(Rewrite{shop, body.method->def->assembly(), body});
         rewrite->pass = pass.name;
         pass.run(*rewrite);

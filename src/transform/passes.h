@@ -17,7 +17,7 @@ struct Pass {
 std::span<const Pass> all_passes();
 
 // The body after the passes, or null where none applies. Throws RewriteFault.
-std::unique_ptr<Rewrite> run_passes(Workshop& shop, const ir::Body& body);
+std::unique_ptr<Rewrite> run_passes(Workshop& shop, const ir::Body& body, std::string_view needless_pass = {});
 
 // The body of a callee as a clone in `target` starts out: after the passes that make no clones of their own.
 ir::Body prepare_for_cloning(Workshop& shop, const Assembly& target, const Method& method);

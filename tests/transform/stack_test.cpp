@@ -11,5 +11,7 @@ TEST(StackPass, RefusesWhatItCannotProve) {
 
 TEST(StackPass, TurnsEnumeratorsAndQueriesIntoLoops) { expect_same_behaviour("transform/Sequences.cs"); }
 
+TEST(StackPass, KeepsTheCapacityThatToListLeaves) { expect_same_behaviour("transform/ListCapacity.cs"); }
+
 }  // namespace
 }  // namespace unheap::test

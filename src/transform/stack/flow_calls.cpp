@@ -275,6 +275,7 @@ bool FlowVisitor::call_each_override(const CallView& call, Route& route) {
     const Method* method = body_[call.id].method;
     if (method->owner->open || method->owner->is_delegate()) return false;
     std::vector<const Type*> types = plan_.rewrite.shop.state<ClosedHierarchies>().exact_types_of(method->owner);
+    std::erase_if(types, [&](const Type* type) { return is_instance_of(type, method->owner) == Answer::No; });
     if (types.empty() || types.size() > max_guards) return false;
     // A test for a class also accepts those that derive from it.
     const auto depth = [](const Type* type) {

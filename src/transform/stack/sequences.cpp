@@ -17,7 +17,7 @@ using namespace ir;
 
 // As the support library's enum Traits has them.
 constexpr uint32_t unknown_source = 1, indexed = 2, indexed_list = 4, projected = 8, unguarded = 16, bare = 32,
-                   may_run_on_framework = 64;
+                   may_run_on_framework = 64, shows_capacity = 128;
 // The framework uses vector instructions, whose overflow differs from a loop's, only on longer arrays.
 constexpr int32_t shortest_vectorized_array = 16;
 
@@ -83,6 +83,34 @@ bool callbacks_may_change_lists(const Plan& plan, Mask source, Mask callback) {
                       may_change_a_list(plan.rewrite.shop, *binding.function->def);
     });
     return may_change || (callback & heap_bit) != 0;
+}
+
+// Whether any input asks a list for its capacity.
+struct CapacityReads {
+    explicit CapacityReads(Workshop& shop) {
+        for (const Assembly* input : shop.universe.inputs()) {
+            const Metadata& metadata = input->metadata();
+            for (const uint32_t row : metadata.rows(Table::MemberRef)) {
+                const auto member = metadata.row<MemberRefRow>(row);
+                const std::string_view name = metadata.string(member.name);
+                exist |= (name == "get_Capacity" || name == "EnsureCapacity") &&
+                         name_of_type(metadata, member.parent).name == "List`1";
+            }
+        }
+    }
+
+    bool exist = false;
+};
+
+// From .NET 9 on, ToList leaves no spare room after a Where or a Select, and its model never does.
+bool list_has_exact_capacity(const Plan& plan, Mask source, const FrameworkTarget& target) {
+    bool is_exact = target.family == FrameworkFamily::Core && target.major >= 9;
+    for_each_object(source, [&](unsigned object) {
+        const Shape& shape = *plan.objects[object].shape;
+        const Type* kind = is_model_shape(shape) ? base_of(shape.type) : shape.type;
+        is_exact &= is_support_type(kind, "Filtering`1") || is_support_type(kind, "Projecting`1");
+    });
+    return is_exact;
 }
 
 // The next instruction that does something, across jumps.
@@ -173,8 +201,10 @@ uint32_t traits_of(const Plan& plan, Mask source, Mask callback, const Type* cur
     KnownTraits known;
     uint32_t traits = traits_of_chain(plan, source, cursor, known);
     if ((traits & unguarded) != 0 && !callbacks_may_change_lists(plan, source, callback)) traits &= ~unguarded;
-    if (framework_target_of(plan.rewrite.target.module()).family != FrameworkFamily::Core)
-        traits |= may_run_on_framework;
+    const FrameworkTarget target = framework_target_of(plan.rewrite.target.module());
+    if (target.family != FrameworkFamily::Core) traits |= may_run_on_framework;
+    if (plan.rewrite.shop.state<CapacityReads>().exist && !list_has_exact_capacity(plan, source, target))
+        traits |= shows_capacity;
     return traits;
 }
 
