@@ -214,7 +214,10 @@ void Optimizer::mark_removable(ScannedMethod& method) const {
     };
     if (std::ranges::none_of(method.sites, is_hopeful)) return;
     const bool may_use_stack = std::ranges::any_of(method.sites, [&](const Site& site) {
-        return is_hopeful(site) && site.escape != Escape::Escapes && site.kind != SiteKind::String;
+        // Of what reaches unseen code, the stack pass hardly gets any but the lambdas that it has models for.
+        const bool is_lambda = site.kind == SiteKind::Closure || site.kind == SiteKind::Delegate;
+        return is_hopeful(site) && site.kind != SiteKind::String &&
+               (site.escape == Escape::Local || (site.escape == Escape::Unknown && is_lambda));
     });
     const std::vector<uint32_t> offsets = removable_offsets(method.body, may_use_stack ? "" : "stack");
     for (Site& site : method.sites) site.removable = std::ranges::count(offsets, site.offset) != 0;
