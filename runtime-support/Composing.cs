@@ -35,7 +35,7 @@ unsafe struct Formatted
 
     public void AppendTo(StringBuilder builder)
     {
-        if (overflow == null) builder.Append(Letters, length);
+        if (overflow == null) for (int at = 0; at < length; at++) builder.Append(Letters[at]);
         else builder.Append(overflow);
     }
 
@@ -274,7 +274,6 @@ static class ConstantLetters<TSite> where TSite : struct
     static char[] Make(string text)
     {
         char[] made = text.ToCharArray();
-        System.Threading.Interlocked.MemoryBarrier();
-        return letters = made;
+        return System.Threading.Interlocked.CompareExchange(ref letters, made, null) ?? made;
     }
 }

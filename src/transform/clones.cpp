@@ -105,6 +105,7 @@ std::string_view why_not_clonable(const Workshop& shop, const Assembly& target, 
                                   const Method& caller) {
     const MethodDef& def = *method.def;
     if (def.missing || !def.has_body()) return "it reaches code that cannot be seen";
+    if (def.is_static() == signature_of(method).has_this()) return "it is passed to a method whose metadata is invalid";
     const Assembly& home = def.assembly();
     if (home.is_support_library()) return shop.support.is_usable(target, def) ? "" : "the target framework is too old";
     if (&home != &target) {

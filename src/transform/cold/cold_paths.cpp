@@ -64,6 +64,16 @@ bool has_candidates(const Body& body, bool wants_messages) {
     return false;
 }
 
+// A loop that might not run at all is no rare path.
+bool is_read_by_later_loop(const Body& body, const BodyFacts& facts, Value message) {
+    const std::vector<bool> in_cycle = facts.graph.blocks_in_cycles();
+    const auto is_in_loop = [&](Value at) { return in_cycle[index_of(body[at].block)]; };
+    return !is_in_loop(message) && std::ranges::any_of(facts.uses.of(message), [&](Value user) {
+        return body[user].op == Op::StoreVariable &&
+               std::ranges::any_of(facts.uses.of(body[user].variable), is_in_loop);
+    });
+}
+
 class ColdPass {
 public:
     ColdPass(Rewrite& rewrite, bool wants_messages)
@@ -104,6 +114,7 @@ private:
 
     bool defer(Body& body, const BodyFacts& facts, Value site, Kind kind) {
         if (!facts.graph.reachable(body[site].block)) return false;
+        if (kind == Kind::Message && is_read_by_later_loop(body, facts, site)) return false;
         std::optional<Recipe> recipe = kind == Kind::Message ? recipe_of_message(rewrite_, facts, site)
                                                              : recipe_of_object(rewrite_, body, site, kind);
         if (!recipe) return false;

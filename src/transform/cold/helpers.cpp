@@ -24,7 +24,8 @@ const Method* Helpers::maker() {
     }
     const Method& original = recipe.kind == Kind::Object ? *origin_[recipe.site].method : *origin_.method;
     Body body = additions.start(original, reference_type(), parameters);
-    if (recipe.kind == Kind::Object) body.frames.push_back({find_method(recipe.type, ".ctor")->def});
+    const Method* constructor = recipe.kind == Kind::Object ? find_method(recipe.type, ".ctor") : nullptr;
+    if (constructor != nullptr) body.frames.push_back({constructor->def});
     for (const Frame& frame : origin_.frames) body.frames.push_back({frame.method});
     Builder code(body, BlockId::Entry, 0);
     const Value made = repeat_steps(code);
