@@ -122,7 +122,9 @@ Callee make_invoke(Workshop& shop, const Assembly& target, const Binding& bindin
     } else if (function->def->is_static()) {
         arguments.erase(arguments.begin());
     } else if (binding.function != nullptr) {
-        arguments[0] = builder.null();
+        // Code that is shared among the instances of a generic class finds its type arguments through the receiver.
+        const Field* instance = function->owner->arguments.empty() ? nullptr : find_field(function->owner, "<>9");
+        arguments[0] = instance != nullptr ? builder.load_static(instance) : builder.null();
     }
     const bool dispatches = binding.is_virtual || binding.function == nullptr;
     const Value result = dispatches ? builder.call_virtual(function, arguments) : builder.call(function, arguments);
@@ -170,7 +172,7 @@ Binding binding_of(const Callee& callee, Value site) {
     if (callee.role(site) != Role::CachedLambda) return binding_of(callee.body, site);
     const LambdaCache& cache = callee.cache_of(site);
     Binding binding = binding_of(callee.body, cache.creation);
-    // A lambda that captures nothing never looks at its receiver.
+    // The receiver of a lambda that captures nothing is always the same.
     if (cache.closure == Value::None && !binding.function->def->is_static()) binding.has_target = false;
     return binding;
 }
