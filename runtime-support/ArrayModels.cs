@@ -12,7 +12,7 @@ static unsafe class ArrayModels
     [Replaces("System.Array::Copy")]
     static void Copy<T>(ArrayHandle<T> source, int from, ArrayHandle<T> target, int to, int count)
     {
-        if (source.Has(from, count) && target.Has(to, count))
+        if ((source.OnStack || target.OnStack) && source.Has(from, count) && target.Has(to, count))
         {
             if (from >= to) for (int i = 0; i < count; i++) target[to + i] = source[from + i];
             else for (int i = count - 1; i >= 0; i--) target[to + i] = source[from + i];
@@ -57,7 +57,7 @@ static unsafe class ArrayModels
     [Replaces("System.Buffer::BlockCopy")]
     static void BlockCopy<S, T>(ArrayHandle<S> source, int from, ArrayHandle<T> target, int to, int count)
     {
-        if (HasBytes(source, from, count) && HasBytes(target, to, count))
+        if ((source.OnStack || target.OnStack) && HasBytes(source, from, count) && HasBytes(target, to, count))
         {
             fixed (S* heapSource = source.Heap)
             fixed (T* heapTarget = target.Heap)
@@ -115,8 +115,9 @@ static unsafe class ArrayModels
         return -1;
     }
 
+    // The overload for an Array compares through the IComparable that is not generic.
     [Replaces("System.Array::Sort")]
-    static void Sort<T>(ArrayHandle<T> array)
+    static void Sort<TGeneric>(ArrayHandle<TGeneric> array)
     {
         if (array.OnStack) array.AsSpan().Sort();
         else Array.Sort(array.Heap);
@@ -163,9 +164,14 @@ static unsafe class ArrayModels
     static string NewString(ArrayHandle<char> letters, int start, int count) =>
         letters.OnStack && letters.Has(start, count) ? new string(letters.Items, start, count) : new string(letters.ToHeap(), start, count);
 
+    [MethodImpl(NoInlining)]
+    static char[] LettersOnHeap(string text) => text.ToCharArray();
+
     [Replaces("System.String::ToCharArray")]
     static char[] ToCharArray(string self)
     {
+        // The empty array is shared, and a long one is copied faster there.
+        if (self.Length == 0 || self.Length > 128) return LettersOnHeap(self);
         var letters = new char[self.Length];
         for (int i = 0; i < letters.Length; i++) letters[i] = self[i];
         return letters;

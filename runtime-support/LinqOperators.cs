@@ -73,7 +73,7 @@ static class LinqOperators
     [Replaces(Linq + "Skip")]
     static IEnumerable<T> Skip<T, TCursor>(IEnumerable<T> source, int count)
     {
-        Exclude<TCursor>(Traits.Unknown | Traits.IndexedList | Traits.Projected, source);
+        Exclude<TCursor>(Traits.Unknown | Traits.Subclassed | Traits.IndexedList | Traits.Projected | Traits.Limited, source);
         Require(source != null, "source");
         return new Skip<T, TCursor>(source, count);
     }
@@ -81,7 +81,7 @@ static class LinqOperators
     [Replaces(Linq + "Take")]
     static IEnumerable<T> Take<T, TCursor>(IEnumerable<T> source, int count)
     {
-        Exclude<TCursor>(Traits.Unknown | Traits.IndexedList, source);
+        Exclude<TCursor>(Traits.Unknown | Traits.Subclassed | Traits.IndexedList, source);
         Require(source != null, "source");
         return new Take<T, TCursor>(source, count);
     }
@@ -243,7 +243,7 @@ sealed class FlattenPairs<T, P, R, TCursor>(IEnumerable<T> source, Func<T, IEnum
     }
 }
 
-sealed class Skip<T, TCursor>(IEnumerable<T> source, int count) : Slicing<T>
+sealed class Skip<T, TCursor>(IEnumerable<T> source, int count) : Skipping<T>
 {
     public override Reader<T> Open() => new Steps(Read<T, TCursor>(source, false), count);
 
@@ -260,7 +260,7 @@ sealed class Skip<T, TCursor>(IEnumerable<T> source, int count) : Slicing<T>
     }
 }
 
-sealed class Take<T, TCursor>(IEnumerable<T> source, int count) : Slicing<T>
+sealed class Take<T, TCursor>(IEnumerable<T> source, int count) : Limiting<T>
 {
     public override Reader<T> Open() => new Steps(Read<T, TCursor>(source, false), count);
 

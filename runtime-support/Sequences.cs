@@ -35,6 +35,12 @@ enum Traits
 
     /// <summary>The framework's ToList may leave spare capacity, and the program asks lists for theirs.</summary>
     ShowsCapacity = 128,
+
+    /// <summary>Ends in a Take, so that a Skip may find nothing left without looking.</summary>
+    Limited = 256,
+
+    /// <summary>Perhaps a collection of the user's, which can tell whether its Current is read.</summary>
+    Subclassed = 512,
 }
 
 /// <summary>The rewriter takes these calls for itself. Their bodies never run.</summary>
@@ -74,7 +80,8 @@ abstract class Sequence<T> : IEnumerable<T>
 abstract class Streaming<T> : Sequence<T>;
 abstract class Filtering<T> : Sequence<T>;
 abstract class Projecting<T> : Sequence<T>;
-abstract class Slicing<T> : Sequence<T>;
+abstract class Skipping<T> : Sequence<T>;
+abstract class Limiting<T> : Sequence<T>;
 abstract class Counting<T> : Sequence<T>;
 
 /// <summary>The enumerator of a <c>foreach</c>.</summary>

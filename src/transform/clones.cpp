@@ -11,6 +11,8 @@
 #include "support/arena.h"
 #include "transform/optional_code.h"
 #include "types/access.h"
+#include "types/hierarchy.h"
+#include "types/inputs/framework_target.h"
 
 namespace unheap::transform {
 namespace {
@@ -36,11 +38,27 @@ bool may_trigger_initialization(const Method& method, const Method& caller) {
            has_static_constructor(owner);
 }
 
+// Outside .NET Core, the receiver may be a proxy that takes even a call that is not virtual elsewhere.
+bool may_be_remote(const Method& method) {
+    const Type* root = method.owner;
+    while (root != nullptr && !root->is("System", "MarshalByRefObject")) root = base_of(root);
+    return root != nullptr && !method.def->is_static() &&
+           framework_target_of(method.def->assembly().module()).family != FrameworkFamily::Core;
+}
+
+// Mono does not flag these, though they look for the name in their caller's assembly.
+bool finds_type_by_name(const Method& method) {
+    const TypeList parameters = signature_of(method).parameters;
+    return (method.is("System", "Type", "GetType") || method.is("System", "Activator", "CreateInstance")) &&
+           !parameters.empty() && parameters[0]->primitive == ElementType::String;
+}
+
 bool asks_for_its_caller(const Method& method) {
     const std::string_view name = method.def->name;
-    return (method.def->flags & method_flag::require_security_object) != 0 || name == "GetCurrentMethod" ||
-           name == "GetExecutingAssembly" || name == "GetCallingAssembly" || name == "GetCurrentClassLogger" ||
-           method.owner->is("System.Diagnostics", "StackFrame") || method.owner->is("System.Diagnostics", "StackTrace");
+    return finds_type_by_name(method) || (method.def->flags & method_flag::require_security_object) != 0 ||
+           name == "GetCurrentMethod" || name == "GetExecutingAssembly" || name == "GetCallingAssembly" ||
+           name == "GetCurrentClassLogger" || method.owner->is("System.Diagnostics", "StackFrame") ||
+           method.owner->is("System.Diagnostics", "StackTrace");
 }
 
 size_t live_instruction_count(const Body& body) {
@@ -116,7 +134,8 @@ std::string_view why_not_clonable(const Workshop& shop, const Assembly& target, 
     }
     constexpr uint16_t special_code = impl_flag::synchronized | impl_flag::no_optimization | impl_flag::async;
     constexpr uint16_t secured = method_flag::has_security | method_flag::require_security_object;
-    if ((def.impl_flags & special_code) != 0 || (def.flags & secured) != 0 || signature_of(method).is_vararg()) {
+    if ((def.impl_flags & special_code) != 0 || (def.flags & secured) != 0 || signature_of(method).is_vararg() ||
+        may_be_remote(method)) {
         return "it is passed to a method that the runtime treats specially";
     }
     if (may_trigger_initialization(method, caller)) return "a static constructor would run at another time";

@@ -22,6 +22,8 @@ private:
     std::shared_ptr<const Subtypes> subtypes_in(const Assembly& assembly);
 
     ConcurrentMap<const Assembly*, std::shared_ptr<const Subtypes>> subtypes_;
+    std::once_flag searched_for_type_makers_;
+    bool makes_types_ = false;
 };
 
 }  // namespace unheap::transform

@@ -9,6 +9,10 @@ TEST(StackPass, RefusesWhatItCannotProve) {
     expect_same_behaviour("transform/StackRefusals.cs", {.arguments = {"--skip", "buffers"}});
 }
 
+TEST(StackPass, AgreesWithTheFrameworkInItsCorners) { expect_same_behaviour("transform/StackTraps.cs"); }
+
+TEST(StackPass, LeavesCallsThatMayReachAProxy) { expect_same_behaviour("transform/Proxies.cs"); }
+
 TEST(StackPass, TurnsEnumeratorsAndQueriesIntoLoops) { expect_same_behaviour("transform/Sequences.cs"); }
 
 TEST(StackPass, KeepsTheCapacityThatToListLeaves) { expect_same_behaviour("transform/ListCapacity.cs"); }

@@ -126,6 +126,7 @@ bool returns_new(Workshop& shop, const Assembly& target, const MethodDef& method
     const Type* result = signature_of(method.self).result;
     if ((!result->is_reference() && !result->is_variable()) || result->primitive == ElementType::String) return false;
     if (method.assembly().is_support_library() && needs_cloning(method)) return true;
+    if (is_never_cloned(method)) return false;
     if (!has_visible_code(target, method)) {
         return std::ranges::any_of(shop.support.models_of(method), [&](const MethodDef* model) {
             return returns_new(shop, target, *model, search_depth);
@@ -225,26 +226,6 @@ bool surely_escapes(Workshop& shop, const Assembly& target, const Body& body, co
             default: return false;
         }
     });
-}
-
-bool may_recurse(const MethodDef& method) {
-    constexpr size_t max_methods = 48;
-    if (!method.has_body()) return false;
-    std::vector<const MethodDef*> reached{&method};
-    for (size_t next = 0; next < reached.size(); ++next) {
-        for (IlReader reader(il_body_of(*reached[next]).code); !reader.at_end();) {
-            const IlInstruction instruction = reader.next();
-            if (info_of(instruction.opcode).operand != OperandKind::Method) continue;
-            const MethodDef* callee = method.assembly().method(instruction.token())->def;
-            // A virtual method of the same name may well be the one that this overrides.
-            if (callee == &method || (callee->is_virtual() && method.is_virtual() && callee->name == method.name))
-                return true;
-            const bool is_new = callee->has_body() && &callee->assembly() == &method.assembly() &&
-                                std::ranges::count(reached, callee) == 0;
-            if (is_new && reached.size() < max_methods) reached.push_back(callee);
-        }
-    }
-    return false;
 }
 
 }  // namespace unheap::transform::stack

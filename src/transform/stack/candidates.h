@@ -21,7 +21,4 @@ bool is_worth_following(Workshop& shop, const Assembly& target, const ir::Body& 
 bool surely_escapes(Workshop& shop, const Assembly& target, const ir::Body& body, const ir::Uses& uses, ir::Value value,
                     bool is_root);
 
-// Whether a few direct calls lead from the method back to itself.
-bool may_recurse(const MethodDef& method);
-
 }  // namespace unheap::transform::stack

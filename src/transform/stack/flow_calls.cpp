@@ -406,9 +406,7 @@ std::string_view FlowVisitor::enter(const CallView& call, Route& route, const Me
     const Rewrite& rewrite = plan_.rewrite;
     if (route.context != nullptr && route.context->body().method == &method)
         return enter(call, route, *route.context->callee);
-    if (method.def->assembly().is_support_library() && (method.def->impl_flags & impl_flag::no_inlining) != 0) {
-        return "it is passed to the framework";
-    }
+    if (is_never_cloned(*method.def)) return "it is passed to the framework";
     const std::string_view refusal = why_not_clonable(rewrite.shop, rewrite.target, method, *rewrite.body.method);
     return refusal.empty() ? enter(call, route, prepare_callee(rewrite.shop, rewrite.target, method)) : refusal;
 }

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "ir/liveness.h"
-#include "transform/stack/candidates.h"
+#include "transform/recursion.h"
 #include "transform/stack/models.h"
 #include "transform/stack/plan.h"
 #include "transform/stack/residents.h"
@@ -274,7 +274,7 @@ void limit_frame(Plan& plan, const Context& context) {
     });
     if (total <= max_recursive_frame_bytes) return;
     if (total > max_frame_bytes) return plan.escape(bit_of(largest), "it is too large for the stack");
-    if (calls_itself(plan, context) || may_recurse(*context.body().method->def)) {
+    if (calls_itself(plan, context) || plan.rewrite.shop.state<Recursion>().may_recurse(*context.body().method->def)) {
         plan.escape(bit_of(largest), "it is too large for the stack of a recursive method");
     }
 }

@@ -77,9 +77,12 @@ Value Lowering::lower_affected(Value id) {
         }
         case Op::LoadField:
         case Op::StoreField:
-        case Op::FieldAddress:
-            return dispatch(id, {it.op == Op::FieldAddress ? Cases::IsChecked : Cases::Faults,
+        case Op::FieldAddress: {
+            // Under IL2CPP and on WebAssembly, reading address zero throws nothing.
+            const bool faults = it.op != Op::FieldAddress && body_.universe().runtime() != Runtime::Mono;
+            return dispatch(id, {faults ? Cases::Faults : Cases::IsChecked,
                                  [&](const Place& place) { return access_field(id, place); }, on_heap});
+        }
         case Op::LoadElement:
         case Op::StoreElement:
         case Op::ElementAddress:

@@ -6,6 +6,7 @@
 //     TInteger      int, long or decimal.
 //     TNumber       One of those, float or double.
 //     TPlainKey     A type whose comparison runs no code of the user's.
+//     TGeneric      Any type, where the framework's method is generic too.
 #include <algorithm>
 
 #include "transform/stack/models.h"
@@ -105,9 +106,11 @@ const Method* fit_model(const Workshop& shop, const Assembly& target, const Meth
     std::vector<const Type*> known = bindings;
     std::ranges::replace(known, nullptr, wanted.result);
     for (size_t position = 0; position < bindings.size(); ++position) {
+        const std::string_view name = generic_parameters(model)[position].name;
+        if (name == "TGeneric" && query.method->arguments.empty()) return nullptr;
         bindings[position] =
-            settle_parameter(shop, target, generic_parameters(model)[position].name, bindings[position],
-                             substitute(offered.parameters[0], {{}, known}), query.arguments[0], wanted.result);
+            settle_parameter(shop, target, name, bindings[position], substitute(offered.parameters[0], {{}, known}),
+                             query.arguments[0], wanted.result);
         if (bindings[position] == nullptr) return nullptr;
     }
     return instantiate(model, model.self.owner, bindings);

@@ -77,6 +77,10 @@ bool needs_cloning(const MethodDef& method) {
     return is_in_model && (method.impl_flags & (impl_flag::no_inlining | impl_flag::aggressive_inlining)) == 0;
 }
 
+bool is_never_cloned(const MethodDef& method) {
+    return method.assembly().is_support_library() && (method.impl_flags & impl_flag::no_inlining) != 0;
+}
+
 bool has_special_handling(const Workshop& shop, const MethodDef& method) {
     return !shop.support.models_of(method).empty() || is_listed(invoking_methods, method) ||
            is_listed(formatting_methods, method) || method.name == "InitializeArray";

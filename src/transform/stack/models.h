@@ -32,6 +32,8 @@ bool only_formats(const MethodDef& method);
 bool is_model_class(const Type* type);
 // Whether it is part of the models of LINQ, which are never called as they are.
 bool needs_cloning(const MethodDef& method);
+// Support code that is called as it is, as the framework would be.
+bool is_never_cloned(const MethodDef& method);
 
 // Whether passing an object to this framework method may leave it on the stack.
 bool has_special_handling(const Workshop& shop, const MethodDef& method);

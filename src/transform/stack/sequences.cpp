@@ -17,7 +17,7 @@ using namespace ir;
 
 // As the support library's enum Traits has them.
 constexpr uint32_t unknown_source = 1, indexed = 2, indexed_list = 4, projected = 8, unguarded = 16, bare = 32,
-                   may_run_on_framework = 64, shows_capacity = 128;
+                   may_run_on_framework = 64, shows_capacity = 128, limited = 256, subclassed = 512;
 // The framework uses vector instructions, whose overflow differs from a loop's, only on longer arrays.
 constexpr int32_t shortest_vectorized_array = 16;
 
@@ -33,7 +33,7 @@ const Type* cursor_of(const Type* model) {
 uint32_t traits_on_heap(const Type* cursor) {
     if (is_support_type(cursor, "ArrayCursor`1")) return bare | indexed;
     if (is_support_type(cursor, "ListCursor`1")) return bare | indexed_list | unguarded;
-    return is_support_type(cursor, "AnyCursor`1") ? bare | unknown_source | unguarded : bare;
+    return is_support_type(cursor, "AnyCursor`1") ? bare | unknown_source | unguarded : bare | subclassed;
 }
 
 // By object. A query that is built up in one variable is among its own sources, and then nothing is known of it.
@@ -50,9 +50,10 @@ uint32_t traits_of_object(const Plan& plan, const Object& object, KnownTraits& k
     if (is_support_type(kind, "Streaming`1")) return 0;
     if (is_support_type(kind, "Counting`1")) return indexed;
     const bool filters = is_support_type(kind, "Filtering`1"), projects = is_support_type(kind, "Projecting`1");
-    if (!filters && !projects && !is_support_type(kind, "Slicing`1")) return unknown_source;
+    const bool limits = is_support_type(kind, "Limiting`1");
+    if (!filters && !projects && !limits && !is_support_type(kind, "Skipping`1")) return unknown_source;
     const uint32_t inner = traits_of_chain(plan, object.slots[0], cursor_of(shape.type), known) & ~bare;
-    return filters ? inner & unguarded : inner | (projects ? projected : 0);
+    return filters ? inner & unguarded : inner | (projects ? projected : 0) | (limits ? limited : 0);
 }
 
 uint32_t traits_of_chain(const Plan& plan, Mask source, const Type* cursor, KnownTraits& known) {

@@ -1,0 +1,21 @@
+// Which methods may be on the stack many times at once. A larger frame could overflow it there.
+#pragma once
+
+#include "support/concurrent_map.h"
+#include "transform/workshop.h"
+
+namespace unheap::transform {
+
+// A state of the workshop; threads share it.
+class Recursion {
+public:
+    explicit Recursion(Workshop& /*shop*/) {}
+
+    // Directly or through other methods, virtual calls, delegates, or callbacks from another library.
+    bool may_recurse(const MethodDef& method);
+
+private:
+    ConcurrentMap<const Assembly*, std::shared_ptr<const std::vector<bool>>> in_cycle_;  // By MethodDef row.
+};
+
+}  // namespace unheap::transform
