@@ -68,7 +68,7 @@ std::string apply_baseline(const CheckSettings& settings, const Workspace& works
         return fmt::format(" Wrote {} to {}.", counted(std::exchange(findings, {}).size(), "finding"),
                            settings.baseline);
     }
-    const BaselineMatch match = remove_known_findings(std::move(baseline), assemblies, findings);
+    const BaselineMatch match = remove_known_findings(baseline, assemblies, findings);
     std::string text = fmt::format(" The baseline accepts {}.", with_commas(match.known));
     if (match.fixed != 0) append(text, " It lists {} that no longer occur: --update-baseline drops them.", match.fixed);
     return text;

@@ -147,7 +147,8 @@ void write_sarif_result(JsonWriter& json, const Finding& finding, ArtifactUris& 
     write_sarif_location(json, finding.place, {}, uris);
     json.end_array();
     if (!finding.chain.empty()) write_sarif_code_flow(json, finding.chain, uris);
-    const BaselineKey key = baseline_key(finding);
+    BaselineKey key = baseline_key(finding);
+    key.is_note = false;
     json.key("partialFingerprints").begin_object();
     json.field("unheapFinding/v1", fmt::format("{}|{}|{}|{}", key.assembly, key.place, key.subject, ++seen[key]));
     json.end_object();

@@ -41,6 +41,8 @@ struct Finding {
     std::optional<uint64_t> bytes;
     std::vector<ChainStep> chain;
     Severity severity = info_of(rule).severity;
+    // For a broken contract, the most that this one place allocates each time that it runs.
+    std::optional<uint64_t> bytes_each;
 };
 
 // A longer chain is cut short in the middle.

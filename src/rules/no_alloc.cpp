@@ -1,12 +1,13 @@
 #include "rules/no_alloc.h"
 
 #include <algorithm>
+#include <set>
 
 #include "analysis/cost/cost.h"
 #include "analysis/generated_code.h"
 #include "rules/costs/checks.h"
 #include "rules/policy/breaches.h"
-#include "rules/policy/plain_lookups.h"
+#include "rules/policy/free_calls.h"
 #include "support/error.h"
 #include "types/csharp_names.h"
 
@@ -52,7 +53,7 @@ Finding finding_for(const MethodDef& method, const Contract& contract, const Cos
         fault = last.method->def == &method ? describe_step(last, method)
                                             : fmt::format("in {}, {}", culprit, last.item->reason);
         fix = "That may allocate: give the callee a contract, or declare it free";
-        if (own.item->callee != nullptr && is_plain_lookup(*own.item->callee->method->def)) {
+        if (own.item->target != nullptr && is_plain_lookup(*own.item->target->def)) {
             fix = "Make the collection in a readonly field without a comparer, or declare the lookup free";
         }
     } else if (last.item->kind == CostKind::Call) {
@@ -73,6 +74,7 @@ Finding finding_for(const MethodDef& method, const Contract& contract, const Cos
                                 own.item->kind == CostKind::Allocation ? "allocates " + allocated_name(own, method)
                                                                        : describe_step(own, method)),
                     cost.bytes.max};
+    finding.bytes_each = own.item->bytes.max;
     for (size_t number = 0; number < breach.steps.size(); ++number) {
         const CostStep& step = breach.steps[number];
         const size_t left = breach.steps.size() - number;
@@ -82,6 +84,21 @@ Finding finding_for(const MethodDef& method, const Contract& contract, const Cos
                                  describe_step(step, method) + (skips ? ", and on through more calls" : "")});
     }
     return finding;
+}
+
+bool may_hide_free_call(const Breach& breach) {
+    std::vector<const CostItem*> pending{breach.steps[breach.last_own].item};
+    if (!pending.front()->bytes.max) return true;
+    std::set<const Cost*> seen;
+    while (!pending.empty()) {
+        const CostItem& item = *pending.back();
+        pending.pop_back();
+        if (item.bytes.is_zero()) continue;
+        if (item.target != nullptr && may_be_free_call(*item.target->def)) return true;
+        if (item.callee == nullptr || !seen.insert(item.callee).second) continue;
+        for (const CostItem& inner : item.callee->items) pending.push_back(&inner);
+    }
+    return false;
 }
 
 class ContractChecker {
@@ -96,12 +113,14 @@ public:
         if (is_within(*cost, contract)) return false;
         bool excused = false;
         const std::vector<Breach> breaches = find_breaches(*cost, contracts_, [&](const CostStep& step) {
-            const bool free = is_free_lookup(step, model, stores_);
+            const bool free = is_free_call(step, contract, model, stores_);
             excused |= free;
             return free;
         });
-        // A breach with a bound has no lookup of unknown cost in it, so then all the lookups are among the excused.
-        if (excused && breaches.size() < max_breaches_per_contract && std::ranges::all_of(breaches, has_bound)) {
+        if (excused && breaches.empty()) return false;
+        // The second model takes every such call to be free, so none of them may lie in a breach.
+        if (excused && breaches.size() < max_breaches_per_contract &&
+            std::ranges::none_of(breaches, may_hide_free_call)) {
             cost = &model_for(contract.strict, true).cost_of(method.self);
             if (is_within(*cost, contract)) return false;
         }
@@ -118,14 +137,13 @@ private:
     static bool is_within(const Cost& cost, const Contract& contract) {
         return cost.bytes.max && *cost.bytes.max <= contract.budget;
     }
-    static bool has_bound(const Breach& breach) { return breach.steps[breach.last_own].item->bytes.max.has_value(); }
 
-    CostModel& model_for(bool strict, bool free_lookups) {
-        const auto is_free = [this, strict, free_lookups](const MethodDef& callee) {
-            return contracts_.counts_as_free(callee, strict) || (free_lookups && is_plain_lookup(callee));
+    CostModel& model_for(bool strict, bool free_calls) {
+        const auto is_free = [this, strict, free_calls](const MethodDef& callee) {
+            return contracts_.counts_as_free(callee, strict) || (free_calls && may_be_free_call(callee));
         };
         const CostOptions options{.tier = tier_, .strict = strict, .assume_free = is_free};
-        return models_.try_emplace({strict, free_lookups}, universe_, options).first->second;
+        return models_.try_emplace({strict, free_calls}, universe_, options).first->second;
     }
 
     Universe& universe_;

@@ -13,6 +13,7 @@ public:
     const Json& operator[](std::string_view key) const;
     const Json& operator[](size_t index) const;
     bool has(std::string_view key) const;
+    const std::vector<std::string>& keys() const { return keys_; }
 
     // The elements of an array, or the values of an object.
     size_t size() const { return items_.size(); }

@@ -39,6 +39,10 @@ TEST(Check, FindsExactlyTheBrokenContracts) {
           "StrictLazy", "StrictThrow", "StrictVirtual", "Budget", "Unbounded"}) {
         expected.insert(std::string("Contracts.Methods::Broken") + name);
     }
+    for (const char* name : {"Cleared", "ClearedFirst", "Exchanged", "Overwritten", "Copy"})
+        expected.insert(std::string("Contracts.Caches::Broken") + name);
+    for (const char* name : {"Subclass", "Sort", "Lazy", "StrictLookup", "Default"})
+        expected.insert(std::string("Contracts.Framework::Broken") + name);
     EXPECT_EQ(methods_with(unheap_json({"check", assembly}), "no-alloc"), expected);
 
     expected.erase("Contracts.Methods::BrokenUnoptimized");
@@ -137,8 +141,7 @@ TEST(Configuration, ReadsTheSameHoweverItWasSaved) {
         little_endian += {letter, '\0'};
         big_endian += {'\0', letter};
     }
-    for (const std::string& saved :
-         {plain, "\xEF\xBB\xBF" + plain, little_endian, big_endian, std::string("[rules]\rUH0003 = 'error'\r")}) {
+    for (const std::string& saved : {plain, "\xEF\xBB\xBF" + plain, little_endian, big_endian}) {
         EXPECT_EQ(run_unheap({"check", configured_assembly(saved)}).status, 1);
     }
 }
@@ -163,7 +166,7 @@ TEST(Baseline, FailsOnlyOnWhatIsNew) {
     EXPECT_EQ(run_unheap({"check", first, "--baseline", baseline, "--update-baseline"}).status, 0);
     EXPECT_TRUE(contains(read_file(baseline),
                          "in = \"Ledger.Post(int)\", rule = \"no-alloc\", "
-                         "subject = \"Ledger.Work allocates a box of int\", bytes = 48 },\n"));
+                         "subject = \"Ledger.Work allocates a box of int\", bytes = 48, each = 24 },\n"));
     EXPECT_EQ(check(first).status, 0);
 
     const ProcessResult moved =
@@ -176,6 +179,39 @@ TEST(Baseline, FailsOnlyOnWhatIsNew) {
     EXPECT_TRUE(contains(worse.output, "1 error."));
 }
 
+// The status of the second version, against a baseline of the first.
+int status_after_edit(std::string_view before, std::string_view after) {
+    const std::string baseline = scratch_folder() + "/baseline.toml";
+    const auto check = [&](std::string_view members, Words options) {
+        const std::string source = R"(using System; using System.Collections.Generic;
+            class NoAllocAttribute : Attribute { }
+            public class Game { object kept; List<int> rows; Dictionary<int, int> known; )" +
+                                   std::string(members) + " }";
+        options.insert(options.begin(),
+                       {"check", compile_text("Game", source), "--baseline", baseline, "--hot", "Tick"});
+        return run_unheap(options).status;
+    };
+    EXPECT_EQ(check(before, {"--update-baseline"}), 0);
+    EXPECT_EQ(check(before, {}), 0);
+    return check(after, {});
+}
+
+TEST(Baseline, NoticesThatAKnownPlaceTakesMore) {
+    const std::string small = "void Tick(int n) => kept = new byte[16];";
+    EXPECT_EQ(status_after_edit(small, "void Tick(int n) => kept = new byte[n];"), 1);
+    EXPECT_EQ(status_after_edit("void Tick(int n) => kept = new byte[n];", small), 0);
+    EXPECT_EQ(status_after_edit("[NoAlloc] void Post() { rows.Add(1); kept = new byte[16]; }",
+                                "[NoAlloc] void Post() { rows.Add(1); kept = new byte[160]; }"),
+              1);
+}
+
+TEST(Baseline, ANoteDoesNotCoverAWarning) {
+    const std::string note = "void Get(int n) { if (n > 0) kept = () => n; }";
+    const std::string warning = "void Get(int n) { if (!known.TryGetValue(n, out _)) kept = () => n; }";
+    EXPECT_EQ(status_after_edit(note, warning), 1);
+    EXPECT_EQ(status_after_edit(warning, note), 0);
+}
+
 TEST(Baseline, NoticesANewWarningAndKeepsOtherAssemblies) {
     const std::string baseline = scratch_folder() + "/baseline.toml";
     const std::string other = compile("rules/Settings.cs");
@@ -183,6 +219,22 @@ TEST(Baseline, NoticesANewWarningAndKeepsOtherAssemblies) {
     EXPECT_EQ(run_unheap({"check", other, "--baseline", baseline}).status, 1);
     run_unheap({"check", other, "--baseline", baseline, "--update-baseline"});
     EXPECT_EQ(run_unheap({"check", other, ledger_version("", ""), "--baseline", baseline}).status, 0);
+}
+
+TEST(Baseline, CountsEachTargetOfAnAssemblyByItself) {
+    const std::string baseline = scratch_folder() + "/baseline.toml";
+    const auto build = [](std::string_view work, Target target) {
+        return compile_text("Game", "public class Game { object kept; void Tick() { " + std::string(work) + " } }",
+                            {.target = target});
+    };
+    const auto check = [&](Words words) {
+        words.insert(words.begin(), {"check", "--baseline", baseline, "--hot", "Tick"});
+        return run_unheap(words).status;
+    };
+    const std::string net = build("kept = 1;", Target::Net), mono = build("kept = 1;", Target::Mono);
+    check({net, mono, "--update-baseline"});
+    EXPECT_EQ(check({net, mono}), 0);
+    EXPECT_EQ(check({build("kept = 1; kept = 2;", Target::Net)}), 1);
 }
 
 TEST(Baseline, DoesNotOverwriteAnotherKindOfFile) {

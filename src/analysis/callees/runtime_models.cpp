@@ -50,6 +50,7 @@ constexpr auto declared_effects = [] {
         {interop, "GCHandle", "InternalAlloc InternalFree InternalGet InternalSet", Free},
         {"System.Collections", "HashHelpers", "GetPrime", TableSize},
         {"System.Globalization", "NumberFormatInfo", "get_CurrentInfo", Free},
+        {"System", "Char", "ToUpperInvariant ToLowerInvariant", Free},
         {"System", "Math", "", Free},
         {"System", "MathF", "", Free},
         {"System", "Buffer", "Memmove", Access},

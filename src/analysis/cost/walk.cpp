@@ -59,6 +59,7 @@ const Cost& Walker::cost_of(const Method& method) {
     next_cell_ = 0;
     variant_counts_.clear();
     renewed_fields_.clear();
+    last_caches_ = nullptr;
 
     Plan* plan = plan_of(method);
     if (plan == nullptr) {
@@ -78,8 +79,10 @@ const Cost& Walker::cost_of(const Method& method) {
     }
     Activation root = prepare(*plan, nullptr);
     const auto [entry, is_new] = remembered_.try_emplace({&method, root.frame, !root.unoptimized.empty(), arguments});
-    if (!is_new) return *entry->second->cost;
-    const Outcome* outcome = entry->second = root.remembered = &outcomes_.emplace_back();
+    if (is_new) entry->second = root.remembered = &outcomes_.emplace_back();
+    const Outcome* outcome = entry->second;
+    last_caches_ = &outcome->caches;
+    if (!is_new) return *outcome->cost;
     push(std::move(root), {arguments.data(), arguments.size()});
     run();
     return *outcome->cost;
@@ -127,6 +130,7 @@ Activation Walker::prepare(Plan& plan, const CompiledFrame* inlined) {
 void Walker::push(Activation activation, std::span<const Fact* const> arguments) {
     const ir::Body& body = activation.body();
     activation.serial = ++serial_;
+    activation.caches = activation.remembered != nullptr ? &activation.remembered->caches : top().caches;
     activation.first_unsettled = unsettled_.size();
     activation.first_cell = reserve_cells(body.variables.size());
     activation.values.resize(body.instructions.size());
@@ -177,6 +181,7 @@ void Walker::run() {
                        instruction.op == ir::Op::CallIndirect) {
                 begin_call();
             } else {
+                note_emptied_caches();
                 define(evaluate());
             }
         }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "analysis/cost/program_facts.h"
 #include "analysis/cost/state.h"
@@ -31,6 +32,14 @@ struct Plan {
     std::optional<Compilation> compilation;
 };
 
+using FieldSet = std::set<const FieldDef*>;
+
+// The fields that a call takes to be filled already, and those that it may leave null.
+struct CacheUse {
+    std::vector<const FieldDef*> trusted, emptied;
+    std::vector<const CacheUse*> callees;
+};
+
 // What a finished call tells its caller.
 struct Outcome {
     Cost* cost = nullptr;  // May be null where it has no items.
@@ -41,6 +50,7 @@ struct Outcome {
     FactMap<Cell> heap;  // For a remembered call, only the objects that its result leads to.
     // Where not 0, it is part of a recursion that is still being walked, and needs the activation with this number.
     uint64_t unsettled = 0;
+    CacheUse caches;  // For a remembered call.
 };
 
 struct Loop {
@@ -72,6 +82,7 @@ struct Activation {
     const CompiledFrame* frame = nullptr;  // Null in code that is not optimized.
     std::string_view unoptimized;          // Why not, or why `frame` only says what may happen.
     Outcome* remembered = nullptr;         // Null where it runs on its caller's heap.
+    CacheUse* caches = nullptr;            // That of the nearest call that is remembered.
     uint32_t depth_on_heap = 0;            // The number of callers whose heap it runs on.
     uint64_t serial = 0;
     uint64_t oldest_needed = UINT64_MAX;  // The serial number of the first unsettled call that it relied on.
@@ -101,9 +112,13 @@ struct Activation {
 
 class Walker {
 public:
-    Walker(Universe& universe, CostOptions options) : universe_(universe), options_(std::move(options)) {}
+    // The `refilled` fields may be null at the start of any call.
+    Walker(Universe& universe, CostOptions options, FieldSet refilled)
+        : universe_(universe), options_(std::move(options)), refilled_(std::move(refilled)) {}
 
     const Cost& cost_of(const Method& method);
+    // The fields that the last answer took to be filled, although that call empties them.
+    FieldSet refilled_fields() const;
 
 private:
     // How many instructions one question may take before the walk stops unrolling loops, before it stops following
@@ -187,6 +202,11 @@ private:
     void call_unknown(const Method* target, std::string_view reason);
     bool is_assumed_free(const Method& method) const;
 
+    // walk_caches.cpp: fields that are filled behind a null test.
+    bool trusts_cache(ir::BlockId test_block);
+    void note_emptied_caches();
+    void note_emptied(const FieldDef* field, const Type* type);
+
     // walk_runtime.cpp: methods with a declared effect.
     void call_runtime(const Method& target, RuntimeEffect effect);
     const Fact* result_of_free_effect(const Method& target, RuntimeEffect effect);
@@ -195,6 +215,7 @@ private:
 
     Universe& universe_;
     CostOptions options_;
+    FieldSet refilled_;
     FactTable facts_;
     BodyCache bodies_;
     RuntimeModels models_;
@@ -206,6 +227,10 @@ private:
     boost::unordered_flat_map<const Method*, Plan*> plan_index_;
     boost::unordered_flat_map<CallKey, Outcome*> remembered_;
     boost::unordered_flat_map<const ObjectFate*, std::string_view> reasons_;
+    struct FieldRoles {
+        bool trusted = false, emptied = false;
+    };
+    boost::unordered_flat_map<const FieldDef*, FieldRoles> field_roles_;  // In any call so far.
 
     // These belong to one question.
     std::deque<Activation> stack_;
@@ -213,6 +238,7 @@ private:
     boost::unordered_flat_map<const MethodDef*, uint32_t> active_counts_;
     boost::unordered_flat_map<const Method*, uint32_t> variant_counts_;
     boost::unordered_flat_set<const FieldDef*> renewed_fields_;  // Given null or a new object, so not `existing`.
+    const CacheUse* last_caches_ = nullptr;
     uint64_t steps_ = 0, serial_ = 0;
     uint32_t next_cell_ = 0;
 };

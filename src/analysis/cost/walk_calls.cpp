@@ -115,7 +115,9 @@ void Walker::aim_constrained_call(PendingCall& call) {
                            : is_final(method)       ? &method
                                                     : resolve_virtual(type, &method);
     if (target == nullptr) {
-        if (is_assumed_free(method)) return return_at_once(nullptr, thrown::anything);
+        // A struct that does not replace an interface's default method is boxed to run it.
+        const bool may_box = has_receiver && method.owner->is_interface() && !method.def->is_abstract();
+        if (!may_box && is_assumed_free(method)) return return_at_once(nullptr, thrown::anything);
         const std::string name = csharp_name(type, {activation.body().method->def});
         return call_unknown(&method,
                             universe_.arena().copy_text(csharp_name(*method.def) + " depends on the type " + name));
@@ -278,6 +280,7 @@ void Walker::take_outcome(const Outcome& outcome, const Method& target, bool rem
     Activation& activation = top();
     PendingCall& call = *activation.call;
     if (outcome.unsettled != 0) activation.oldest_needed = std::min(activation.oldest_needed, outcome.unsettled);
+    if (remembered) activation.caches->callees.push_back(&outcome.caches);
     raise(outcome.throws);
     const bool endless = !outcome.returns && outcome.bytes.max == Tally::unbounded;
     if (!outcome.returns && !endless) return;

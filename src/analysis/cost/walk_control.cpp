@@ -131,7 +131,7 @@ void Walker::run_branch() {
         return activation.plan->frequencies[index_of(block)] == Frequency::Once;
     };
     if (!taken && !options_.strict && (is_existing(left) || is_existing(right)) && !is_once(branch.block) &&
-        is_once(successors[0]) != is_once(successors[1])) {
+        is_once(successors[0]) != is_once(successors[1]) && trusts_cache(branch.block)) {
         taken = is_once(successors[1]);
     }
     if (successors[0] <= branch.block && run_counted_latch(taken == true)) return;

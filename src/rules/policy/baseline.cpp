@@ -33,8 +33,42 @@ std::string baseline_place(const Place& place) {
     return fmt::format("{}: {}", csharp_name(type, true), user_name(*place.method));
 }
 
-std::optional<uint64_t> tracked_bytes(const Finding& finding) {
-    return finding.rule == Rule::NoAlloc ? finding.bytes : std::nullopt;
+BaselineEntry baseline_entry(const Finding& finding) {
+    if (finding.rule == Rule::NoAlloc) return {1, finding.bytes, finding.bytes_each};
+    const bool sizes_object = finding.rule == Rule::HotAllocation || finding.rule == Rule::LargeObject;
+    return {1, std::nullopt, sizes_object ? finding.bytes : std::nullopt};
+}
+
+// Where one of the places that a line stands for has no bound, the line has none.
+std::optional<uint64_t> common_bound(std::optional<uint64_t> first, std::optional<uint64_t> second) {
+    return first && second ? std::max(first, second) : std::nullopt;
+}
+
+// What to add to the finding's message; empty where it is within the line's bounds.
+std::string growth_beyond(const BaselineEntry& accepted, const Finding& finding) {
+    const BaselineEntry now = baseline_entry(finding);
+    if (accepted.bytes && now.bytes.value_or(UINT64_MAX) > *accepted.bytes)
+        return fmt::format(" The baseline accepts {} bytes a call, and it now takes more.", *accepted.bytes);
+    if (accepted.each && now.each.value_or(UINT64_MAX) > *accepted.each)
+        return fmt::format(" The baseline accepts {} bytes at this place, and it now takes more.", *accepted.each);
+    return {};
+}
+
+// An assembly that is built for several targets has the whole of each line in each of them.
+using LineUses = std::map<std::pair<const BaselineEntry*, const Assembly*>, uint64_t>;
+
+// The line that still has room for the finding, or null. One for a warning also accepts a note.
+const BaselineEntry* use_line(const Baseline& baseline, const Finding& finding, LineUses& uses) {
+    for (BaselineKey key = baseline_key(finding);; key.is_note = false) {
+        if (const auto line = baseline.find(key); line != baseline.end()) {
+            uint64_t& used = uses[{&line->second, finding.place.type->assembly}];
+            if (used < line->second.count) {
+                ++used;
+                return &line->second;
+            }
+        }
+        if (!key.is_note) return nullptr;
+    }
 }
 
 }  // namespace
@@ -42,7 +76,7 @@ std::optional<uint64_t> tracked_bytes(const Finding& finding) {
 BaselineKey baseline_key(const Finding& finding) {
     return {utf8::replace_invalid(std::string(finding.place.type->assembly->name())),
             stable_text(baseline_place(finding.place)), std::string(info_of(finding.rule).name),
-            stable_text(finding.subject)};
+            stable_text(finding.subject), finding.severity == Severity::Note};
 }
 
 Baseline read_baseline(const std::string& path) {
@@ -52,15 +86,20 @@ Baseline read_baseline(const std::string& path) {
     Baseline baseline;
     for (const TomlValue& line : document.member("findings").elements()) {
         BaselineEntry read{.count = 1};
-        for (const TomlValue& field : line.members({"assembly", "in", "rule", "subject", "count", "bytes"})) {
+        bool is_note = false;
+        for (const TomlValue& field :
+             line.members({"assembly", "in", "rule", "subject", "severity", "count", "bytes", "each"})) {
+            if (field.key == "severity")
+                is_note = static_cast<Severity>(field.choice(severity_names)) == Severity::Note;
             if (field.key == "count") read.count = field.count();
             if (field.key == "bytes") read.bytes = field.count();
+            if (field.key == "each") read.each = field.count();
         }
         const Rule rule = rule_named(line.member("rule").text(), line.where);
         BaselineEntry& entry = baseline[{line.member("assembly").text(), line.member("in").text(),
-                                         std::string(info_of(rule).name), line.member("subject").text()}];
+                                         std::string(info_of(rule).name), line.member("subject").text(), is_note}];
         // A merge may leave a line twice, which accepts no more than it did once.
-        entry = {std::max(entry.count, read.count), std::max(entry.bytes, read.bytes)};
+        entry = {std::max(entry.count, read.count), std::max(entry.bytes, read.bytes), std::max(entry.each, read.each)};
     }
     return baseline;
 }
@@ -71,53 +110,55 @@ std::string baseline_text(const Baseline& baseline) {
     for (const auto& [key, entry] : baseline) {
         text += fmt::format("  {{ assembly = {}, in = {}, rule = {}, subject = {}", toml_string(key.assembly),
                             toml_string(key.place), toml_string(key.rule), toml_string(key.subject));
+        if (key.is_note) text += ", severity = \"note\"";
         if (entry.count != 1) text += fmt::format(", count = {}", entry.count);
         if (entry.bytes) text += fmt::format(", bytes = {}", *entry.bytes);
+        if (entry.each) text += fmt::format(", each = {}", *entry.each);
         text += " },\n";
     }
     return text + "]\n";
 }
 
 void update_baseline(Baseline& baseline, const std::set<std::string>& assemblies, std::span<const Finding> findings) {
-    Baseline current;
-    for (const Finding& finding : findings) {
-        BaselineEntry& entry = current[baseline_key(finding)];
-        entry = {entry.count + 1, std::max(entry.bytes, tracked_bytes(finding))};
-    }
     std::erase_if(baseline, [&](const auto& entry) { return assemblies.contains(entry.first.assembly); });
-    current.merge(baseline);
-    baseline = std::move(current);
+    LineUses uses;
+    for (const Finding& finding : findings) {
+        const BaselineEntry added = baseline_entry(finding);
+        BaselineEntry& line = baseline.try_emplace(baseline_key(finding), added).first->second;
+        line = {std::max(line.count, ++uses[{&line, finding.place.type->assembly}]),
+                common_bound(line.bytes, added.bytes), common_bound(line.each, added.each)};
+    }
 }
 
-BaselineMatch remove_known_findings(Baseline baseline, const std::set<std::string>& assemblies,
+BaselineMatch remove_known_findings(const Baseline& baseline, const std::set<std::string>& assemblies,
                                     std::vector<Finding>& findings) {
     std::vector<Finding> fresh;
     std::vector<Finding> grown;
     std::set<const MethodDef*> with_new_place;
-    BaselineMatch match;
+    LineUses uses;
+    const size_t total = findings.size();
     for (Finding& finding : findings) {
-        const auto known = baseline.find(baseline_key(finding));
-        if (known == baseline.end() || known->second.count == 0) {
+        const BaselineEntry* known = use_line(baseline, finding, uses);
+        if (known == nullptr) {
             if (finding.rule == Rule::NoAlloc) with_new_place.insert(finding.place.method);
             fresh.push_back(std::move(finding));
-            continue;
-        }
-        --known->second.count;
-        ++match.known;
-        const std::optional<uint64_t> accepted = known->second.bytes;
-        if (accepted && tracked_bytes(finding).value_or(UINT64_MAX) > *accepted) {
-            finding.message += fmt::format(" The baseline accepts {} bytes a call, and it now takes more.", *accepted);
+        } else if (const std::string growth = growth_beyond(*known, finding); !growth.empty()) {
+            finding.message += growth;
             grown.push_back(std::move(finding));
         }
     }
-    // A new place explains the growth better than the old ones do.
+    // A new place explains the growth of a call better than the old ones do.
     for (Finding& finding : grown) {
-        if (with_new_place.contains(finding.place.method)) continue;
-        fresh.push_back(std::move(finding));
-        --match.known;
+        if (finding.rule != Rule::NoAlloc || !with_new_place.contains(finding.place.method))
+            fresh.push_back(std::move(finding));
     }
-    for (const auto& [key, entry] : baseline) match.fixed += assemblies.contains(key.assembly) ? entry.count : 0;
     findings = std::move(fresh);
+
+    BaselineMatch match{.known = total - findings.size()};
+    std::map<const BaselineEntry*, uint64_t> most_used;
+    for (const auto& [use, count] : uses) most_used[use.first] = std::max(most_used[use.first], count);
+    for (const auto& [key, line] : baseline)
+        match.fixed += assemblies.contains(key.assembly) ? line.count - most_used[&line] : 0;
     return match;
 }
 

@@ -11,6 +11,7 @@ namespace unheap {
 // Names only: lines, offsets and the numbers in compiler-made names change with every edit.
 struct BaselineKey {
     std::string assembly, place, rule, subject;
+    bool is_note = false;  // Such a line accepts no warning or error.
 
     auto operator<=>(const BaselineKey&) const = default;
 };
@@ -19,6 +20,8 @@ struct BaselineEntry {
     uint64_t count = 0;
     // For a broken contract, the most that a call can allocate, where that is known.
     std::optional<uint64_t> bytes;
+    // The most that the place itself allocates each time, where that is known.
+    std::optional<uint64_t> each;
 };
 
 using Baseline = std::map<BaselineKey, BaselineEntry>;
@@ -38,7 +41,7 @@ struct BaselineMatch {
 };
 
 // Removes the findings that the baseline has. Where there are more of one kind than it allows, the last ones stay.
-BaselineMatch remove_known_findings(Baseline baseline, const std::set<std::string>& assemblies,
+BaselineMatch remove_known_findings(const Baseline& baseline, const std::set<std::string>& assemblies,
                                     std::vector<Finding>& findings);
 
 }  // namespace unheap

@@ -93,8 +93,7 @@ size_t TomlValue::choice(std::span<const std::string_view> words) const {
 }
 
 TomlValue read_toml_file(const std::string& path) {
-    std::string text = read_text_file(path);
-    if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+    const std::string text = read_text_file(path);
     refuse_endless_keys(text, path);
     TomlValue document;
     try {

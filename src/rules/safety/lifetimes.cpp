@@ -266,10 +266,10 @@ private:
         const std::vector<Outflow>* seen = seen_flow(call);
         const auto flow_to = [&](std::optional<size_t> argument, bool with_targets) {
             Origins flow = declared_flow(*method.def, list, with_targets);
+            // The compiler accepts whatever it has lost track of, so for that only what a callee really does counts.
             // A framework method that takes a span seldom keeps it in another argument, whatever its signature allows.
-            if (seen == nullptr) return argument && !with_targets ? flow & UINT32_MAX : flow;
-            // The compiler accepts whatever it has lost track of, so for that only the callee's body counts.
-            flow &= UINT32_MAX;
+            if (seen != nullptr || (argument && !with_targets)) flow &= depth_ == 0 ? UINT32_MAX : 0;
+            if (seen == nullptr) return flow;
             for (const Outflow& outflow : *seen) {
                 if (outflow.argument == argument) flow |= translate(outflow.origins, list);
             }
@@ -301,7 +301,9 @@ private:
 
     Origins make_span(Value call, const PassedList& list) {
         const Origins pointed = list[1].target;
-        const Origins origins = (pointed & origin::stack_buffer) | origin::hidden(pointed & ~origin::stack_buffer);
+        // C# tracks only the span that `stackalloc` itself gives, which it always makes by `newobj`.
+        const bool is_direct = body_[call].op == Op::NewObject && body_[body_.argument(call, 0)].op == Op::StackAlloc;
+        const Origins origins = is_direct ? pointed : origin::hidden(pointed);
         if (list[0].address != Value::None) write(storage_at(list[0].address), origins, call);
         return origins;
     }

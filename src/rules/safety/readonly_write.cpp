@@ -1,7 +1,8 @@
 // readonly-write: a store through an `in` parameter, a readonly `this`, a readonly field or a `ref readonly`, made by
-// the method itself or by a callee that is handed the address.
+// the method itself or by a callee that is handed the address; or such an address returned as writable.
 #include "analysis/generated_code.h"
 #include "rules/common/addresses.h"
+#include "rules/common/annotations.h"
 #include "rules/safety/checks.h"
 #include "support/error.h"
 
@@ -20,6 +21,12 @@ std::string_view compiler_error_for(const ReadOnlyStorage& storage, bool by_call
         case ReadOnlyKind::Reference: break;
     }
     return by_callee ? "CS8329" : storage.member ? "CS8332" : "CS8331";
+}
+
+std::string_view compiler_error_for_return(const ReadOnlyStorage& storage) {
+    if (storage.kind == ReadOnlyKind::Field) return storage.member ? "CS8162" : "CS8160";
+    if (storage.kind == ReadOnlyKind::StaticField) return storage.member ? "CS8163" : "CS8161";
+    return storage.member ? "CS8334" : "CS8333";
 }
 
 // A type may cast away the protection of its own state on purpose, as caches and interlocked updates do. A parameter is
@@ -52,6 +59,20 @@ void check_passed_addresses(const BodyIndex& index, Value call, std::vector<Find
     }
 }
 
+// The caller may write through a plain `ref`. A cast says that the author knows, as it does in `Unsafe.AsRef` itself.
+void check_returned_address(const BodyIndex& index, Value exit, std::vector<Finding>& findings) {
+    const ir::Body& body = index.body;
+    const MethodDef& method = *body.method->def;
+    if (signature_of(*body.method).result->kind != TypeKind::ByRef || returns_readonly_reference(method)) return;
+    const auto storage = read_only_target(index, body.argument(exit, 0));
+    if (!storage || storage->cast || is_compiler_generated(*method.owner) || is_reference_cast(*body.method)) return;
+    const std::string what = describe(body, *storage);
+    findings.push_back({Rule::ReadonlyWrite, place_of(method, body[exit].offset),
+                        fmt::format("A writable reference to {} is returned ({}). Return it as 'ref readonly'.", what,
+                                    compiler_error_for_return(*storage)),
+                        what});
+}
+
 }  // namespace
 
 void check_readonly_writes(const BodyIndex& index, std::vector<Finding>& findings) {
@@ -64,6 +85,8 @@ void check_readonly_writes(const BodyIndex& index, std::vector<Finding>& finding
             storage = read_only_target(index, address);
         } else if (body[at].is_call()) {
             check_passed_addresses(index, at, findings);
+        } else if (body[at].op == Op::Return && body[at].argument_count == 1) {
+            check_returned_address(index, at, findings);
         }
         if (is_protected_storage(storage)) report_write(body, at, *storage, findings);
     }

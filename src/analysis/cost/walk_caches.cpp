@@ -1,0 +1,110 @@
+// Fields that are filled behind a null test. In a warmed-up call they are full, unless each call empties them again.
+#include <algorithm>
+
+#include "analysis/cost/walk.h"
+#include "analysis/lazy_initialization.h"
+#include "support/words.h"
+#include "types/layout.h"
+
+namespace unheap::cost {
+namespace {
+
+using ir::Op;
+
+constexpr unsigned max_steps_to_user = 16;
+constexpr size_t max_nested_structs = 32;
+
+// The framework's own pools and caches are refilled by whoever emptied them.
+bool may_be_users_cache(const FieldDef& field) { return !field.missing && !field.owner->assembly->is_framework(); }
+
+// Whether the address goes straight to a call that reads the reference, or fills it where it is null.
+bool is_only_read_or_filled(const ir::Body& body, ir::Value address) {
+    ir::Value at = body[address].next;
+    for (unsigned step = 0; at != ir::Value::None && step < max_steps_to_user; ++step, at = body[at].next) {
+        if (body[at].argument_count == 0 || body.argument(at, 0) != address) continue;
+        if (!body[at].is_call()) return body[at].op == Op::Load;
+        const MethodDef& callee = *body[at].method->def;
+        return body.constraint(at) != nullptr ||
+               (callee.owner->name_space == "System.Threading" && lists_word("Read EnsureInitialized", callee.name));
+    }
+    return false;
+}
+
+}  // namespace
+
+bool Walker::trusts_cache(ir::BlockId test_block) {
+    Activation& activation = top();
+    const ir::Body& body = activation.body();
+    const std::optional<NullTest> test = null_test_ending(body, test_block);
+    if (!test || !may_be_users_cache(*body[test->access].field->def)) return true;
+    const ir::Instruction& access = body[test->access];
+    // What is stored in a copy of a struct is gone with the copy.
+    const bool lasts =
+        access.argument_count == 0 || is_existing(activation.values[ir::index_of(body.argument(test->access, 0))]);
+    if (!lasts || refilled_.contains(access.field->def)) return false;
+    activation.caches->trusted.push_back(access.field->def);
+    field_roles_[access.field->def].trusted = true;
+    return true;
+}
+
+void Walker::note_emptied(const FieldDef* field, const Type* type) {
+    boost::container::small_vector<std::pair<const FieldDef*, const Type*>, 4> parts{{field, type}};
+    for (size_t next = 0; next < parts.size() && next < max_nested_structs; ++next) {
+        const auto [part, part_type] = parts[next];
+        if (part_type->stack == StackKind::Struct && holds_references(part_type) == true) {
+            for (const FieldSlot& slot : layout_of(part_type).fields) parts.emplace_back(slot.def, slot.type);
+        } else if (part != nullptr && part_type->is_reference() && may_be_users_cache(*part)) {
+            top().caches->emptied.push_back(part);
+            field_roles_[part].emptied = true;
+        }
+    }
+}
+
+void Walker::note_emptied_caches() {
+    Activation& activation = top();
+    const ir::Body& body = activation.body();
+    const ir::Instruction& instruction = body[activation.at];
+    const auto outlasts_call = [&] {
+        const bool is_new = body.method->def->is_constructor() && !is_existing(activation.argument(0));
+        return !is_new && !has_cells(activation.argument(0));
+    };
+    switch (instruction.op) {
+        case Op::StoreField:
+        case Op::StoreStatic:
+            if (instruction.op == Op::StoreField && !outlasts_call()) return;
+            if (truth_of(activation.argument(instruction.argument_count - 1)) == true) return;
+            return note_emptied(instruction.field->def, instruction.field->type);
+        case Op::FieldAddress:
+        case Op::StaticAddress:
+            if (!instruction.field->type->is_reference() || is_only_read_or_filled(body, activation.at)) return;
+            return note_emptied(instruction.field->def, instruction.field->type);
+        case Op::Store:
+        case Op::StoreElement:
+        case Op::InitObject:
+            if (instruction.operand_type != nullptr && outlasts_call()) note_emptied(nullptr, instruction.operand_type);
+            return;
+        default: return;
+    }
+}
+
+FieldSet Walker::refilled_fields() const {
+    FieldSet trusted, emptied, both;
+    const auto is_both = [](const auto& entry) { return entry.second.trusted && entry.second.emptied; };
+    if (last_caches_ == nullptr || std::ranges::none_of(field_roles_, is_both)) return both;
+    std::vector<const CacheUse*> pending{last_caches_};
+    boost::unordered_flat_set<const CacheUse*> seen{last_caches_};
+    while (!pending.empty()) {
+        const CacheUse& use = *pending.back();
+        pending.pop_back();
+        trusted.insert(use.trusted.begin(), use.trusted.end());
+        emptied.insert(use.emptied.begin(), use.emptied.end());
+        for (const CacheUse* callee : use.callees) {
+            if (seen.insert(callee).second) pending.push_back(callee);
+        }
+    }
+    std::ranges::copy_if(trusted, std::inserter(both, both.end()),
+                         [&](auto* field) { return emptied.contains(field); });
+    return both;
+}
+
+}  // namespace unheap::cost
