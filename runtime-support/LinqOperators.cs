@@ -115,7 +115,7 @@ static class LinqOperators
 abstract class Stage<T, R>(Reader<T> input) : Reader<R>
 {
     protected readonly Reader<T> Input = input;
-    public sealed override void Dispose() => Input.Dispose();
+    public override void Dispose() => Input.Dispose();
 }
 
 sealed class Where<T, TCursor>(IEnumerable<T> source, Func<T, bool> predicate) : Filtering<T>
@@ -185,7 +185,7 @@ sealed class SelectIndexed<T, R, TCursor>(IEnumerable<T> source, Func<T, int, R>
 }
 
 /// <summary>Goes through the parts of each element in turn.</summary>
-abstract class Flattening<T, P, R>(Reader<T> input, Func<T, IEnumerable<P>> partsOf) : Reader<R>
+abstract class Flattening<T, P, R>(Reader<T> input, Func<T, IEnumerable<P>> partsOf) : Stage<T, R>(input)
 {
     protected T Whole;
     AnyCursor<P> parts;
@@ -202,7 +202,7 @@ abstract class Flattening<T, P, R>(Reader<T> input, Func<T, IEnumerable<P>> part
                 hasParts = false;
                 parts.Dispose();
             }
-            T whole = input.Next(out found);
+            T whole = Input.Next(out found);
             if (!found) return default;
             IEnumerable<P> all = partsOf(Whole = whole);
             parts = default;
@@ -211,11 +211,7 @@ abstract class Flattening<T, P, R>(Reader<T> input, Func<T, IEnumerable<P>> part
         }
     }
 
-    public sealed override void Dispose()
-    {
-        try { parts.Dispose(); }
-        finally { input.Dispose(); }
-    }
+    protected void DisposeParts() => parts.Dispose();
 }
 
 /// <summary>The framework counts and copies the parts through their own interfaces, so this is of no known kind.</summary>
@@ -226,6 +222,13 @@ sealed class Flatten<T, R, TCursor>(IEnumerable<T> source, Func<T, IEnumerable<R
     sealed class Steps(Reader<T> input, Func<T, IEnumerable<R>> selector) : Flattening<T, R, R>(input, selector)
     {
         public override R Next(out bool found) => NextPart(out found);
+
+        // Unlike the one with a result selector, the framework's has no `finally` here.
+        public override void Dispose()
+        {
+            DisposeParts();
+            Input.Dispose();
+        }
     }
 }
 
@@ -239,6 +242,12 @@ sealed class FlattenPairs<T, P, R, TCursor>(IEnumerable<T> source, Func<T, IEnum
         {
             P part = NextPart(out found);
             return found ? combine(Whole, part) : default;
+        }
+
+        public override void Dispose()
+        {
+            try { DisposeParts(); }
+            finally { Input.Dispose(); }
         }
     }
 }

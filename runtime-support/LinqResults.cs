@@ -37,7 +37,7 @@ static class LinqResults
 
     static T Head<T, TCursor>(IEnumerable<T> source, out bool found)
     {
-        Exclude<TCursor>(ShortCuts, source);
+        Exclude<TCursor>(ShortCuts | Traits.ProjectedSlice, source);
         Reader<T> reader = Open<T, TCursor>(source);
         try
         {
@@ -128,7 +128,7 @@ static class LinqResults
     {
         Exclude<TCursor>(ShortCuts, source);
         // Over a slice, some runtimes count without calling the selector.
-        Exclude<TCursor>(Traits.Indexed | Traits.IndexedList, source);
+        Exclude<TCursor>(Traits.Indexed | Traits.IndexedList | Traits.ProjectedSlice, source);
         Reader<T> reader = Open<T, TCursor>(source);
         try
         {

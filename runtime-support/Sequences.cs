@@ -41,6 +41,12 @@ enum Traits
 
     /// <summary>Perhaps a collection of the user's, which can tell whether its Current is read.</summary>
     Subclassed = 512,
+
+    /// <summary>Ends in a Skip or a Take.</summary>
+    Sliced = 1024,
+
+    /// <summary>Ends in a Select over one of those, which may be done with its source before it calls the selector.</summary>
+    ProjectedSlice = 2048,
 }
 
 /// <summary>The rewriter takes these calls for itself. Their bodies never run.</summary>

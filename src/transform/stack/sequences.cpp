@@ -17,7 +17,7 @@ using namespace ir;
 
 // As the support library's enum Traits has them.
 constexpr uint32_t unknown_source = 1, indexed = 2, indexed_list = 4, projected = 8, unguarded = 16, bare = 32,
-                   may_run_on_framework = 64, shows_capacity = 128, limited = 256, subclassed = 512;
+                   may_run_on_framework = 64, shows_capacity = 128, limited = 256, subclassed = 512, sliced = 1024, projected_slice = 2048;
 // The framework uses vector instructions, whose overflow differs from a loop's, only on longer arrays.
 constexpr int32_t shortest_vectorized_array = 16;
 
@@ -53,7 +53,9 @@ uint32_t traits_of_object(const Plan& plan, const Object& object, KnownTraits& k
     const bool limits = is_support_type(kind, "Limiting`1");
     if (!filters && !projects && !limits && !is_support_type(kind, "Skipping`1")) return unknown_source;
     const uint32_t inner = traits_of_chain(plan, object.slots[0], cursor_of(shape.type), known) & ~bare;
-    return filters ? inner & unguarded : inner | (projects ? projected : 0) | (limits ? limited : 0);
+    if (filters) return inner & unguarded;
+    if (projects) return inner | projected | ((inner & sliced) != 0 ? projected_slice : 0);
+    return inner | sliced | (limits ? limited : 0);
 }
 
 uint32_t traits_of_chain(const Plan& plan, Mask source, const Type* cursor, KnownTraits& known) {
