@@ -118,6 +118,19 @@ abstract class Stage<T, R>(Reader<T> input) : Reader<R>
     public override void Dispose() => Input.Dispose();
 }
 
+/// <summary>One that the framework writes with <c>yield</c>, so that it passes on only the first Dispose.</summary>
+abstract class LoopStage<T, R>(Reader<T> input) : Stage<T, R>(input)
+{
+    bool isDisposed;
+
+    public sealed override void Dispose()
+    {
+        if (isDisposed) return;
+        isDisposed = true;
+        Input.Dispose();
+    }
+}
+
 sealed class Where<T, TCursor>(IEnumerable<T> source, Func<T, bool> predicate) : Filtering<T>
 {
     public override Reader<T> Open() => new Steps(Read<T, TCursor>(source, true), predicate);
@@ -139,7 +152,7 @@ sealed class WhereIndexed<T, TCursor>(IEnumerable<T> source, Func<T, int, bool> 
 {
     public override Reader<T> Open() => new Steps(Read<T, TCursor>(source, false), predicate);
 
-    sealed class Steps(Reader<T> input, Func<T, int, bool> predicate) : Stage<T, T>(input)
+    sealed class Steps(Reader<T> input, Func<T, int, bool> predicate) : LoopStage<T, T>(input)
     {
         int index = -1;
 
@@ -172,7 +185,7 @@ sealed class SelectIndexed<T, R, TCursor>(IEnumerable<T> source, Func<T, int, R>
 {
     public override Reader<R> Open() => new Steps(Read<T, TCursor>(source, false), selector);
 
-    sealed class Steps(Reader<T> input, Func<T, int, R> selector) : Stage<T, R>(input)
+    sealed class Steps(Reader<T> input, Func<T, int, R> selector) : LoopStage<T, R>(input)
     {
         int index = -1;
 
@@ -238,6 +251,8 @@ sealed class FlattenPairs<T, P, R, TCursor>(IEnumerable<T> source, Func<T, IEnum
 
     sealed class Steps(Reader<T> input, Func<T, IEnumerable<P>> parts, Func<T, P, R> combine) : Flattening<T, P, R>(input, parts)
     {
+        bool isDisposed;
+
         public override R Next(out bool found)
         {
             P part = NextPart(out found);
@@ -246,6 +261,8 @@ sealed class FlattenPairs<T, P, R, TCursor>(IEnumerable<T> source, Func<T, IEnum
 
         public override void Dispose()
         {
+            if (isDisposed) return;
+            isDisposed = true;
             try { DisposeParts(); }
             finally { Input.Dispose(); }
         }
@@ -293,7 +310,7 @@ sealed class While<T, TCursor>(IEnumerable<T> source, Func<T, bool> predicate, b
 {
     public override Reader<T> Open() => new Steps(Read<T, TCursor>(source, false), predicate, skips);
 
-    sealed class Steps(Reader<T> input, Func<T, bool> predicate, bool skips) : Stage<T, T>(input)
+    sealed class Steps(Reader<T> input, Func<T, bool> predicate, bool skips) : LoopStage<T, T>(input)
     {
         bool isPast;
 
@@ -306,7 +323,7 @@ sealed class While<T, TCursor>(IEnumerable<T> source, Func<T, bool> predicate, b
                 isPast = !predicate(item);
                 if (isPast == skips) return item;
                 if (skips) continue;
-                Input.Dispose();
+                Dispose();
                 found = false;
                 return default;
             }

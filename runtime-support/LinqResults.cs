@@ -161,16 +161,12 @@ static class LinqResults
 
     static A Fold<T, A>(Reader<T> reader, A total, Func<A, T, A> step)
     {
-        try
+        while (true)
         {
-            while (true)
-            {
-                T item = reader.Next(out bool found);
-                if (!found) return total;
-                total = step(total, item);
-            }
+            T item = reader.Next(out bool found);
+            if (!found) return total;
+            total = step(total, item);
         }
-        finally { reader.Dispose(); }
     }
 
     [Replaces(Linq + "Aggregate")]
@@ -178,7 +174,9 @@ static class LinqResults
     {
         Exclude<TCursor>(Traits.Unguarded, source, step);
         Check(source, step, "func");
-        return Fold(Read<T, TCursor>(source, false), seed, step);
+        Reader<T> reader = Read<T, TCursor>(source, false);
+        try { return Fold(reader, seed, step); }
+        finally { reader.Dispose(); }
     }
 
     [Replaces(Linq + "Aggregate")]
