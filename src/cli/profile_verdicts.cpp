@@ -4,6 +4,7 @@
 
 #include "analysis/find_sites.h"
 #include "ir/import.h"
+#include "metadata/il_body.h"
 #include "support/error.h"
 #include "support/parallel.h"
 #include "transform/optimize.h"
@@ -12,12 +13,53 @@
 namespace unheap {
 namespace {
 
+constexpr size_t max_judged_callers = 16;
+
+// An instruction that calls a method or takes its address.
+struct MethodUse {
+    const MethodDef* user;
+    uint32_t offset;
+};
+
 struct ProfileJudges {
     explicit ProfileJudges(Universe& universe) : scanner(universe), optimizer(scanner) {}
 
     Scanner scanner;
     transform::Optimizer optimizer;
+    std::map<const MethodDef*, std::vector<MethodUse>> uses;  // Of the methods that have heavy lines.
 };
+
+void find_method_uses(const Assembly& assembly, ProfileJudges& judges) {
+    for (const uint32_t row : assembly.metadata().rows(Table::MethodDef)) {
+        const MethodDef& user = assembly.method_def(row);
+        if (!user.has_body()) continue;
+        for (IlReader reader(il_body_of(user).code); !reader.at_end();) {
+            const IlInstruction instruction = reader.next();
+            if (info_of(instruction.opcode).operand != OperandKind::Method) continue;
+            const auto used = judges.uses.find(assembly.method(instruction.token())->def);
+            if (used != judges.uses.end()) used->second.push_back({&user, instruction.offset});
+        }
+    }
+}
+
+// The types that a method allocates and that every one of its callers then does without, each as often as they do.
+std::vector<const TypeDef*> types_removed_in_all_callers(const MethodDef& method, const ProfileJudges& judges) {
+    const std::vector<MethodUse>& uses = judges.uses.at(&method);
+    if (method.is_virtual() || uses.size() > max_judged_callers) return {};
+    std::optional<std::vector<const TypeDef*>> common;
+    for (const MethodUse& use : uses) {
+        std::vector<const TypeDef*> removed, in_both;
+        for (const transform::Outcome& outcome : judges.optimizer.removals(ir::import_body(use.user->self))) {
+            if (outcome.offset == use.offset && outcome.made_in == &method && outcome.type != nullptr)
+                removed.push_back(outcome.type->def);
+        }
+        std::ranges::sort(removed);
+        std::ranges::set_intersection(removed, common.value_or(removed), std::back_inserter(in_both));
+        if (in_both.empty()) return {};
+        common = std::move(in_both);
+    }
+    return common.value_or(std::vector<const TypeDef*>());
+}
 
 std::vector<ProfileBuilder::Line> heavy_lines(std::span<const ProfileBuilder::Line> lines) {
     constexpr size_t always_kept = 40;
@@ -51,10 +93,19 @@ void judge_profiled_method(const MethodDef& method, std::span<ProfileEntry* cons
     const ir::Body body = ir::import_body(method.self);
     std::vector<Site> sites;
     find_sites(body, sites);
-    const std::vector<uint32_t> removable = judges.optimizer.removable_offsets(body);
+    const std::vector<transform::Outcome> removed = judges.optimizer.removals(body);
     for (ProfileEntry* entry : entries) {
         add_escape_verdict(*entry, body, sites, judges.scanner.escapes());
-        entry->removable = std::ranges::count(removable, entry->place.offset) != 0;
+        entry->removable = std::ranges::count(removed, entry->place.offset, &transform::Outcome::offset) != 0;
+    }
+    const std::vector<const TypeDef*> handed_out = types_removed_in_all_callers(method, judges);
+    const auto type_of = [](const Site& site) { return site.type != nullptr ? site.type->def : nullptr; };
+    for (ProfileEntry* entry : entries) {
+        const auto site = std::ranges::find(sites, entry->place.offset, &Site::offset);
+        if (site == sites.end() || !entry->via.empty() || type_of(*site) == nullptr) continue;
+        // The callers do not say which of several such objects they removed.
+        const TypeDef* type = type_of(*site);
+        entry->removable |= std::ranges::count(handed_out, type) >= std::ranges::count(sites, type, type_of);
     }
 }
 
@@ -65,8 +116,15 @@ void add_profile_verdicts(std::span<const ProfileBuilder::Line> lines) {
     std::map<const MethodDef*, std::vector<ProfileEntry*>> by_method;
     for (const ProfileBuilder::Line& line : heavy_lines(lines)) {
         Universe& universe = line.method->assembly().universe();
-        judges.try_emplace(&universe, universe);
+        judges.try_emplace(&universe, universe).first->second.uses.try_emplace(line.method);
         by_method[line.method].push_back(line.entry);
+    }
+    for (auto& [universe, judge] : judges) {
+        try {
+            for (const Assembly* input : universe->inputs()) find_method_uses(*input, judge);
+        } catch (const Error&) {
+            for (auto& [method, uses] : judge.uses) uses.clear();  // Some may be missing.
+        }
     }
     const std::vector methods(by_method.begin(), by_method.end());
     parallel_for(methods.size(), [&](size_t index) {

@@ -190,17 +190,15 @@ std::vector<OptimizedAssembly> Optimizer::optimize_inputs() const {
     return results;
 }
 
-std::vector<uint32_t> Optimizer::removable_offsets(const ir::Body& body, std::string_view needless_pass) const {
+std::vector<Outcome> Optimizer::removals(const ir::Body& body, std::string_view needless_pass) const {
     const MethodDef& method = *body.method->def;
     const Assembly& assembly = method.assembly();
     if (!assembly.is_input() || !rewritable_[assembly.index()] || !may_change(*workshop_, method)) return {};
     const Attempt attempt = attempt_rewrite(*workshop_, body, needless_pass);
     if (!attempt.changed()) return {};
-    std::vector<uint32_t> offsets;
-    for (const Outcome& outcome : attempt.rewrite->outcomes) {
-        if (outcome.removed()) offsets.push_back(outcome.offset);
-    }
-    return offsets;
+    std::vector<Outcome> removed;
+    std::ranges::copy_if(attempt.rewrite->outcomes, std::back_inserter(removed), &Outcome::removed);
+    return removed;
 }
 
 void Optimizer::mark_removable(ScannedMethod& method) const {
@@ -219,8 +217,8 @@ void Optimizer::mark_removable(ScannedMethod& method) const {
         return is_hopeful(site) && site.kind != SiteKind::String &&
                (site.escape == Escape::Local || (site.escape == Escape::Unknown && is_lambda));
     });
-    const std::vector<uint32_t> offsets = removable_offsets(method.body, may_use_stack ? "" : "stack");
-    for (Site& site : method.sites) site.removable = std::ranges::count(offsets, site.offset) != 0;
+    const std::vector<Outcome> removed = removals(method.body, may_use_stack ? "" : "stack");
+    for (Site& site : method.sites) site.removable = std::ranges::count(removed, site.offset, &Outcome::offset) != 0;
 }
 
 }  // namespace unheap::transform

@@ -73,8 +73,8 @@ public:
     // One for each input, in order, on all cores.
     std::vector<OptimizedAssembly> optimize_inputs() const;
 
-    // Where the passes take an allocation out of one body, whatever the budget for growth.
-    std::vector<uint32_t> removable_offsets(const ir::Body& body, std::string_view needless_pass = {}) const;
+    // What the passes take out of one body, whatever the budget for growth.
+    std::vector<Outcome> removals(const ir::Body& body, std::string_view needless_pass = {}) const;
     // Sets `removable` on the sites of a scanned method.
     void mark_removable(ScannedMethod& method) const;
 

@@ -35,6 +35,15 @@ TEST(ProfileAndOptimize, AgreeOnWhatIsRemovable) {
     EXPECT_NEAR(before["total_bytes"].number() - after["total_bytes"].number(), 6'400'000, 10'000);
 }
 
+TEST(ProfileAndOptimize, CountWhatEveryCallerLoses) {
+    const std::string saved = scratch_folder() + "/profile.json";
+    run_unheap({"profile", "--save", saved, "--", "dotnet", compile(temporaries_source, {.executable = true}), "calls"},
+               {{"DOTNET_TC_CallCounting", "0"}});
+    const Json lines = parse_json(read_file(saved))["lines"];
+    EXPECT_TRUE(lines.only("method", "Temporaries::Make")["removable"].truth());
+    EXPECT_FALSE(lines.only("method", "Temporaries::Share")["removable"].truth());
+}
+
 TEST(MeasureAndOptimize, ShowTheFigureAfterwards) {
     const std::string program = compile(temporaries_source, {.executable = true});
     const ProcessResult run =

@@ -39,7 +39,7 @@ TEST(Check, FindsExactlyTheBrokenContracts) {
           "StrictLazy", "StrictThrow", "StrictVirtual", "Budget", "Unbounded"}) {
         expected.insert(std::string("Contracts.Methods::Broken") + name);
     }
-    for (const char* name : {"Cleared", "ClearedFirst", "Exchanged", "Overwritten", "Copy"})
+    for (const char* name : {"Cleared", "ClearedFirst", "Exchanged", "Overwritten", "Wiped", "Chain", "Copy"})
         expected.insert(std::string("Contracts.Caches::Broken") + name);
     for (const char* name : {"Subclass", "Sort", "Lazy", "StrictLookup", "Default"})
         expected.insert(std::string("Contracts.Framework::Broken") + name);

@@ -174,6 +174,7 @@ void Walker::run() {
             ++steps_;
             const ir::Value value = activation.at;
             const ir::Instruction& instruction = activation.body()[value];
+            note_emptied_caches();
             if (ir::is_terminator(instruction.op)) {
                 run_terminator();
                 activation.at = ir::Value::None;
@@ -181,7 +182,6 @@ void Walker::run() {
                        instruction.op == ir::Op::CallIndirect) {
                 begin_call();
             } else {
-                note_emptied_caches();
                 define(evaluate());
             }
         }

@@ -30,6 +30,14 @@ bool is_only_read_or_filled(const ir::Body& body, ir::Value address) {
     return false;
 }
 
+// The element type, for a call such as Array.Clear or Span<T>.Fill; or null.
+const Type* overwritten_elements(const ir::Body& body, ir::Value call) {
+    const Method& callee = *body[call].method;
+    if (body[call].argument_count == 0 || !lists_word("Clear Fill", callee.def->name)) return nullptr;
+    if (callee.owner->is("System", "Span`1") && !callee.owner->arguments.empty()) return callee.owner->arguments[0];
+    return callee.owner->is("System", "Array") ? body[body.argument(call, 0)].type->element : nullptr;
+}
+
 }  // namespace
 
 bool Walker::trusts_cache(ir::BlockId test_block) {
@@ -56,6 +64,11 @@ void Walker::note_emptied(const FieldDef* field, const Type* type) {
         } else if (part != nullptr && part_type->is_reference() && may_be_users_cache(*part)) {
             top().caches->emptied.push_back(part);
             field_roles_[part].emptied = true;
+            // A call that moves on along a chain may meet its empty end each time.
+            if (part_type->def == nullptr || part->owner == part_type->def || part_type->def->missing) continue;
+            for (const FieldDef& link : fields_of(*part_type->def)) {
+                if (!link.is_static() && field_of(link)->type->def == link.owner) parts.emplace_back(&link, part_type);
+            }
         }
     }
 }
@@ -82,6 +95,9 @@ void Walker::note_emptied_caches() {
         case Op::StoreElement:
         case Op::InitObject:
             if (instruction.operand_type != nullptr && outlasts_call()) note_emptied(nullptr, instruction.operand_type);
+            return;
+        case Op::Call:
+            if (const Type* element = overwritten_elements(body, activation.at)) note_emptied(nullptr, element);
             return;
         default: return;
     }
