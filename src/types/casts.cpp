@@ -33,8 +33,10 @@ Answer converts_by_reference(const Type* from, const Type* to, unsigned depth) {
 }
 
 Answer elements_convert(const Type* from, const Type* to, unsigned depth) {
+    const auto is_integer = [](StackKind kind) { return kind >= StackKind::Int32 && kind <= StackKind::NativeInt; };
+    const bool is_native = from->stack == StackKind::NativeInt || to->stack == StackKind::NativeInt;
     const bool are_integers =
-        from->stack == to->stack && from->stack >= StackKind::Int32 && from->stack <= StackKind::NativeInt;
+        is_integer(from->stack) && is_integer(to->stack) && (from->stack == to->stack || is_native);
     // The runtimes differ on which integers and enums of one size may stand for each other.
     return are_integers && from != to ? Answer::Maybe : converts_by_reference(from, to, depth);
 }

@@ -21,6 +21,13 @@ bool follows_library_calls(const Callee& callee) {
     });
 }
 
+// Mono checks only the low half of such an index.
+bool is_cut_by_mono(const Body& body, Value index) {
+    const Instruction& it = body[index];
+    if (it.type->stack != StackKind::NativeInt || body.universe().runtime() != Runtime::Mono) return false;
+    return it.op != Op::Unary || body[body.argument(index, 0)].type->stack != StackKind::Int32;
+}
+
 bool keeps_own_objects(Plan& plan) {
     Mask own = 0;
     for (const auto& [site, object] : plan.root().objects) own |= bit_of(object);
@@ -202,6 +209,8 @@ void FlowVisitor::access_element(Value id, Op op, const Type* element, Mask arra
             return plan_.escape(bit_of(object), "it is used as another type");
         }
         if (element == nullptr) return;
+        if (is_cut_by_mono(body_, body_.argument(id, 1)))
+            return plan_.escape(bit_of(object), "the runtimes differ on an index of 64 bits");
         const Type* actual = shape.type->element;
         // Stores and addresses are checked against the array's type at run time; here that has to be certain.
         bool fits =

@@ -17,7 +17,8 @@ using namespace ir;
 
 // As the support library's enum Traits has them.
 constexpr uint32_t unknown_source = 1, indexed = 2, indexed_list = 4, projected = 8, unguarded = 16, bare = 32,
-                   may_run_on_framework = 64, shows_capacity = 128, limited = 256, subclassed = 512, sliced = 1024, projected_slice = 2048;
+                   may_run_on_framework = 64, shows_capacity = 128, limited = 256, subclassed = 512, sliced = 1024,
+                   projected_slice = 2048;
 // The framework uses vector instructions, whose overflow differs from a loop's, only on longer arrays.
 constexpr int32_t shortest_vectorized_array = 16;
 
