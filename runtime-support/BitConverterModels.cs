@@ -24,45 +24,25 @@ static unsafe class BitConverterModels
         return bytes;
     }
 
-    [MethodImpl(AggressiveInlining)]
-    static bool TryRead<T>(ArrayHandle<byte> bytes, int start, out T value)
+    [Replaces("System.BitConverter::ToInt16"), Replaces("System.BitConverter::ToUInt16")]
+    [Replaces("System.BitConverter::ToInt32"), Replaces("System.BitConverter::ToUInt32")]
+    [Replaces("System.BitConverter::ToInt64"), Replaces("System.BitConverter::ToUInt64")]
+    [Replaces("System.BitConverter::ToSingle"), Replaces("System.BitConverter::ToDouble")]
+    static T To<T>(ArrayHandle<byte> bytes, int start)
     {
-        T read = default;
-        bool isOrdinary = bytes.OnStack && bytes.Has(start, sizeof(T));
-        for (int i = 0; isOrdinary && i < sizeof(T); i++) ((byte*)&read)[i] = bytes.Items[start + i];
-        value = read;
-        return isOrdinary;
+        if (!bytes.OnStack || !bytes.Has(start, sizeof(T))) return FromHeap<T>(bytes.ToHeap(), start);
+        T value = default;
+        for (int i = 0; i < sizeof(T); i++) ((byte*)&value)[i] = bytes.Items[start + i];
+        return value;
     }
 
-    [Replaces("System.BitConverter::ToInt16")]
-    static short ToInt16(ArrayHandle<byte> bytes, int start) =>
-        TryRead(bytes, start, out short value) ? value : BitConverter.ToInt16(bytes.ToHeap(), start);
-
-    [Replaces("System.BitConverter::ToUInt16")]
-    static ushort ToUInt16(ArrayHandle<byte> bytes, int start) =>
-        TryRead(bytes, start, out ushort value) ? value : BitConverter.ToUInt16(bytes.ToHeap(), start);
-
-    [Replaces("System.BitConverter::ToInt32")]
-    static int ToInt32(ArrayHandle<byte> bytes, int start) =>
-        TryRead(bytes, start, out int value) ? value : BitConverter.ToInt32(bytes.ToHeap(), start);
-
-    [Replaces("System.BitConverter::ToUInt32")]
-    static uint ToUInt32(ArrayHandle<byte> bytes, int start) =>
-        TryRead(bytes, start, out uint value) ? value : BitConverter.ToUInt32(bytes.ToHeap(), start);
-
-    [Replaces("System.BitConverter::ToInt64")]
-    static long ToInt64(ArrayHandle<byte> bytes, int start) =>
-        TryRead(bytes, start, out long value) ? value : BitConverter.ToInt64(bytes.ToHeap(), start);
-
-    [Replaces("System.BitConverter::ToUInt64")]
-    static ulong ToUInt64(ArrayHandle<byte> bytes, int start) =>
-        TryRead(bytes, start, out ulong value) ? value : BitConverter.ToUInt64(bytes.ToHeap(), start);
-
-    [Replaces("System.BitConverter::ToSingle")]
-    static float ToSingle(ArrayHandle<byte> bytes, int start) =>
-        TryRead(bytes, start, out float value) ? value : BitConverter.ToSingle(bytes.ToHeap(), start);
-
-    [Replaces("System.BitConverter::ToDouble")]
-    static double ToDouble(ArrayHandle<byte> bytes, int start) =>
-        TryRead(bytes, start, out double value) ? value : BitConverter.ToDouble(bytes.ToHeap(), start);
+    // Methods of one width check their arguments alike.
+    static T FromHeap<T>(byte[] bytes, int start)
+    {
+        long bits = 0;
+        if (sizeof(T) == sizeof(short)) *(short*)&bits = BitConverter.ToInt16(bytes, start);
+        else if (sizeof(T) == sizeof(int)) *(int*)&bits = BitConverter.ToInt32(bytes, start);
+        else bits = BitConverter.ToInt64(bytes, start);
+        return *(T*)&bits;
+    }
 }

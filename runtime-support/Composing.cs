@@ -35,8 +35,15 @@ unsafe struct Formatted
 
     public void AppendTo(StringBuilder builder)
     {
-        if (overflow == null) for (int at = 0; at < length; at++) builder.Append(Letters[at]);
+        if (overflow == null) builder.Append(Letters, length);
         else builder.Append(overflow);
+    }
+
+    // For targets that cannot append from a pointer. A builder that must grow still gets the text in one piece.
+    public void AppendSinglyTo(StringBuilder builder)
+    {
+        if (overflow != null || !Composing.HasRoom(builder, length)) builder.Append(overflow ?? new string(Letters, 0, length));
+        else for (int at = 0; at < length; at++) builder.Append(Letters[at]);
     }
 
     void SetText(string text)
@@ -121,10 +128,10 @@ struct Joiner
     int filled;
 
     [MethodImpl(AggressiveInlining)]
-    public void Begin(long length)
+    public void Begin(long length, string sole)
     {
-        text = new string('\0', Composing.Checked(length));
-        filled = 0;
+        text = sole ?? new string('\0', Composing.Checked(length));
+        filled = sole == null ? 0 : sole.Length;
     }
 
     [MethodImpl(AggressiveInlining)]
@@ -140,6 +147,15 @@ struct Joiner
 
     [MethodImpl(AggressiveInlining)]
     public void Add(string part) => AddSpan(part.AsSpan());
+
+    /// <summary>Where a sole part is the result, there is nothing to copy.</summary>
+    public readonly bool IsWhole => filled == text.Length;
+
+    [MethodImpl(AggressiveInlining)]
+    public void AddUnlessWhole(string part)
+    {
+        if (!IsWhole) Add(part);
+    }
 
     public void AddFormatted(ref Formatted part) => AddSpan(part.AsSpan());
     public void Pad(long count, char filler) => Take((int)count).Fill(filler);
@@ -203,12 +219,27 @@ static class Composing
         return scratch = new StringBuilder(2 * (int)length + 64);
     }
 
-    public static string End(StringBuilder filled) => filled.ToString();
+    public static string End(StringBuilder filled, string sole) => sole ?? filled.ToString();
+
+    /// <summary>Looks for a part that is as long as all of them together.</summary>
+    [MethodImpl(AggressiveInlining)]
+    public static string Sole(string found, long length, string part) => length != 0 && Length(part) == length ? part : found;
+
+    [MethodImpl(AggressiveInlining)]
+    public static bool HasRoom(StringBuilder builder, long length) => builder.Capacity - builder.Length >= length;
+
+    // Each runtime's AppendFormat grows a builder in steps of its own.
+    [MethodImpl(AggressiveInlining)]
+    public static void AppendLiteral(StringBuilder builder, string literal, string pattern)
+    {
+        if (HasRoom(builder, literal.Length)) builder.Append(literal);
+        else builder.AppendFormat(pattern, (object)null);
+    }
 
     // A builder that must grow gets the text in one piece, so that its capacity, or its refusal, is what it was.
     [MethodImpl(AggressiveInlining)]
     public static StringBuilder BeginAppend(StringBuilder target, long length) =>
-        target.Capacity - target.Length >= length ? target : Begin(length);
+        HasRoom(target, length) ? target : Begin(length);
 
     [MethodImpl(AggressiveInlining)]
     public static StringBuilder EndAppend(StringBuilder target, StringBuilder filled) =>
@@ -247,7 +278,7 @@ struct GrowingText
 
     public string Get()
     {
-        if (builder != null) Set(builder.ToString());
+        if (builder != null) Set(builder.Length == text?.Length ? text : builder.ToString());
         return text;
     }
 

@@ -9,6 +9,7 @@ using System.Collections.Generic;
 using System.IO;
 using System.Linq;
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using System.Text;
 using static System.Runtime.CompilerServices.MethodImplOptions;
 
@@ -44,8 +45,9 @@ unsafe struct ListLease<T>
         return item = spare != null && spare.Capacity >= capacity ? spare : new List<T>(capacity);
     }
 
+    /// <summary>For a source that cannot show a spare's storage to the program.</summary>
     [MethodImpl(AggressiveInlining)]
-    public List<T> New(IEnumerable<T> source)
+    public List<T> Copy(IEnumerable<T> source)
     {
         List<T> spare = source == null ? null : Shelf<List<T>, object>.Take();
         if (spare == null) return item = new List<T>(source);
@@ -53,9 +55,24 @@ unsafe struct ListLease<T>
         return item = spare;
     }
 
+    [MethodImpl(AggressiveInlining)]
+    public List<T> New(IEnumerable<T> source) => IsStock(source) || source is not ICollection<T> ? Copy(source) : new List<T>(source);
+
     // A query makes its list in its own way.
     [MethodImpl(AggressiveInlining)]
-    public List<T> ToList(IEnumerable<T> source) => source is ICollection<T> ? New(source) : source.ToList();
+    public List<T> ToList(IEnumerable<T> source) => IsStock(source) ? Copy(source) : source.ToList();
+
+    [MethodImpl(AggressiveInlining)]
+    static bool IsStock(IEnumerable<T> source) =>
+        source != null && (source.GetType() == typeof(List<T>) || source is T[] || source.GetType() == typeof(HashSet<T>));
+
+    /// <summary>Clearing a list of plain values leaves them in its storage.</summary>
+    public static void SetCount(List<T> list, int count)
+    {
+        int filled = list.Count;
+        CollectionsMarshal.SetCount(list, count);
+        if (count > filled) CollectionsMarshal.AsSpan(list).Slice(filled).Clear();
+    }
 
     public List<T> Collect(ref Gathered<T> elements) => elements.MoveInto(New(elements.Count));
 
@@ -106,24 +123,46 @@ struct InnerListsLease<T>
     }
 }
 
-unsafe struct StackLease<T>
+/// <summary>What the leases of stacks and queues share. Neither tells its capacity on every target.</summary>
+unsafe struct MeasuredLease<TCollection, T> where TCollection : class
 {
-    Stack<T> item;
-    int size;
+    public TCollection Item;
+    public int Size;
+
+    public static bool Fits(int count) => (uint)count <= SpareLimits.BytesEach / sizeof(T);
+
+    /// <summary>Null where there is no spare.</summary>
+    [MethodImpl(AggressiveInlining)]
+    public TCollection Take(int capacity)
+    {
+        Size = capacity;
+        return Shelf<TCollection, object>.Take();
+    }
+
+    public void Forget(object used) => Item = Item == used ? null : Item;
+    public void Measure(int count) => Size = Math.Max(Size, count);
+
+    /// <summary>Ends the lease, and gives a spare that went back to its shelf and must be cleared at once.</summary>
+    [MethodImpl(AggressiveInlining)]
+    public TCollection Put()
+    {
+        TCollection used = Item;
+        Item = null;
+        if (used == null || !Fits(Size)) return null;
+        Shelf<TCollection, object>.Put(used, Size * sizeof(T));
+        return used;
+    }
+}
+
+struct StackLease<T>
+{
+    MeasuredLease<Stack<T>, T> lease;
 
     [MethodImpl(AggressiveInlining)]
-    public Stack<T> New()
-    {
-        size = 0;
-        return item = Shelf<Stack<T>, object>.Take() ?? new Stack<T>();
-    }
+    public Stack<T> New() => lease.Item = lease.Take(0) ?? new Stack<T>();
 
-    public Stack<T> New(int capacity)
-    {
-        if ((uint)capacity > SpareLimits.BytesEach / sizeof(T)) return new Stack<T>(capacity);
-        size = capacity;
-        return item = Shelf<Stack<T>, object>.Take() ?? new Stack<T>(capacity);
-    }
+    public Stack<T> New(int capacity) =>
+        MeasuredLease<Stack<T>, T>.Fits(capacity) ? lease.Item = lease.Take(capacity) ?? new Stack<T>(capacity) : new Stack<T>(capacity);
 
     public Stack<T> New(IEnumerable<T> source)
     {
@@ -134,40 +173,27 @@ unsafe struct StackLease<T>
         return stack;
     }
 
-    public void Forget(object used) => item = item == used ? null : item;
-    public void Measure() => size = item == null ? 0 : Math.Max(size, item.Count);
-    public void MeasureCapacity() => size = item == null ? 0 : item.EnsureCapacity(0);
+    public void Forget(object used) => lease.Forget(used);
+    public void Measure() => lease.Measure(lease.Item?.Count ?? 0);
+    public void MeasureCapacity() => lease.Measure(lease.Item?.EnsureCapacity(0) ?? 0);
 
     [MethodImpl(AggressiveInlining)]
     public void End()
     {
         Measure();
-        Stack<T> stack = item;
-        item = null;
-        if (stack == null || size > SpareLimits.BytesEach / sizeof(T)) return;
-        stack.Clear();
-        Shelf<Stack<T>, object>.Put(stack, size * sizeof(T));
+        lease.Put()?.Clear();
     }
 }
 
-unsafe struct QueueLease<T>
+struct QueueLease<T>
 {
-    Queue<T> item;
-    int size;
+    MeasuredLease<Queue<T>, T> lease;
 
     [MethodImpl(AggressiveInlining)]
-    public Queue<T> New()
-    {
-        size = 0;
-        return item = Shelf<Queue<T>, object>.Take() ?? new Queue<T>();
-    }
+    public Queue<T> New() => lease.Item = lease.Take(0) ?? new Queue<T>();
 
-    public Queue<T> New(int capacity)
-    {
-        if ((uint)capacity > SpareLimits.BytesEach / sizeof(T)) return new Queue<T>(capacity);
-        size = capacity;
-        return item = Shelf<Queue<T>, object>.Take() ?? new Queue<T>(capacity);
-    }
+    public Queue<T> New(int capacity) =>
+        MeasuredLease<Queue<T>, T>.Fits(capacity) ? lease.Item = lease.Take(capacity) ?? new Queue<T>(capacity) : new Queue<T>(capacity);
 
     public Queue<T> New(IEnumerable<T> source)
     {
@@ -178,19 +204,15 @@ unsafe struct QueueLease<T>
         return queue;
     }
 
-    public void Forget(object used) => item = item == used ? null : item;
-    public void Measure() => size = item == null ? 0 : Math.Max(size, item.Count);
-    public void MeasureCapacity() => size = item == null ? 0 : item.EnsureCapacity(0);
+    public void Forget(object used) => lease.Forget(used);
+    public void Measure() => lease.Measure(lease.Item?.Count ?? 0);
+    public void MeasureCapacity() => lease.Measure(lease.Item?.EnsureCapacity(0) ?? 0);
 
     [MethodImpl(AggressiveInlining)]
     public void End()
     {
         Measure();
-        Queue<T> queue = item;
-        item = null;
-        if (queue == null || size > SpareLimits.BytesEach / sizeof(T)) return;
-        queue.Clear();
-        Shelf<Queue<T>, object>.Put(queue, size * sizeof(T));
+        lease.Put()?.Clear();
     }
 }
 

@@ -267,5 +267,12 @@ static partial class SliceModels
     [MethodImpl(AggressiveInlining)]
     public static void Joiner_Add(ref Joiner self, Slice part) => self.AddSpan(part.AsSpan());
 
+    public static string Composing_Sole(string found, long length, Slice part) => length != 0 && part.Length == length ? Real(part) : found;
+
+    public static void Joiner_AddUnlessWhole(ref Joiner self, Slice part)
+    {
+        if (!self.IsWhole) Joiner_Add(ref self, part);
+    }
+
     public static void GrowingText_Add(ref GrowingText self, Slice more) => StringBuilder_Append(self.Open(), more);
 }

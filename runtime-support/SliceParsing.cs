@@ -1,137 +1,133 @@
 // Parsing a slice. Text that does not parse goes to the framework as a string, for its exception.
+//
+// Number_Parse<T> and Number_TryParse<T> stand for the methods of the number T, and Number_Convert<T> for those of
+// Convert that give a T.
 using System;
 using System.Globalization;
+using System.Runtime.CompilerServices;
+using static System.Runtime.CompilerServices.MethodImplOptions;
 using static Unheap.Generated.Slice;
 
 namespace Unheap.Generated;
 
-static partial class SliceModels
+/// <summary>The framework's methods of each number. The JIT keeps one line of each.</summary>
+static unsafe class Numbers<T>
 {
-    const NumberStyles RealStyle = NumberStyles.Float | NumberStyles.AllowThousands;
+    public static NumberStyles Style
+    {
+        [MethodImpl(AggressiveInlining)]
+        get => typeof(T) == typeof(double) || typeof(T) == typeof(float) ? NumberStyles.Float | NumberStyles.AllowThousands
+             : typeof(T) == typeof(decimal) ? NumberStyles.Number : NumberStyles.Integer;
+    }
 
+    static bool IsSigned => typeof(T) == typeof(int) || typeof(T) == typeof(long) || typeof(T) == typeof(short) || typeof(T) == typeof(sbyte);
+
+    /// <summary>Of an integer, as far as a long reaches.</summary>
+    public static long Max => sizeof(T) == sizeof(long) ? long.MaxValue : (1L << (8 * sizeof(T) - (IsSigned ? 1 : 0))) - 1;
+    public static long Min => IsSigned ? -Max - 1 : 0;
+
+    [MethodImpl(AggressiveInlining)]
+    static T Same<TValue>(TValue value) => *(T*)&value;
+
+    public static T FromInteger(long value) =>
+        sizeof(T) == sizeof(long) ? Same(value) : sizeof(T) == sizeof(int) ? Same((int)value) : sizeof(T) == sizeof(short) ? Same((short)value) : Same((byte)value);
+
+    [MethodImpl(AggressiveInlining)]
+    public static bool TryParseSpan(ReadOnlySpan<char> text, NumberStyles style, IFormatProvider provider, T* value)
+    {
+        if (typeof(T) == typeof(int)) return int.TryParse(text, style, provider, out *(int*)value);
+        if (typeof(T) == typeof(long)) return long.TryParse(text, style, provider, out *(long*)value);
+        if (typeof(T) == typeof(double)) return double.TryParse(text, style, provider, out *(double*)value);
+        if (typeof(T) == typeof(float)) return float.TryParse(text, style, provider, out *(float*)value);
+        if (typeof(T) == typeof(decimal)) return decimal.TryParse(text, style, provider, out *(decimal*)value);
+        if (typeof(T) == typeof(uint)) return uint.TryParse(text, style, provider, out *(uint*)value);
+        if (typeof(T) == typeof(ulong)) return ulong.TryParse(text, style, provider, out *(ulong*)value);
+        if (typeof(T) == typeof(short)) return short.TryParse(text, style, provider, out *(short*)value);
+        if (typeof(T) == typeof(ushort)) return ushort.TryParse(text, style, provider, out *(ushort*)value);
+        if (typeof(T) == typeof(byte)) return byte.TryParse(text, style, provider, out *(byte*)value);
+        return sbyte.TryParse(text, style, provider, out *(sbyte*)value);
+    }
+
+    public static bool TryParse(string text, NumberStyles style, IFormatProvider provider, T* value)
+    {
+        if (typeof(T) == typeof(int)) return int.TryParse(text, style, provider, out *(int*)value);
+        if (typeof(T) == typeof(long)) return long.TryParse(text, style, provider, out *(long*)value);
+        if (typeof(T) == typeof(double)) return double.TryParse(text, style, provider, out *(double*)value);
+        if (typeof(T) == typeof(float)) return float.TryParse(text, style, provider, out *(float*)value);
+        if (typeof(T) == typeof(decimal)) return decimal.TryParse(text, style, provider, out *(decimal*)value);
+        if (typeof(T) == typeof(uint)) return uint.TryParse(text, style, provider, out *(uint*)value);
+        if (typeof(T) == typeof(ulong)) return ulong.TryParse(text, style, provider, out *(ulong*)value);
+        if (typeof(T) == typeof(short)) return short.TryParse(text, style, provider, out *(short*)value);
+        if (typeof(T) == typeof(ushort)) return ushort.TryParse(text, style, provider, out *(ushort*)value);
+        if (typeof(T) == typeof(byte)) return byte.TryParse(text, style, provider, out *(byte*)value);
+        return sbyte.TryParse(text, style, provider, out *(sbyte*)value);
+    }
+
+    public static T Parse(string text, NumberStyles style, IFormatProvider provider)
+    {
+        if (typeof(T) == typeof(int)) return Same(int.Parse(text, style, provider));
+        if (typeof(T) == typeof(long)) return Same(long.Parse(text, style, provider));
+        if (typeof(T) == typeof(double)) return Same(double.Parse(text, style, provider));
+        if (typeof(T) == typeof(float)) return Same(float.Parse(text, style, provider));
+        if (typeof(T) == typeof(decimal)) return Same(decimal.Parse(text, style, provider));
+        if (typeof(T) == typeof(uint)) return Same(uint.Parse(text, style, provider));
+        if (typeof(T) == typeof(ulong)) return Same(ulong.Parse(text, style, provider));
+        if (typeof(T) == typeof(short)) return Same(short.Parse(text, style, provider));
+        if (typeof(T) == typeof(ushort)) return Same(ushort.Parse(text, style, provider));
+        if (typeof(T) == typeof(byte)) return Same(byte.Parse(text, style, provider));
+        return Same(sbyte.Parse(text, style, provider));
+    }
+
+    public static T InRadix(string text, int radix)
+    {
+        if (typeof(T) == typeof(int)) return Same(Convert.ToInt32(text, radix));
+        if (typeof(T) == typeof(long)) return Same(Convert.ToInt64(text, radix));
+        if (typeof(T) == typeof(uint)) return Same(Convert.ToUInt32(text, radix));
+        if (typeof(T) == typeof(ulong)) return Same(Convert.ToUInt64(text, radix));
+        if (typeof(T) == typeof(short)) return Same(Convert.ToInt16(text, radix));
+        if (typeof(T) == typeof(ushort)) return Same(Convert.ToUInt16(text, radix));
+        if (typeof(T) == typeof(byte)) return Same(Convert.ToByte(text, radix));
+        return Same(Convert.ToSByte(text, radix));
+    }
+}
+
+static unsafe partial class SliceModels
+{
     // Another provider is the program's own code, which must be asked just as often as before.
     static bool IsParsable(Slice text, IFormatProvider provider) => text.Text != null && Composing.IsPlain(provider);
 
-    public static int Int32_Parse(Slice text) => Int32_Parse(text, NumberStyles.Integer, null);
-    public static int Int32_Parse(Slice text, NumberStyles style) => Int32_Parse(text, style, null);
-    public static int Int32_Parse(Slice text, IFormatProvider provider) => Int32_Parse(text, NumberStyles.Integer, provider);
-    public static bool Int32_TryParse(Slice text, out int value) => int.TryParse(text.AsSpan(), NumberStyles.Integer, null, out value);
+    public static T Number_Parse<T>(Slice text) => Number_Parse<T>(text, Numbers<T>.Style, null);
+    public static T Number_Parse<T>(Slice text, NumberStyles style) => Number_Parse<T>(text, style, null);
+    public static T Number_Parse<T>(Slice text, IFormatProvider provider) => Number_Parse<T>(text, Numbers<T>.Style, provider);
+    public static T Number_Convert<T>(Slice text) => text.Text == null ? default : Number_Parse<T>(text);
+    public static bool Number_TryParse<T>(Slice text, out T value) => Number_TryParse(text, Numbers<T>.Style, null, out value);
 
-    public static int Int32_Parse(Slice text, NumberStyles style, IFormatProvider provider) =>
-        IsParsable(text, provider) && int.TryParse(text.AsSpan(), style, provider, out int value) ? value : int.Parse(Real(text), style, provider);
+    public static T Number_Parse<T>(Slice text, NumberStyles style, IFormatProvider provider)
+    {
+        T value = default;
+        return IsParsable(text, provider) && Numbers<T>.TryParseSpan(text.AsSpan(), style, provider, &value)
+            ? value : Numbers<T>.Parse(Real(text), style, provider);
+    }
 
-    public static bool Int32_TryParse(Slice text, NumberStyles style, IFormatProvider provider, out int value) =>
-        IsParsable(text, provider) ? int.TryParse(text.AsSpan(), style, provider, out value) : int.TryParse(Real(text), style, provider, out value);
+    public static bool Number_TryParse<T>(Slice text, NumberStyles style, IFormatProvider provider, out T value)
+    {
+        fixed (T* result = &value)
+            return IsParsable(text, provider) ? Numbers<T>.TryParseSpan(text.AsSpan(), style, provider, result)
+                                              : Numbers<T>.TryParse(Real(text), style, provider, result);
+    }
 
-    public static long Int64_Parse(Slice text) => Int64_Parse(text, NumberStyles.Integer, null);
-    public static long Int64_Parse(Slice text, NumberStyles style) => Int64_Parse(text, style, null);
-    public static long Int64_Parse(Slice text, IFormatProvider provider) => Int64_Parse(text, NumberStyles.Integer, provider);
-    public static bool Int64_TryParse(Slice text, out long value) => long.TryParse(text.AsSpan(), NumberStyles.Integer, null, out value);
-
-    public static long Int64_Parse(Slice text, NumberStyles style, IFormatProvider provider) =>
-        IsParsable(text, provider) && long.TryParse(text.AsSpan(), style, provider, out long value) ? value : long.Parse(Real(text), style, provider);
-
-    public static bool Int64_TryParse(Slice text, NumberStyles style, IFormatProvider provider, out long value) =>
-        IsParsable(text, provider) ? long.TryParse(text.AsSpan(), style, provider, out value) : long.TryParse(Real(text), style, provider, out value);
-
-    public static uint UInt32_Parse(Slice text) => UInt32_Parse(text, NumberStyles.Integer, null);
-    public static uint UInt32_Parse(Slice text, NumberStyles style) => UInt32_Parse(text, style, null);
-    public static uint UInt32_Parse(Slice text, IFormatProvider provider) => UInt32_Parse(text, NumberStyles.Integer, provider);
-    public static bool UInt32_TryParse(Slice text, out uint value) => uint.TryParse(text.AsSpan(), NumberStyles.Integer, null, out value);
-
-    public static uint UInt32_Parse(Slice text, NumberStyles style, IFormatProvider provider) =>
-        IsParsable(text, provider) && uint.TryParse(text.AsSpan(), style, provider, out uint value) ? value : uint.Parse(Real(text), style, provider);
-
-    public static bool UInt32_TryParse(Slice text, NumberStyles style, IFormatProvider provider, out uint value) =>
-        IsParsable(text, provider) ? uint.TryParse(text.AsSpan(), style, provider, out value) : uint.TryParse(Real(text), style, provider, out value);
-
-    public static ulong UInt64_Parse(Slice text) => UInt64_Parse(text, NumberStyles.Integer, null);
-    public static ulong UInt64_Parse(Slice text, NumberStyles style) => UInt64_Parse(text, style, null);
-    public static ulong UInt64_Parse(Slice text, IFormatProvider provider) => UInt64_Parse(text, NumberStyles.Integer, provider);
-    public static bool UInt64_TryParse(Slice text, out ulong value) => ulong.TryParse(text.AsSpan(), NumberStyles.Integer, null, out value);
-
-    public static ulong UInt64_Parse(Slice text, NumberStyles style, IFormatProvider provider) =>
-        IsParsable(text, provider) && ulong.TryParse(text.AsSpan(), style, provider, out ulong value) ? value : ulong.Parse(Real(text), style, provider);
-
-    public static bool UInt64_TryParse(Slice text, NumberStyles style, IFormatProvider provider, out ulong value) =>
-        IsParsable(text, provider) ? ulong.TryParse(text.AsSpan(), style, provider, out value) : ulong.TryParse(Real(text), style, provider, out value);
-
-    public static short Int16_Parse(Slice text) => Int16_Parse(text, NumberStyles.Integer, null);
-    public static short Int16_Parse(Slice text, NumberStyles style) => Int16_Parse(text, style, null);
-    public static short Int16_Parse(Slice text, IFormatProvider provider) => Int16_Parse(text, NumberStyles.Integer, provider);
-    public static bool Int16_TryParse(Slice text, out short value) => short.TryParse(text.AsSpan(), NumberStyles.Integer, null, out value);
-
-    public static short Int16_Parse(Slice text, NumberStyles style, IFormatProvider provider) =>
-        IsParsable(text, provider) && short.TryParse(text.AsSpan(), style, provider, out short value) ? value : short.Parse(Real(text), style, provider);
-
-    public static bool Int16_TryParse(Slice text, NumberStyles style, IFormatProvider provider, out short value) =>
-        IsParsable(text, provider) ? short.TryParse(text.AsSpan(), style, provider, out value) : short.TryParse(Real(text), style, provider, out value);
-
-    public static ushort UInt16_Parse(Slice text) => UInt16_Parse(text, NumberStyles.Integer, null);
-    public static ushort UInt16_Parse(Slice text, NumberStyles style) => UInt16_Parse(text, style, null);
-    public static ushort UInt16_Parse(Slice text, IFormatProvider provider) => UInt16_Parse(text, NumberStyles.Integer, provider);
-    public static bool UInt16_TryParse(Slice text, out ushort value) => ushort.TryParse(text.AsSpan(), NumberStyles.Integer, null, out value);
-
-    public static ushort UInt16_Parse(Slice text, NumberStyles style, IFormatProvider provider) =>
-        IsParsable(text, provider) && ushort.TryParse(text.AsSpan(), style, provider, out ushort value) ? value : ushort.Parse(Real(text), style, provider);
-
-    public static bool UInt16_TryParse(Slice text, NumberStyles style, IFormatProvider provider, out ushort value) =>
-        IsParsable(text, provider) ? ushort.TryParse(text.AsSpan(), style, provider, out value) : ushort.TryParse(Real(text), style, provider, out value);
-
-    public static byte Byte_Parse(Slice text) => Byte_Parse(text, NumberStyles.Integer, null);
-    public static byte Byte_Parse(Slice text, NumberStyles style) => Byte_Parse(text, style, null);
-    public static byte Byte_Parse(Slice text, IFormatProvider provider) => Byte_Parse(text, NumberStyles.Integer, provider);
-    public static bool Byte_TryParse(Slice text, out byte value) => byte.TryParse(text.AsSpan(), NumberStyles.Integer, null, out value);
-
-    public static byte Byte_Parse(Slice text, NumberStyles style, IFormatProvider provider) =>
-        IsParsable(text, provider) && byte.TryParse(text.AsSpan(), style, provider, out byte value) ? value : byte.Parse(Real(text), style, provider);
-
-    public static bool Byte_TryParse(Slice text, NumberStyles style, IFormatProvider provider, out byte value) =>
-        IsParsable(text, provider) ? byte.TryParse(text.AsSpan(), style, provider, out value) : byte.TryParse(Real(text), style, provider, out value);
-
-    public static float Single_Parse(Slice text) => Single_Parse(text, RealStyle, null);
-    public static float Single_Parse(Slice text, NumberStyles style) => Single_Parse(text, style, null);
-    public static float Single_Parse(Slice text, IFormatProvider provider) => Single_Parse(text, RealStyle, provider);
-    public static bool Single_TryParse(Slice text, out float value) => float.TryParse(text.AsSpan(), RealStyle, null, out value);
-
-    public static float Single_Parse(Slice text, NumberStyles style, IFormatProvider provider) =>
-        IsParsable(text, provider) && float.TryParse(text.AsSpan(), style, provider, out float value) ? value : float.Parse(Real(text), style, provider);
-
-    public static bool Single_TryParse(Slice text, NumberStyles style, IFormatProvider provider, out float value) =>
-        IsParsable(text, provider) ? float.TryParse(text.AsSpan(), style, provider, out value) : float.TryParse(Real(text), style, provider, out value);
-
-    public static double Double_Parse(Slice text) => Double_Parse(text, RealStyle, null);
-    public static double Double_Parse(Slice text, NumberStyles style) => Double_Parse(text, style, null);
-    public static double Double_Parse(Slice text, IFormatProvider provider) => Double_Parse(text, RealStyle, provider);
-    public static bool Double_TryParse(Slice text, out double value) => double.TryParse(text.AsSpan(), RealStyle, null, out value);
-
-    public static double Double_Parse(Slice text, NumberStyles style, IFormatProvider provider) =>
-        IsParsable(text, provider) && double.TryParse(text.AsSpan(), style, provider, out double value) ? value : double.Parse(Real(text), style, provider);
-
-    public static bool Double_TryParse(Slice text, NumberStyles style, IFormatProvider provider, out double value) =>
-        IsParsable(text, provider) ? double.TryParse(text.AsSpan(), style, provider, out value) : double.TryParse(Real(text), style, provider, out value);
-
-    public static decimal Decimal_Parse(Slice text) => Decimal_Parse(text, NumberStyles.Number, null);
-    public static decimal Decimal_Parse(Slice text, NumberStyles style) => Decimal_Parse(text, style, null);
-    public static decimal Decimal_Parse(Slice text, IFormatProvider provider) => Decimal_Parse(text, NumberStyles.Number, provider);
-    public static bool Decimal_TryParse(Slice text, out decimal value) => decimal.TryParse(text.AsSpan(), NumberStyles.Number, null, out value);
-
-    public static decimal Decimal_Parse(Slice text, NumberStyles style, IFormatProvider provider) =>
-        IsParsable(text, provider) && decimal.TryParse(text.AsSpan(), style, provider, out decimal value) ? value : decimal.Parse(Real(text), style, provider);
-
-    public static bool Decimal_TryParse(Slice text, NumberStyles style, IFormatProvider provider, out decimal value) =>
-        IsParsable(text, provider) ? decimal.TryParse(text.AsSpan(), style, provider, out value) : decimal.TryParse(Real(text), style, provider, out value);
+    public static T Number_Convert<T>(Slice text, int radix) =>
+        radix is 2 or 8 or 10 or 16 && ReadDigits(text, radix, Numbers<T>.Max, out long value)
+            ? Numbers<T>.FromInteger(value) : Numbers<T>.InRadix(Real(text), radix);
 
     public static bool Boolean_Parse(Slice text) => bool.TryParse(text.AsSpan(), out bool value) ? value : bool.Parse(Real(text));
     public static bool Boolean_TryParse(Slice text, out bool value) => bool.TryParse(text.AsSpan(), out value);
 
-    public static int Convert_ToInt32(Slice text) => text.Text == null ? 0 : Int32_Parse(text);
-    public static long Convert_ToInt64(Slice text) => text.Text == null ? 0 : Int64_Parse(text);
-    public static double Convert_ToDouble(Slice text) => text.Text == null ? 0 : Double_Parse(text);
-
     public static T Enum_Parse<T>(Slice text) where T : struct => Enum_Parse<T>(text, false);
-    public static bool Enum_TryParse<T>(Slice text, out T value) where T : struct => Enum.TryParse(text.AsSpan(), false, out value);
-    public static bool Enum_TryParse<T>(Slice text, bool anyCase, out T value) where T : struct => Enum.TryParse(text.AsSpan(), anyCase, out value);
+    public static bool Enum_TryParse<T>(Slice text, out T value) where T : struct => Enum_TryParse(text, false, out value);
+
+    public static bool Enum_TryParse<T>(Slice text, bool anyCase, out T value) where T : struct =>
+        text.Text != null ? Enum.TryParse(text.AsSpan(), anyCase, out value) : Enum.TryParse(text.Text, anyCase, out value);
 
     public static T Enum_Parse<T>(Slice text, bool anyCase) where T : struct =>
         typeof(T).IsEnum && Enum.TryParse(text.AsSpan(), anyCase, out T value) ? value : Enum.Parse<T>(Real(text), anyCase);
@@ -175,85 +171,22 @@ static partial class SliceModels
         return value <= max;
     }
 
-    static bool ReadInRadix(Slice text, int radix, long max, out long value) => ReadDigits(radix is 2 or 8 or 10 or 16 ? text : default, radix, max, out value);
+    public static T Number_Parse_Portable<T>(Slice text) => Number_Parse_Portable<T>(text, NumberStyles.Integer, null);
+    public static T Number_Parse_Portable<T>(Slice text, NumberStyles style) => Number_Parse_Portable<T>(text, style, null);
+    public static T Number_Parse_Portable<T>(Slice text, IFormatProvider provider) => Number_Parse_Portable<T>(text, NumberStyles.Integer, provider);
+    public static T Number_Convert_Portable<T>(Slice text) => text.Text == null ? default : Number_Parse_Portable<T>(text);
+    public static bool Number_TryParse_Portable<T>(Slice text, out T value) => Number_TryParse_Portable(text, NumberStyles.Integer, null, out value);
 
-    public static int Int32_Parse_Portable(Slice text) => Int32_Parse_Portable(text, NumberStyles.Integer, null);
-    public static int Int32_Parse_Portable(Slice text, NumberStyles style) => Int32_Parse_Portable(text, style, null);
-    public static int Int32_Parse_Portable(Slice text, IFormatProvider provider) => Int32_Parse_Portable(text, NumberStyles.Integer, provider);
-    public static bool Int32_TryParse_Portable(Slice text, out int value) => Int32_TryParse_Portable(text, NumberStyles.Integer, null, out value);
-    public static int Convert_ToInt32_Portable(Slice text) => text.Text == null ? default : Int32_Parse_Portable(text);
+    public static T Number_Parse_Portable<T>(Slice text, NumberStyles style, IFormatProvider provider) =>
+        ReadInteger(text, style, provider, Numbers<T>.Min, Numbers<T>.Max, out long value) == Number
+            ? Numbers<T>.FromInteger(value) : Numbers<T>.Parse(Real(text), style, provider);
 
-    public static int Convert_ToInt32(Slice text, int radix) =>
-        ReadInRadix(text, radix, int.MaxValue, out long value) ? (int)value : Convert.ToInt32(Real(text), radix);
-
-    public static int Int32_Parse_Portable(Slice text, NumberStyles style, IFormatProvider provider) =>
-        ReadInteger(text, style, provider, int.MinValue, int.MaxValue, out long value) == Number ? (int)value : int.Parse(Real(text), style, provider);
-
-    public static bool Int32_TryParse_Portable(Slice text, NumberStyles style, IFormatProvider provider, out int value)
+    public static bool Number_TryParse_Portable<T>(Slice text, NumberStyles style, IFormatProvider provider, out T value)
     {
-        int reading = ReadInteger(text, style, provider, int.MinValue, int.MaxValue, out long read);
-        if (reading == Unsure) return int.TryParse(Real(text), style, provider, out value);
-        value = reading == Number ? (int)read : default;
-        return reading == Number;
-    }
-
-    public static long Int64_Parse_Portable(Slice text) => Int64_Parse_Portable(text, NumberStyles.Integer, null);
-    public static long Int64_Parse_Portable(Slice text, NumberStyles style) => Int64_Parse_Portable(text, style, null);
-    public static long Int64_Parse_Portable(Slice text, IFormatProvider provider) => Int64_Parse_Portable(text, NumberStyles.Integer, provider);
-    public static bool Int64_TryParse_Portable(Slice text, out long value) => Int64_TryParse_Portable(text, NumberStyles.Integer, null, out value);
-    public static long Convert_ToInt64_Portable(Slice text) => text.Text == null ? default : Int64_Parse_Portable(text);
-
-    public static long Convert_ToInt64(Slice text, int radix) =>
-        ReadInRadix(text, radix, long.MaxValue, out long value) ? value : Convert.ToInt64(Real(text), radix);
-
-    public static long Int64_Parse_Portable(Slice text, NumberStyles style, IFormatProvider provider) =>
-        ReadInteger(text, style, provider, long.MinValue, long.MaxValue, out long value) == Number ? value : long.Parse(Real(text), style, provider);
-
-    public static bool Int64_TryParse_Portable(Slice text, NumberStyles style, IFormatProvider provider, out long value)
-    {
-        int reading = ReadInteger(text, style, provider, long.MinValue, long.MaxValue, out long read);
-        if (reading == Unsure) return long.TryParse(Real(text), style, provider, out value);
-        value = reading == Number ? read : default;
-        return reading == Number;
-    }
-
-    public static uint UInt32_Parse_Portable(Slice text) => UInt32_Parse_Portable(text, NumberStyles.Integer, null);
-    public static uint UInt32_Parse_Portable(Slice text, NumberStyles style) => UInt32_Parse_Portable(text, style, null);
-    public static uint UInt32_Parse_Portable(Slice text, IFormatProvider provider) => UInt32_Parse_Portable(text, NumberStyles.Integer, provider);
-    public static bool UInt32_TryParse_Portable(Slice text, out uint value) => UInt32_TryParse_Portable(text, NumberStyles.Integer, null, out value);
-    public static uint Convert_ToUInt32_Portable(Slice text) => text.Text == null ? default : UInt32_Parse_Portable(text);
-
-    public static uint Convert_ToUInt32(Slice text, int radix) =>
-        ReadInRadix(text, radix, uint.MaxValue, out long value) ? (uint)value : Convert.ToUInt32(Real(text), radix);
-
-    public static uint UInt32_Parse_Portable(Slice text, NumberStyles style, IFormatProvider provider) =>
-        ReadInteger(text, style, provider, uint.MinValue, uint.MaxValue, out long value) == Number ? (uint)value : uint.Parse(Real(text), style, provider);
-
-    public static bool UInt32_TryParse_Portable(Slice text, NumberStyles style, IFormatProvider provider, out uint value)
-    {
-        int reading = ReadInteger(text, style, provider, uint.MinValue, uint.MaxValue, out long read);
-        if (reading == Unsure) return uint.TryParse(Real(text), style, provider, out value);
-        value = reading == Number ? (uint)read : default;
-        return reading == Number;
-    }
-
-    public static byte Byte_Parse_Portable(Slice text) => Byte_Parse_Portable(text, NumberStyles.Integer, null);
-    public static byte Byte_Parse_Portable(Slice text, NumberStyles style) => Byte_Parse_Portable(text, style, null);
-    public static byte Byte_Parse_Portable(Slice text, IFormatProvider provider) => Byte_Parse_Portable(text, NumberStyles.Integer, provider);
-    public static bool Byte_TryParse_Portable(Slice text, out byte value) => Byte_TryParse_Portable(text, NumberStyles.Integer, null, out value);
-    public static byte Convert_ToByte_Portable(Slice text) => text.Text == null ? default : Byte_Parse_Portable(text);
-
-    public static byte Convert_ToByte(Slice text, int radix) =>
-        ReadInRadix(text, radix, byte.MaxValue, out long value) ? (byte)value : Convert.ToByte(Real(text), radix);
-
-    public static byte Byte_Parse_Portable(Slice text, NumberStyles style, IFormatProvider provider) =>
-        ReadInteger(text, style, provider, byte.MinValue, byte.MaxValue, out long value) == Number ? (byte)value : byte.Parse(Real(text), style, provider);
-
-    public static bool Byte_TryParse_Portable(Slice text, NumberStyles style, IFormatProvider provider, out byte value)
-    {
-        int reading = ReadInteger(text, style, provider, byte.MinValue, byte.MaxValue, out long read);
-        if (reading == Unsure) return byte.TryParse(Real(text), style, provider, out value);
-        value = reading == Number ? (byte)read : default;
+        int reading = ReadInteger(text, style, provider, Numbers<T>.Min, Numbers<T>.Max, out long read);
+        if (reading == Unsure)
+            fixed (T* result = &value) return Numbers<T>.TryParse(Real(text), style, provider, result);
+        value = reading == Number ? Numbers<T>.FromInteger(read) : default;
         return reading == Number;
     }
 }

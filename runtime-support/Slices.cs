@@ -135,6 +135,13 @@ struct Pieces
     public static Pieces AtLetters(Slice text, char a, char b, char c, char d, int limit, StringSplitOptions options) =>
         new() { source = text, hasLetters = true, first = a, second = b, third = c, fourth = d, limit = limit, options = options };
 
+    /// <summary>A copy has a cursor of its own, and so may pass over the text once more.</summary>
+    public static Pieces Copy(ref Pieces pieces)
+    {
+        if (pieces.made == null && pieces.source.Length > byte.MaxValue) pieces.Rewind();
+        return pieces;
+    }
+
     public static object Reference(ref Pieces pieces) => (object)pieces.made ?? pieces.source.Text;
 
     [MethodImpl(AggressiveInlining)]

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/operands.h"
+
 namespace unheap::ir {
 namespace {
 
@@ -88,6 +90,30 @@ BlockId split_block(Body& body, Value first) {
     body[first].previous = Value::None;
     for (const Value moved : body.code(tail)) body[moved].block = tail;
     return tail;
+}
+
+void make_parameters(Body& body, std::span<const VariableId> parameters) {
+    std::vector<VariableId> new_ids(body.variables.size(), VariableId::None);
+    std::vector<Variable> variables;
+    const auto place = [&](VariableId id) -> Variable& {
+        new_ids[index_of(id)] = VariableId(variables.size());
+        return variables.emplace_back(body[id]);
+    };
+    for (const VariableId id : parameters) {
+        Variable& parameter = place(id);
+        parameter.kind = VariableKind::Argument;
+        parameter.slot = static_cast<uint16_t>(variables.size() - 1);
+    }
+    for (const VariableId id : body.variable_ids()) {
+        if (new_ids[index_of(id)] != VariableId::None) continue;
+        Variable& local = place(id);
+        if (local.kind == VariableKind::Argument) local.kind = VariableKind::Temporary;
+    }
+    for (Instruction& it : body.instructions) {
+        if (operand_of(it.op) == Operand::Variable) it.variable = new_ids[index_of(it.variable)];
+    }
+    body.variables = std::move(variables);
+    body.argument_count = static_cast<uint32_t>(parameters.size());
 }
 
 }  // namespace unheap::ir

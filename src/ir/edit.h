@@ -6,6 +6,8 @@
 namespace unheap::ir {
 
 VariableId add_variable(Body& body, const Type* type);
+// Renumbers the variables so that these come first, as the body's arguments. A former argument becomes a temporary.
+void make_parameters(Body& body, std::span<const VariableId> parameters);
 BlockId add_block(Body& body, RegionId region);
 void set_successors(Body& body, BlockId block, std::span<const BlockId> targets);
 void set_arguments(Body& body, Value instruction, std::span<const Value> arguments);

@@ -6,6 +6,7 @@
 
 #include "metadata/il_body.h"
 #include "types/hierarchy.h"
+#include "types/layout.h"
 
 namespace unheap::transform {
 namespace {
@@ -115,6 +116,13 @@ bool Recursion::may_recurse(const MethodDef& method) {
         return std::make_shared<const std::vector<bool>>(CallGraph(method.assembly()).nodes_in_cycles());
     });
     return (*in_cycle)[method.token.row()];
+}
+
+bool outgrows_frame(Workshop& shop, const ir::Body& body, size_t first) {
+    size_t bytes = 0;
+    for (const ir::Variable& added : std::span(body.variables).subspan(first))
+        bytes += inline_size(added.type).value_or(sizeof(int64_t));
+    return bytes > max_recursive_frame_bytes && shop.state<Recursion>().may_recurse(*body.method->def);
 }
 
 }  // namespace unheap::transform

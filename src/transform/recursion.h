@@ -6,6 +6,8 @@
 
 namespace unheap::transform {
 
+constexpr uint32_t max_recursive_frame_bytes = 256;
+
 // A state of the workshop; threads share it.
 class Recursion {
 public:
@@ -17,5 +19,8 @@ public:
 private:
     ConcurrentMap<const Assembly*, std::shared_ptr<const std::vector<bool>>> in_cycle_;  // By MethodDef row.
 };
+
+// Whether the variables that were added to `body`, from `first` on, take more of the stack than recursion allows.
+bool outgrows_frame(Workshop& shop, const ir::Body& body, size_t first);
 
 }  // namespace unheap::transform

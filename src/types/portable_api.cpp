@@ -11,6 +11,7 @@ constexpr std::string_view every_float =
     "ToString(String,IFormatProvider)";
 // Not true of the overloads that came with generic math, which the support library does not call.
 constexpr std::string_view every_parser = "Parse TryParse";
+constexpr std::string_view text_parser = "Parse(String,Globalization.NumberStyles,IFormatProvider)";
 constexpr std::string_view every_exception = ".ctor() .ctor(String)";
 constexpr std::string_view every_delegate = ".ctor Invoke";
 constexpr std::string_view every_enumerator = "MoveNext get_Current Dispose";
@@ -78,25 +79,27 @@ constexpr PortableType portable_types[] = {
      "Compare(String,String,StringComparison) "
      "Split(Char[],Int32,StringSplitOptions) StartsWith(String,StringComparison) EndsWith(String,StringComparison)"},
     {0, "System.Char", "IsWhiteSpace"}, {0, "System.StringComparison", ""}, {0, "System.StringSplitOptions", ""},
-    {0, "System.Byte",
-     "Parse(String,Globalization.NumberStyles,IFormatProvider) "
-     "TryParse(String,Globalization.NumberStyles,IFormatProvider,Byte&)"},
-    {0, "System.Int32",
-     "Parse(String,Globalization.NumberStyles,IFormatProvider) "
-     "TryParse(String,Globalization.NumberStyles,IFormatProvider,Int32&)"},
-    {0, "System.UInt32",
-     "Parse(String,Globalization.NumberStyles,IFormatProvider) "
-     "TryParse(String,Globalization.NumberStyles,IFormatProvider,UInt32&)"},
-    {0, "System.Int64",
-     "Parse(String,Globalization.NumberStyles,IFormatProvider) "
-     "TryParse(String,Globalization.NumberStyles,IFormatProvider,Int64&)"},
+    {0, "System.SByte", text_parser}, {0, "System.SByte", "TryParse(String,Globalization.NumberStyles,IFormatProvider,SByte&)"},
+    {0, "System.Byte", text_parser}, {0, "System.Byte", "TryParse(String,Globalization.NumberStyles,IFormatProvider,Byte&)"},
+    {0, "System.Int16", text_parser}, {0, "System.Int16", "TryParse(String,Globalization.NumberStyles,IFormatProvider,Int16&)"},
+    {0, "System.UInt16", text_parser}, {0, "System.UInt16", "TryParse(String,Globalization.NumberStyles,IFormatProvider,UInt16&)"},
+    {0, "System.Int32", text_parser}, {0, "System.Int32", "TryParse(String,Globalization.NumberStyles,IFormatProvider,Int32&)"},
+    {0, "System.UInt32", text_parser}, {0, "System.UInt32", "TryParse(String,Globalization.NumberStyles,IFormatProvider,UInt32&)"},
+    {0, "System.Int64", text_parser}, {0, "System.Int64", "TryParse(String,Globalization.NumberStyles,IFormatProvider,Int64&)"},
+    {0, "System.UInt64", text_parser}, {0, "System.UInt64", "TryParse(String,Globalization.NumberStyles,IFormatProvider,UInt64&)"},
+    {0, "System.Single", text_parser}, {0, "System.Single", "TryParse(String,Globalization.NumberStyles,IFormatProvider,Single&)"},
+    {0, "System.Double", text_parser}, {0, "System.Double", "TryParse(String,Globalization.NumberStyles,IFormatProvider,Double&)"},
+    {0, "System.Decimal", text_parser}, {0, "System.Decimal", "TryParse(String,Globalization.NumberStyles,IFormatProvider,Decimal&)"},
+    {0, "System.Convert",
+     "ToSByte(String,Int32) ToByte(String,Int32) ToInt16(String,Int32) ToUInt16(String,Int32) ToInt32(String,Int32) "
+     "ToUInt32(String,Int32) ToInt64(String,Int32) ToUInt64(String,Int32)"},
     {0, "System.Environment", "get_Version"}, {0, "System.Version", "get_Major"},
     {0, "System.OutOfMemoryException", every_exception}, {0, "System.Threading.Interlocked", "CompareExchange(!!0&,!!0,!!0)"},
     {0, "System.Globalization.CultureInfo", "get_CompareInfo"}, {0, "System.Globalization.CompareOptions", ""},
     {0, "System.Globalization.CompareInfo",
      "Compare(String,Int32,Int32,String,Int32,Int32,Globalization.CompareOptions)"},
     {0, "System.Globalization.NumberFormatInfo", "GetInstance get_NegativeSign get_PositiveSign"},
-    {0, "System.Globalization.NumberStyles", ""}, {0, "System.Text.StringBuilder", "get_MaxCapacity"},
+    {0, "System.Globalization.NumberStyles", ""}, {0, "System.Text.StringBuilder", "get_MaxCapacity AppendFormat(String,Object)"},
     {0, "System.StringComparer", "get_Ordinal get_OrdinalIgnoreCase get_InvariantCulture get_InvariantCultureIgnoreCase"},
     {0, "System.IO.StringWriter", ".ctor"},
     {0, "System.Collections.IEnumerable", "GetEnumerator"},
@@ -159,7 +162,8 @@ constexpr PortableType portable_types[] = {
     {3, "System.Boolean", "Parse TryParse"}, {3, "System.Byte", every_parser}, {3, "System.Decimal", every_parser},
     {3, "System.Int16", every_parser}, {3, "System.Int32", every_parser}, {3, "System.Int64", every_parser},
     {3, "System.UInt16", every_parser}, {3, "System.UInt32", every_parser}, {3, "System.UInt64", every_parser},
-    {3, "System.Single", every_parser}, {3, "System.Double", every_parser},
+    {3, "System.Single", every_parser}, {3, "System.Double", every_parser}, {3, "System.SByte", every_parser},
+    {3, "System.Text.StringBuilder", "Append(Char*,Int32)"},
     {6, "System.ISpanFormattable", "TryFormat"}, {8, "System.Enum", "TryFormat ToString(String)"},
     {6, "System.Enum", every_parser}, {0, "System.Type", "get_IsEnum"},
     {5, "System.Runtime.InteropServices.CollectionsMarshal", "AsSpan"},

@@ -11,6 +11,10 @@ TEST(Strings, FormattingKeepsResultsAndOrder) { expect_same_behaviour("transform
 
 TEST(Strings, SlicesKeepResultsAndExceptions) { expect_same_behaviour("transform/Slices.cs"); }
 
+TEST(Strings, CapacityAndIdentityStay) { expect_same_behaviour("transform/TextTraps.cs"); }
+
+TEST(Strings, SliceModelsAgreeWithTheFramework) { expect_same_behaviour("transform/SliceSweep.cs"); }
+
 TEST(Strings, FormatItemsAreRead) {
     const auto segments = parse_format_string(u"{{a{1,-12:N2}b}}", 2).value();
     ASSERT_EQ(segments.size(), 2U);

@@ -4,39 +4,12 @@
 #include <utility>
 
 #include "ir/builder.h"
-#include "ir/operands.h"
+#include "ir/edit.h"
 #include "transform/stack/simplify.h"
 
 namespace unheap::transform::cold {
-namespace {
 
 using namespace ir;
-
-void make_parameters(Body& body, std::span<const VariableId> parameters) {
-    std::vector<VariableId> new_ids(body.variables.size(), VariableId::None);
-    std::vector<Variable> variables;
-    const auto place = [&](VariableId id) -> Variable& {
-        new_ids[index_of(id)] = VariableId(variables.size());
-        return variables.emplace_back(body[id]);
-    };
-    for (const VariableId id : parameters) {
-        Variable& parameter = place(id);
-        parameter.kind = VariableKind::Argument;
-        parameter.slot = static_cast<uint16_t>(variables.size() - 1);
-    }
-    for (const VariableId id : body.variable_ids()) {
-        if (new_ids[index_of(id)] != VariableId::None) continue;
-        Variable& local = place(id);
-        if (local.kind == VariableKind::Argument) local.kind = VariableKind::Temporary;
-    }
-    for (Instruction& it : body.instructions) {
-        if (operand_of(it.op) == Operand::Variable) it.variable = new_ids[index_of(it.variable)];
-    }
-    body.variables = std::move(variables);
-    body.argument_count = static_cast<uint32_t>(parameters.size());
-}
-
-}  // namespace
 
 Body Additions::start(const Method& original, const Type* result, TypeList parameters) {
     const Method* declared = clones_.declare(original, result, parameters);

@@ -6,6 +6,7 @@
 
 #include "metadata/il_body.h"
 #include "transform/cold/additions.h"
+#include "transform/recursion.h"
 #include "transform/stack/simplify.h"
 #include "types/hierarchy.h"
 
@@ -53,7 +54,7 @@ std::optional<Kind> kind_of_candidate(const Body& body, Value site, bool wants_m
     if (op < Op::NewArray || op > Op::CallVirtual || type == nullptr || strings::is_text(type) != wants_messages)
         return {};
     const std::optional<Kind> kind = kind_of_site(body, site);
-    return kind && !strings::precedes_throw(body, site) && !is_needed_at_once(body, site) ? kind : std::nullopt;
+    return kind && !precedes_throw(body, site) && !is_needed_at_once(body, site) ? kind : std::nullopt;
 }
 
 bool has_candidates(const Body& body, bool wants_messages) {
@@ -84,10 +85,12 @@ public:
         defer_all(rewrite_.body);
         if (!original_) return;
         stack::remove_dead_code(rewrite_.body);
-        if (additions_.commit()) return;
+        const bool is_too_large = outgrows_frame(rewrite_.shop, rewrite_.body, original_->variables.size());
+        if (!is_too_large && additions_.commit()) return;
         rewrite_.body = std::move(*original_);
         for (Outcome& outcome : std::span(rewrite_.outcomes).subspan(first_outcome)) {
-            outcome.reason = "its code would need access to private members of several types";
+            outcome.reason = is_too_large ? "the frame of a recursive method would grow too much"
+                                          : "its code would need access to private members of several types";
         }
     }
 

@@ -77,9 +77,7 @@ private:
     Value signs(Builder& code) const {
         Value all = code.integer(0, ElementType::I8);
         for (const Cell& input : inputs_) {
-            using enum ElementType;
-            const ElementType type = underlying_type(input.type)->primitive;
-            if (type != I1 && type != I2 && type != I4 && type != I8) continue;
+            if (!strings::is_signed_number(underlying_type(input.type))) continue;
             all = code.binary(Opcode::Or, all, code.unary(Opcode::ConvI8, input.read(code)));
         }
         return all;

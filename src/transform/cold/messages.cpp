@@ -14,18 +14,6 @@ using namespace strings;
 
 constexpr unsigned max_message_nesting = 4;
 
-bool is_whole_number(const Type* type) {
-    return type->primitive >= ElementType::I1 && type->primitive <= ElementType::U8;
-}
-
-bool is_system_type(const Type* type, std::string_view name) {
-    return type->is("System", name) && is_framework_code(*type->def);
-}
-
-bool is_any_number(const Type* type) {
-    return is_whole_number(type) || type->stack == StackKind::Float || is_system_type(type, "Decimal");
-}
-
 bool formats_surely(const Type* type, std::u16string_view format) {
     if (type->incomplete) return false;
     if (format.empty()) {

@@ -8,8 +8,6 @@
 
 namespace unheap::transform::cold {
 
-using strings::BodyFacts;
-
 // In the order in which they are tried: what holds others comes before what it holds.
 enum class Kind : uint8_t { Message, Delegate, Array, Object, Box };
 

@@ -4,8 +4,9 @@
 #include <bit>
 #include <utility>
 
+#include "transform/closed_hierarchies.h"
+#include "transform/cold/addresses.h"
 #include "transform/cold/carriers.h"
-#include "transform/collections/callees.h"
 #include "types/hierarchy.h"
 #include "types/layout.h"
 #include "types/universe.h"
@@ -31,24 +32,6 @@ struct Pursuit {
     size_t instructions = 0;
     bool is_constructing = false;
 };
-
-// Visits the instructions that can run after those of `starts`, and none past one for which `visit` gives false.
-template <typename Visit>
-void walk_forward(const BodyFacts& facts, std::vector<Value> starts, Edges edges, Visit visit) {
-    const Body& body = facts.body;
-    std::vector<bool> seen(body.instructions.size());
-    while (!starts.empty()) {
-        Value at = starts.back();
-        starts.pop_back();
-        const BlockId block = body[at].block;
-        while (at != Value::None && !seen[index_of(at)] && (seen[index_of(at)] = true) && visit(at)) at = body[at].next;
-        for (const BlockId next : facts.graph.successors(block)) {
-            const bool is_normal = std::ranges::count(body.successors(block), next) != 0;
-            const bool is_taken = is_normal ? at == Value::None : edges == Edges::Exceptional;
-            if (is_taken && !seen[index_of(body[next].first)]) starts.push_back(body[next].first);
-        }
-    }
-}
 
 // IL names only the width of an integer that it stores, and how to widen one that it loads.
 bool moves_whole_element(const Instruction& it, const Type* element) {
@@ -83,7 +66,9 @@ public:
 
         // Callees are looked at only where this body leaves hope.
         if (!find_uses()) return false;
-        if (is_used_in_filter()) need_before_calls();
+        // A caller's filter runs before these handlers, and may change the culture.
+        if (recipe_.reads_culture && (is_used_in(RegionKind::Finally) || is_used_in(RegionKind::Fault))) return false;
+        if (is_used_in(RegionKind::Filter)) need_before_calls();
         if (!can_avoid_needs()) return false;
         for (Use& use : trace_.uses) {
             if (use.kind == UseKind::Follow && !follow(use)) use.kind = UseKind::Need;
@@ -113,10 +98,10 @@ private:
         return true;
     }
 
-    bool is_used_in_filter() const {
+    bool is_used_in(RegionKind kind) const {
         return std::ranges::any_of(trace_.uses, [&](const Use& use) {
             RegionId region = body_[body_[use.at].block].region;
-            while (region != RegionId::None && body_[region].kind != RegionKind::Filter) region = body_[region].parent;
+            while (region != RegionId::None && body_[region].kind != kind) region = body_[region].parent;
             return region != RegionId::None;
         });
     }
@@ -134,7 +119,7 @@ private:
         if (it.op == Op::StoreVariable ? std::ranges::count(carriers_.variables, it.variable) != 0
                                        : trace_.is_carrier(use.at)) {
             use.kind = UseKind::Copy;
-        } else if (tests_for_null(use.at)) {
+        } else if (tests_for_null(body_, use.at)) {
             use.kind = UseKind::NullTest;
         } else if (it.is_call() && it.method->def->is_constructor() && pursuit_.is_constructing &&
                    is_empty_base(it.method->owner)) {
@@ -170,12 +155,6 @@ private:
         return element->stack >= StackKind::Int32 && element->stack <= StackKind::Float &&
                element->stack != StackKind::NativeInt && (data.def->flags & field_flag::has_rva) != 0 &&
                inline_size(data.type).value_or(0) >= recipe_.length * inline_size(element).value_or(8);
-    }
-
-    bool tests_for_null(Value user) const {
-        if (body_[user].op != Op::Branch && body_[user].op != Op::Compare) return false;
-        return body_[user].argument_count == 1 ||
-               std::ranges::any_of(body_.arguments(user), [&](Value value) { return body_[value].op == Op::Null; });
     }
 
     bool classify_field(Use& use) {
@@ -221,42 +200,9 @@ private:
     void classify_access(Use& use, bool reads, bool writes) const {
         if (reads || writes) {
             use.kind = reads ? UseKind::Read : UseKind::Write;
-        } else if (is_used_up_at_once(use.at)) {
+        } else if (is_used_up_at_once(facts_, trace_, site_, use.at)) {
             use.kind = UseKind::Address;
         }
-    }
-
-    bool consumes_address(Value user, Value address) const {
-        const Instruction& it = body_[user];
-        if (it.op == Op::Load || it.op == Op::LoadField || it.op == Op::InitObject) return true;
-        if (it.op == Op::Store || it.op == Op::StoreField) return body_.argument(user, 1) != address;
-        const auto could_hold_it = [&](Value argument) {
-            const Type* type = body_[argument].type;
-            return type->kind == TypeKind::Pointer || borrows(type->kind == TypeKind::ByRef ? type->element : type);
-        };
-        const bool could_return_it = it.type != nullptr && (borrows(it.type) || it.type->stack == StackKind::NativeInt);
-        return it.is_call() && it.prefixes == 0 && !could_return_it &&
-               std::ranges::none_of(body_.arguments(user), could_hold_it);
-    }
-
-    bool is_used_up_at_once(Value address) const {
-        std::vector<Value> addresses{address};
-        size_t waiting = facts_.uses.of(address).size();
-        for (Value at = body_[address].next; waiting != 0; at = body_[at].next) {
-            if (at == Value::None || at == site_ || (carried_count(at) != 0 && body_[at].op != Op::LoadField))
-                return false;
-            for (const Value argument : body_.arguments(at)) {
-                if (std::ranges::count(addresses, argument) == 0) continue;
-                --waiting;
-                if (body_[at].op == Op::FieldAddress) {
-                    addresses.push_back(at);
-                    waiting += facts_.uses.of(at).size();
-                } else if (!consumes_address(at, argument)) {
-                    return false;
-                }
-            }
-        }
-        return true;
     }
 
     const Method* target_of(Value call) const {
@@ -300,7 +246,7 @@ private:
         for (const Use& use : trace_.uses) {
             if (use.kind == UseKind::Need) ends.push_back(use.at);
         }
-        walk_forward(facts_, {start()}, Edges::Exceptional, [&](Value at) {
+        walk_forward(body_, facts_.graph, {start()}, Edges::Exceptional, [&](Value at) {
             if (at == site_ || std::ranges::count(ends, at) != 0) return false;
             if (!carriers_.is_live[index_of(at)] || carried_count(at) != 0 ||
                 !may_change_culture(pursuit_.rewrite, body_, at))
@@ -344,7 +290,7 @@ private:
             if (facts_.graph.predecessors(never).size() == 1) is_closed[index_of(body_[never].first)] = true;
         }
         bool can_avoid = false;
-        walk_forward(facts_, {start()}, Edges::Normal, [&](Value at) {
+        walk_forward(body_, facts_.graph, {start()}, Edges::Normal, [&](Value at) {
             if (can_avoid || is_closed[index_of(at)] || spoils_clone(at)) return false;
             can_avoid = at == site_ || body_[at].op == Op::Return;
             return !body_[at].is_call() || !body_[at].method->def->token ||
@@ -388,7 +334,7 @@ void mark_where_it_may_exist(const BodyFacts& facts, Trace& trace, const Recipe&
         }
     }
     std::vector<bool> may_exist(body.instructions.size());
-    walk_forward(facts, std::move(starts), Edges::Exceptional,
+    walk_forward(body, facts.graph, std::move(starts), Edges::Exceptional,
                  [&](Value at) { return at != site && (may_exist[index_of(at)] = true); });
     for (Use& use : trace.uses) {
         use.may_exist = may_exist[index_of(use.at)];

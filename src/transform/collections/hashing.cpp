@@ -16,7 +16,8 @@ class QuietKeys {
 public:
     enum class Of : uint8_t { Hashing, Comparing };
 
-    QuietKeys(Callees& callees, Of subject) : callees_(callees), is_comparing_(subject == Of::Comparing) {}
+    QuietKeys(Callees& callees, Of subject, bool must_last = false)
+        : callees_(callees), is_comparing_(subject == Of::Comparing), must_last_(must_last) {}
 
     bool holds_for(const Type* key, unsigned depth) {
         if (key->is_enum() || key->is_array()) return true;
@@ -93,12 +94,16 @@ private:
             case Op::Unary:
             case Op::Binary: return !may_throw(instruction.opcode);
             case Op::LoadField:
-            case Op::FieldAddress: return cannot_be_null(body, body.argument(at, 0));
+            case Op::FieldAddress:
+                return (!must_last_ || cannot_change(*instruction.field)) && cannot_be_null(body, body.argument(at, 0));
             case Op::Call:
             case Op::CallVirtual: return is_quiet_call(body, at, depth);
             default: return false;
         }
     }
+
+    // A table has its own copy of a struct.
+    static bool cannot_change(const Field& field) { return field.def->is_readonly() || field.owner->is_value_type(); }
 
     static bool may_throw(Opcode opcode) {
         const std::string_view name = info_of(opcode).name;
@@ -128,7 +133,7 @@ private:
     }
 
     Callees& callees_;
-    bool is_comparing_;
+    bool is_comparing_, must_last_;
     std::vector<const Type*> assumed_;
 };
 
@@ -140,6 +145,11 @@ bool hashes_quietly(Callees& callees, const Type* key) {
 
 bool compares_quietly(Callees& callees, const Type* key) {
     return QuietKeys(callees, QuietKeys::Of::Comparing).holds_for(key, 0);
+}
+
+bool may_be_inserted_again(Callees& callees, const Type* key) {
+    return QuietKeys(callees, QuietKeys::Of::Hashing, true).holds_for(key, 0) &&
+           QuietKeys(callees, QuietKeys::Of::Comparing, true).holds_for(key, 0);
 }
 
 bool is_filled_at_once(const Body& body, const Uses& uses, Value table) {

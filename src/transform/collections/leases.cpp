@@ -5,6 +5,7 @@
 #include "ir/builder.h"
 #include "ir/edit.h"
 #include "transform/collections/hashing.h"
+#include "transform/collections/makers.h"
 #include "types/access.h"
 #include "types/hierarchy.h"
 
@@ -28,16 +29,6 @@ const Type* array_lease_for(Rewrite& rewrite, const OriginStep& site) {
     return rewrite.shop.support.type(family_of((*site.body)[site.at].type)->lease, arguments);
 }
 
-const Method* find_maker(const Type* lease, const Instruction& site, const Type* made) {
-    if (site.op == Op::NewArray) return SupportLibrary::method(lease, "New");
-    if (is_generated(*site.method->def->owner)) return find_method(lease, "Collect");
-    const std::string_view name = site.op == Op::Call ? "ToList" : site.type == made ? "New" : "NewWriter";
-    const Method* maker = site.op == Op::Call
-                              ? find_method(lease, name)
-                              : find_method(lease, name, signature_of(site.method->def->self).parameters);
-    return maker != nullptr ? instantiate(*maker->def, lease) : nullptr;
-}
-
 // A span over a list goes stale when the list grows, which a spare does later. A collection expression is done with
 // its span before anything else gets the list.
 bool fills_storage_at_once(const Body& body, Value site, const Usage& usage) {
@@ -50,6 +41,11 @@ bool fills_storage_at_once(const Body& body, Value site, const Usage& usage) {
         if (calls && !is_known_call && std::ranges::any_of(body.arguments(at), is_alias)) return false;
     }
     return unseen.empty();
+}
+
+std::vector<Value> count_setters_among(const Body& body, std::vector<Value> uses) {
+    std::erase_if(uses, [&](Value use) { return !body[use].is_call() || body[use].method->def->name != "SetCount"; });
+    return uses;
 }
 
 bool is_stock_comparer(const Instruction& source) {
@@ -83,9 +79,9 @@ std::string_view check_hashing(Callees& callees, const OriginStep& site, const U
         if (!plan.trusts_comparer && !may_be_stock) return "a spare would keep its comparer, or call it at other times";
     }
     if (!plan.trusts_comparer) {
-        if ((frees_slots || is_copied) && !compares_quietly(callees, key))
-            return "a spare would compare its keys in another order";
-        if ((hashes_alike && !is_copied) || hashes_quietly(callees, key)) return {};
+        if (is_copied) return may_be_inserted_again(callees, key) ? "" : "a copy would hash and compare its keys again";
+        if (frees_slots && !compares_quietly(callees, key)) return "a spare would compare its keys in another order";
+        if (hashes_alike || hashes_quietly(callees, key)) return {};
         if (!is_called_alike) return "a spare would hash its keys at other times";
     }
     if (!hashes_alike) plan.guarded_look_ups = usage.look_ups;
@@ -137,13 +133,11 @@ std::string_view choose_lease(Rewrite& rewrite, const OriginStep& site, const Us
         (site.body != &rewrite.body || !fills_storage_at_once(*site.body, site.at, usage))) {
         return "a span could show when it grows";
     }
+    if (is_list) plan.count_setters = count_setters_among(*site.body, usage.storage_uses);
+    if (plan.count_setters.size() > 1) return "setting its count twice could show old elements";
     plan.type = plan.made->is_array() ? array_lease_for(rewrite, site) : shop.support.type(lease, plan.made->arguments);
-    plan.maker = find_maker(plan.type, (*site.body)[site.at], plan.made);
-    if (plan.maker == nullptr) return "no spare stands for this constructor";
+    if (const std::string_view reason = choose_maker(callees, site, plan); !reason.empty()) return reason;
     if (!can_access(*rewrite.body.method->def->owner, plan.made)) return "its element type is hidden from the caller";
-    if ((usage.effects & effect::formats) != 0 && callees.inputs_format_into_spans()) {
-        return "a TryFormat method could see its capacity";
-    }
     if (family.is_hashed) {
         if (const std::string_view reason = check_hashing(callees, site, usage, is_keepable, plan); !reason.empty())
             return reason;
@@ -185,6 +179,7 @@ VariableId hold_lease(Body& body, const LeasePlan& plan) {
         Builder builder(body, dead);
         for (const VariableId lease : leases) end(builder, lease);
     }
+    for (const Value setter : plan.count_setters) body[setter].method = SupportLibrary::method(plan.type, "SetCount");
     for (const Snapshot& references : plan.hand_overs) write_hand_over(body, leases[0], references);
 
     Builder builder(body, plan.start);

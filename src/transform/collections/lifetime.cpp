@@ -6,33 +6,40 @@ namespace unheap::transform::collections {
 
 using namespace ir;
 
-namespace {
-
-// Whether the next thing done to the variable whose address is taken is to clear all of it.
-bool is_cleared_before_use(const Body& body, Value address) {
-    const VariableId variable = body[address].variable;
-    const auto is_its_address = [&](Value value) {
-        return body[value].op == Op::VariableAddress && body[value].variable == variable;
-    };
-    for (Value at = body[address].next; at != Value::None; at = body[at].next) {
-        if (body[at].op == Op::LoadVariable && body[at].variable == variable) return false;
-        if (std::ranges::any_of(body.arguments(at), is_its_address)) {
-            return body[at].op == Op::InitObject && body[at].operand_type == body[variable].type;
-        }
-    }
-    return false;
-}
-
-}  // namespace
+constexpr size_t max_way_to_clearing = 200;
 
 Lifetimes::Lifetimes(const Body& body, const Uses& uses)
     : body_(body), uses_(uses), graph_(body, Edges::Exceptional), liveness_(body, graph_, uses) {}
+
+// Where the next thing done to the variable whose address is taken is to clear all of it: the instructions up to that
+// one. They may span the blocks that inlining leaves.
+std::vector<Value> Lifetimes::way_to_clearing(Value address) const {
+    const VariableId variable = body_[address].variable;
+    const auto is_its_address = [&](Value value) {
+        return body_[value].op == Op::VariableAddress && body_[value].variable == variable;
+    };
+    std::vector<Value> way;
+    for (Value at = body_[address].next; at != Value::None && way.size() < max_way_to_clearing;) {
+        const Instruction& it = body_[at];
+        way.push_back(at);
+        if (it.op == Op::LoadVariable && it.variable == variable) break;
+        if (std::ranges::any_of(body_.arguments(at), is_its_address)) {
+            if (it.op == Op::InitObject && it.operand_type == body_[variable].type) return way;
+            break;
+        }
+        const BlockId next = it.op == Op::Jump ? body_.successors(it.block)[0] : BlockId::None;
+        const bool goes_straight_on = next != BlockId::None && graph_.predecessors(next).size() == 1 &&
+                                      body_[next].region == body_[it.block].region;
+        at = goes_straight_on ? body_[next].first : it.next;
+    }
+    return {};
+}
 
 void Lifetimes::walk(VariableId variable, const Liveness::Visit& visit) const {
     // An interpolation handler is made in place, and a struct closure or a twin is cleared.
     const auto starts_afresh = [&](Value address) {
         const Type* type = body_[variable].type;
-        if (is_cleared_before_use(body_, address)) return true;
+        if (!way_to_clearing(address).empty()) return true;
         if (uses_.of(address).size() != 1) return false;
         const Value user = uses_.of(address)[0];
         return body_[user].op == Op::Call && body_[user].method->def->is_constructor() &&
@@ -41,10 +48,19 @@ void Lifetimes::walk(VariableId variable, const Liveness::Visit& visit) const {
     liveness_.walk(variable, visit, starts_afresh);
 }
 
+void Lifetimes::walk(Value value, const Liveness::Visit& visit) const {
+    // Until its variable is cleared, such an address leads to nothing that will be read.
+    const std::vector<Value> idle =
+        body_[value].op == Op::VariableAddress ? way_to_clearing(value) : std::vector<Value>();
+    liveness_.walk(value, [&](Value at) {
+        if (std::ranges::count(idle, at) == 0) visit(at);
+    });
+}
+
 Lifetime Lifetimes::of(const Usage& usage, Value start, std::span<const Value> hand_overs) const {
     std::vector<bool> is_live(body_.instructions.size()), is_seen(body_.blocks.size());
     const auto mark = [&](Value at) { is_live[index_of(at)] = true; };
-    for (const auto& value : usage.values) liveness_.walk(value.id, mark);
+    for (const auto& value : usage.values) walk(value.id, mark);
     for (const auto& variable : usage.variables) walk(variable.id, mark);
 
     Lifetime lifetime;
@@ -81,7 +97,7 @@ std::optional<Snapshot> Lifetimes::snapshot(const Usage& usage, Value at) const 
     }
     for (const auto& [value, is_plain] : usage.values) {
         bool is_live = false, stays_live = false;
-        liveness_.walk(value, [&](Value before) {
+        walk(value, [&](Value before) {
             is_live |= before == at;
             stays_live |= before == body_[at].next;
         });

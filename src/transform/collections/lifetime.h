@@ -29,7 +29,9 @@ public:
     std::optional<Snapshot> snapshot(const Usage& usage, ir::Value at) const;
 
 private:
+    std::vector<ir::Value> way_to_clearing(ir::Value address) const;
     void walk(ir::VariableId variable, const ir::Liveness::Visit& visit) const;
+    void walk(ir::Value value, const ir::Liveness::Visit& visit) const;
 
     const ir::Body& body_;
     const ir::Uses& uses_;

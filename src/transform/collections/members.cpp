@@ -13,7 +13,6 @@ namespace {
 constexpr std::string_view generic_collections = "System.Collections.Generic";
 
 constexpr Family array_family{"", "ArrayLease`2"};
-constexpr uint64_t max_buffer_bytes = 64 * 1024;
 
 constexpr Family families[] = {
     {"List`1", "ListLease`1", "KeepableListLease`1"},
@@ -37,7 +36,8 @@ constexpr MemberGroup own_members[] = {
      "ConvertAll Sort Reverse get_Length set_Length get_Chars set_Chars Append AppendLine AppendJoin ",
      {}},
     {" Add TryAdd set_Item Insert Push Enqueue ", {effect::inserts}},
-    {" AddRange InsertRange EnqueueRange UnionWith ", {effect::inserts_many}},
+    {" AddRange InsertRange EnqueueRange ", {effect::inserts_many | effect::lends_storage}},
+    {" UnionWith ", {effect::inserts_many}},
     {" get_Item Contains ContainsKey TryGetValue IsSubsetOf IsSupersetOf IsProperSubsetOf IsProperSupersetOf Overlaps "
      "SetEquals ",
      {effect::looks_up}},
@@ -46,14 +46,14 @@ constexpr MemberGroup own_members[] = {
     {" RemoveWhere ", {effect::removes | effect::frees_slots}},
     {" Remove ExceptWith IntersectWith ", {effect::looks_up | effect::removes | effect::frees_slots}},
     {" Replace ", {}},
-    {" AppendFormat ", {effect::formats}},
+    {" AppendFormat ", {effect::lends_storage}},
     {" GetEnumerator get_Keys get_Values get_UnorderedItems AsReadOnly ", {0, Role::View}},
 };
 
 constexpr MemberGroup view_members[] = {
     {" MoveNext get_Current Dispose get_Count CopyTo IndexOf GetType AppendLiteral ", {}},
     {" get_Item Contains ContainsKey TryGetValue ", {effect::looks_up}},
-    {" AppendFormatted ", {effect::formats}},
+    {" AppendFormatted ", {effect::lends_storage}},
     {" GetEnumerator ", {0, Role::View}},
 };
 
@@ -128,12 +128,6 @@ MemberUse refine_for_builder(const Method& method, MemberUse use) {
     return use;
 }
 
-bool formats_only_framework_values(const Method& method) {
-    const Type* value = signature_of(method).parameters[0];
-    if (const Type* wrapped = nullable_argument(value)) value = wrapped;
-    return value->def != nullptr && (value->is_enum() || (value->def->is_sealed() && is_framework_code(*value->def)));
-}
-
 std::optional<MemberUse> use_of_array(const Method& method) {
     const Type* owner = method.owner;
     const bool is_span = owner->is("System", "Span`1") || owner->is("System", "ReadOnlySpan`1");
@@ -189,7 +183,7 @@ bool is_buffer_site(const ir::Body& body, const ir::Instruction& instruction) {
     // A pointer cannot be a generic argument.
     if (element->incomplete || element->kind == TypeKind::Pointer || element->kind == TypeKind::FunctionPointer)
         return false;
-    return array_size(instruction.type, static_cast<uint64_t>(length.integer)).value_or(0) <= max_buffer_bytes;
+    return array_size(instruction.type, static_cast<uint64_t>(length.integer)).value_or(0) <= uint64_t{max_spare_bytes};
 }
 
 bool gives_stock_encoding(const ir::Instruction& instruction) {
@@ -232,8 +226,7 @@ std::optional<MemberUse> use_as_receiver(const Method& method, Role role) {
     if (role == Role::Writer) return find_member_use(writer_members, method);
     if (role == Role::View) {
         if (method.def->is_constructor() && is_builder_handler(method.owner)) return MemberUse();
-        const std::optional<MemberUse> use = find_member_use(view_members, method);
-        return use && use->effects == effect::formats && formats_only_framework_values(method) ? MemberUse() : use;
+        return find_member_use(view_members, method);
     }
     const std::optional<MemberUse> use = find_member_use(own_members, method);
     return use && is_string_builder(method.owner) ? refine_for_builder(method, *use) : use;

@@ -8,6 +8,9 @@
 
 namespace unheap::transform::collections {
 
+// SpareLimits.BytesEach in runtime-support/Spares.cs.
+constexpr int64_t max_spare_bytes = int64_t{64} * 1024;
+
 struct Family {
     std::string_view name;
     std::string_view lease, keepable_lease;  // Structs in the support library; the second may be empty.
@@ -45,10 +48,10 @@ constexpr Effects inserts = 0x1;       // One element, which a hash table hashes
 constexpr Effects inserts_many = 0x2;  // And grows by another rule.
 constexpr Effects looks_up = 0x4;      // Hashes a key, unless the table has never had storage.
 constexpr Effects removes = 0x8;
-constexpr Effects splits = 0x10;        // A builder, into more chunks.
-constexpr Effects formats = 0x20;       // Offers the rest of a builder's storage to a TryFormat that may be the user's.
-constexpr Effects copies_slots = 0x40;  // May take over a set's free slots, if its capacity suits.
-constexpr Effects frees_slots = 0x80;   // Removes from a hash table, but not everything.
+constexpr Effects splits = 0x10;         // A builder, into more chunks.
+constexpr Effects lends_storage = 0x20;  // To a CopyTo or a TryFormat: see sources.h.
+constexpr Effects copies_slots = 0x40;   // May take over a set's free slots, if its capacity suits.
+constexpr Effects frees_slots = 0x80;    // Removes from a hash table, but not everything.
 }  // namespace effect
 
 struct MemberUse {

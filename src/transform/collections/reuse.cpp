@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "transform/collections/makers.h"
 #include "transform/collections/suppliers.h"
+#include "transform/recursion.h"
 
 namespace unheap::transform {
 namespace collections {
@@ -11,6 +13,8 @@ namespace {
 using namespace ir;
 
 constexpr size_t max_hand_overs = 6, max_leases_in_method = 32;
+// The largest lease takes 32 bytes.
+constexpr size_t max_recursive_leases = max_recursive_frame_bytes / 32;
 // A supplier's own suppliers are cloned too, to this depth.
 constexpr unsigned max_supplier_nesting = 2;
 
@@ -21,12 +25,6 @@ bool may_be_filled_by_query(const Body& body, Value site) {
     if (body[site].argument_count == 0) return false;
     const Instruction& source = body[body.argument(site, 0)];
     return source.is_call() && is_collection_or_interface(source.type) && source.type->is_interface();
-}
-
-bool lists_query(const Body& body, Value site) {
-    if (body[site].op != Op::Call) return false;
-    const Instruction& source = body[body.argument(site, 0)];
-    return source.op == Op::Call && source.method->owner->is("System.Linq", "Enumerable");
 }
 
 // Decides everything before the body changes.
@@ -48,9 +46,7 @@ public:
 
     void plan_lease(Value site) {
         const OriginStep origin{&body_, &uses_, site};
-        const std::string_view reason =
-            lists_query(body_, site) ? "a query makes its list in its own way" : add_plan({&origin, 1});
-        if (!reason.empty()) rewrite_.left(site, reason);
+        if (const std::string_view reason = add_plan({&origin, 1}); !reason.empty()) rewrite_.left(site, reason);
     }
 
     void plan_keepable_lease(Value site) {
@@ -66,7 +62,7 @@ public:
             keepers.push_back(usage.culprit);
             usage = track_collection(callees_, {&origin, 1}, {true, keepers});
         }
-        if (keepers.empty() || !is_worthwhile(site)) return;
+        if (keepers.empty() || !is_worthwhile(site) || !has_room_for_lease()) return;
 
         const Lifetime lifetime = lifetimes().of(usage, site, keepers);
         LeasePlan plan{.start = site, .ends = lifetime.ends};
@@ -105,7 +101,21 @@ private:
     bool is_worthwhile(Value start) {
         if (frequencies_.empty()) frequencies_ = block_frequencies(body_, rewrite_.shop.scanner.throw_helpers());
         const Frequency frequency = frequencies_[index_of(body_[start].block)];
-        return frequency != Frequency::Throw && frequency != Frequency::Once && plans.size() < max_leases_in_method;
+        return frequency != Frequency::Throw && frequency != Frequency::Once;
+    }
+
+    bool has_room_for_lease() const {
+        return plans.size() < max_recursive_leases ||
+               (plans.size() < max_leases_in_method &&
+                !rewrite_.shop.state<Recursion>().may_recurse(*body_.method->def));
+    }
+
+    // An iterator's MoveNext, for one, makes its collection in only one of its calls.
+    bool is_made_by_every_call(std::span<const OriginStep> origin) const {
+        return std::ranges::all_of(origin.subspan(1), [&](const OriginStep& step) {
+            const auto frequencies = block_frequencies(*step.body, rewrite_.shop.scanner.throw_helpers());
+            return frequencies[index_of((*step.body)[step.at].block)] == Frequency::Always;
+        });
     }
 
     std::string_view add_plan(std::span<const OriginStep> origin, bool repeats = false) {
@@ -115,6 +125,7 @@ private:
         if (!usage.refusal.empty()) return usage.refusal;
         if (usage.values.empty() && usage.variables.empty()) return "the caller does not receive it";
         if (!is_worthwhile(start)) return "it is rarely made";
+        if (!has_room_for_lease()) return "the method's frame would grow too much";
         const bool is_list = collection_made_by((*maker)[site])->is("System.Collections.Generic", "List`1");
         if (usage.is_nested ? !is_list : repeats) return "many of them are in use at once";
 
@@ -123,6 +134,8 @@ private:
         if (const auto earlier = lifetime.overlaps ? lifetimes().snapshot(usage, start) : std::nullopt) {
             if (earlier->arguments.empty() && !usage.is_nested) plan.carried = earlier->variables;
         }
+        if (lifetime.overlaps && plan.carried.empty() && !usage.is_nested && is_made_by_every_call(origin))
+            return "the last one may still be in use when the next is made";
         if (plan.ends.empty()) return "it stays in use until an exception ends the call";
         const std::string_view reason = choose_lease(rewrite_, origin.back(), usage, false, plan);
         if (!reason.empty()) return reason;
@@ -152,10 +165,10 @@ private:
             const bool is_repeated = repeats[index_of(code[at].block)];
             origin.push_back({&code, &supplier.code.indexed->uses, at});
             if (is_collection_site(code[at])) {
+                const std::string_view reason = add_plan(origin, is_repeated);
+                if (reason.empty()) supplier.sites.emplace_back(at, plans.size() - 1);
                 // Preparing the clone may yet turn a query into a loop.
-                const bool is_candidate = !prepares || !lists_query(code, at);
-                if (is_candidate && add_plan(origin, is_repeated).empty())
-                    supplier.sites.emplace_back(at, plans.size() - 1);
+                if (!prepares && reason == query_makes_list) plans.emplace_back();
             } else if (!is_repeated && depth < max_supplier_depth &&
                        may_call_supplier(rewrite_.shop, code[at], depth + 1) && code[at].method->def != callee->def) {
                 if (auto inner = find_supplier(origin, prepares)) supplier.inner.push_back(*std::move(inner));
@@ -211,22 +224,18 @@ void report_plans(Rewrite& rewrite, std::span<const LeasePlan> plans, std::span<
     }
 }
 
-void reuse_own_collections(Rewrite& rewrite, void (ReusePlanner::*plan)(Value)) {
-    if (std::ranges::none_of(rewrite.body.instructions, is_collection_site)) return;
-    ReusePlanner planner(rewrite);
-    for (const Value site : rewrite.body.values()) {
-        if (is_collection_site(rewrite.body[site])) (planner.*plan)(site);
-    }
-    report_plans(rewrite, planner.plans, {});
-    carry_out(rewrite, planner.plans, {});
+using SiteTest = bool (*)(const Body&, const Instruction&);
+
+bool is_made_collection(const Body& /*body*/, const Instruction& instruction) {
+    return is_collection_site(instruction);
 }
 
-void reuse_arrays(Rewrite& rewrite) {
+void reuse_own(Rewrite& rewrite, SiteTest is_site, void (ReusePlanner::*plan)(Value)) {
     std::optional<ReusePlanner> planner;
     for (const Value site : rewrite.body.values()) {
-        if (!is_buffer_site(rewrite.body, rewrite.body[site])) continue;
+        if (!is_site(rewrite.body, rewrite.body[site])) continue;
         if (!planner) planner.emplace(rewrite);
-        planner->plan_lease(site);
+        (*planner.*plan)(site);
     }
     if (!planner) return;
     report_plans(rewrite, planner->plans, {});
@@ -253,40 +262,44 @@ void reuse_supplied_collections(Rewrite& rewrite, unsigned nesting) {
 }  // namespace collections
 
 bool makes_collections(Workshop&, const ir::Body& body) {
-    return std::ranges::any_of(body.instructions, collections::is_collection_site) && !collections::has_tail_call(body);
+    return std::ranges::any_of(body.instructions, collections::is_collection_site) && !has_tail_call(body);
 }
 
 void reuse_collections(Rewrite& rewrite) {
-    collections::reuse_own_collections(rewrite, &collections::ReusePlanner::plan_early_lease);
+    using namespace collections;
+    reuse_own(rewrite, is_made_collection, &ReusePlanner::plan_early_lease);
 }
 
 bool makes_buffers(Workshop&, const ir::Body& body) {
     const auto is_site = [&](const ir::Instruction& each) { return collections::is_buffer_site(body, each); };
-    return std::ranges::any_of(body.instructions, is_site) && !collections::has_tail_call(body);
+    return std::ranges::any_of(body.instructions, is_site) && !has_tail_call(body);
 }
 
-void reuse_buffers(Rewrite& rewrite) { collections::reuse_arrays(rewrite); }
+void reuse_buffers(Rewrite& rewrite) {
+    using namespace collections;
+    reuse_own(rewrite, is_buffer_site, &ReusePlanner::plan_lease);
+}
 
 bool makes_or_receives_collections(Workshop& shop, const ir::Body& body) {
     const auto is_source = [&](const ir::Instruction& each) {
         return collections::is_collection_site(each) ||
                (!shop.options.only_marks && collections::may_call_supplier(shop, each, 1));
     };
-    return std::ranges::any_of(body.instructions, is_source) && !collections::has_tail_call(body);
+    return std::ranges::any_of(body.instructions, is_source) && !has_tail_call(body);
 }
 
 void reuse_handed_collections(Rewrite& rewrite) {
+    using namespace collections;
     // Inlining, or an object's move to the stack, may have brought more collections within reach.
     const auto was_put_off = [&](ir::Value site) {
-        return collections::is_collection_site(rewrite.body[site]) &&
-               collections::may_be_filled_by_query(rewrite.body, site);
+        return is_collection_site(rewrite.body[site]) && may_be_filled_by_query(rewrite.body, site);
     };
     bool looks_again = rewrite.changed();
     for (const ir::Value site : rewrite.body.values()) looks_again = looks_again || was_put_off(site);
-    if (looks_again) collections::reuse_own_collections(rewrite, &collections::ReusePlanner::plan_lease);
-    collections::reuse_own_collections(rewrite, &collections::ReusePlanner::plan_keepable_lease);
+    if (looks_again) reuse_own(rewrite, is_made_collection, &ReusePlanner::plan_lease);
+    reuse_own(rewrite, is_made_collection, &ReusePlanner::plan_keepable_lease);
     // What a supplier makes is a site of the supplier.
-    if (!rewrite.shop.options.only_marks) collections::reuse_supplied_collections(rewrite, 0);
+    if (!rewrite.shop.options.only_marks) reuse_supplied_collections(rewrite, 0);
 }
 
 }  // namespace unheap::transform

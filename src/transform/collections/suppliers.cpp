@@ -33,17 +33,10 @@ bool added_method_may_supply(Workshop& shop, const MethodDef& method, unsigned d
 // Makes room for parameters after the others, and gives the first one's variable.
 uint32_t append_parameters(Body& body, TypeList types) {
     const uint32_t first = body.argument_count;
-    for (Instruction& instruction : body.instructions) {
-        const bool names_variable = instruction.op >= Op::LoadVariable && instruction.op <= Op::VariableAddress;
-        if (names_variable && index_of(instruction.variable) >= first) {
-            instruction.variable = static_cast<VariableId>(index_of(instruction.variable) + types.size());
-        }
-    }
-    for (const Type* type : types) {
-        const Variable parameter{
-            .type = type, .kind = VariableKind::Argument, .slot = static_cast<uint16_t>(body.argument_count)};
-        body.variables.insert(body.variables.begin() + body.argument_count++, parameter);
-    }
+    std::vector<VariableId> parameters;
+    for (const VariableId old : Ids<VariableId>(first)) parameters.push_back(old);
+    for (const Type* type : types) parameters.push_back(add_variable(body, type));
+    make_parameters(body, parameters);
     return first;
 }
 
@@ -56,12 +49,6 @@ bool may_call_supplier(Workshop& shop, const Instruction& call, unsigned depth) 
     return callee.def->has_body() && callee.def->assembly().is_input() && has_collection_output(callee) &&
            (call.op == Op::Call || is_final(callee)) &&
            shop.state<Callees>().may_supply_collection(*callee.def, max_supplier_depth - depth);
-}
-
-bool has_tail_call(const Body& body) {
-    return std::ranges::any_of(body.instructions, [](const Instruction& each) {
-        return (each.prefixes & prefix::tail) != 0 || each.op == Op::TailJump;
-    });
 }
 
 SupplierCode plain_supplier_code(Rewrite& rewrite, const Method& callee) {

@@ -29,9 +29,6 @@ struct Supplier {
 // A quick look. `depth` is 1 for a call in the rewritten method.
 bool may_call_supplier(Workshop& shop, const ir::Instruction& call, unsigned depth);
 
-// Nothing may come between a tail call and the return.
-bool has_tail_call(const ir::Body& body);
-
 // The callee's code as it stands, which is enough to tell whether a clone is promising.
 SupplierCode plain_supplier_code(Rewrite& rewrite, const Method& callee);
 // Its code after the other passes, so that calling the clone loses nothing. `finish` runs last, and must depend only on

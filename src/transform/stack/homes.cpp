@@ -14,7 +14,7 @@ namespace {
 
 using namespace ir;
 
-constexpr uint32_t max_frame_bytes = 1024 + 128, max_recursive_frame_bytes = 256;
+constexpr uint32_t max_frame_bytes = 1024 + 128;
 // With more references to an earlier object than this, taking turns among slots is not worth it.
 constexpr size_t max_holders = 3;
 constexpr int max_birth_rounds = 200;

@@ -12,6 +12,7 @@
 
 #include "ir/builder.h"
 #include "ir/edit.h"
+#include "transform/recursion.h"
 #include "transform/strings/composition.h"
 #include "transform/strings/strings.h"
 #include "types/layout.h"
@@ -21,15 +22,14 @@ namespace {
 
 using namespace ir;
 
-// Each takes 96 bytes of the frame.
-constexpr size_t max_buffers = 10;
+constexpr size_t bytes_per_buffer = 96, max_buffers = 10;
 constexpr size_t max_concat_parts = 4;
 
 // Variables of type `Formatted`. Compositions that lie within one block, and do not overlap, share them.
 class BufferPool {
 public:
     // Compositions must ask in the reverse order of their calls.
-    std::optional<std::vector<size_t>> reserve(const BodyFacts& facts, const Composition& plan) {
+    std::optional<std::vector<size_t>> reserve(Workshop& shop, const BodyFacts& facts, const Composition& plan) {
         const bool is_brief = facts.body[plan.start].block == facts.body[plan.call].block;
         std::vector<size_t> chosen;
         for (size_t slot = 0; slot < max_buffers && chosen.size() < plan.buffer_count; ++slot) {
@@ -37,6 +37,8 @@ public:
                 chosen.push_back(slot);
         }
         if (chosen.size() < plan.buffer_count) return {};
+        const bool is_large = !chosen.empty() && (chosen.back() + 1) * bytes_per_buffer > max_recursive_frame_bytes;
+        if (is_large && shop.state<Recursion>().may_recurse(*facts.body.method->def)) return {};
         for (const size_t slot : chosen) free_before_[slot] = is_brief ? facts.position(plan.start) : 0;
         return chosen;
     }
@@ -64,6 +66,9 @@ struct Part {
     VariableId buffer = VariableId::None;
     Value padding = Value::None;
     Value filler = Value::None;
+    bool is_literal = false;  // Of a format string, or a separator.
+    bool is_never_empty = false;
+    bool may_be_result = false;  // The original gave this very string where all other parts were empty.
 };
 using Parts = std::vector<Part>;
 
@@ -81,6 +86,9 @@ public:
 private:
     const Method* helper(std::string_view type, std::string_view name) const {
         return SupportLibrary::method(rewrite_.shop.support.type(type), name);
+    }
+    bool is_usable(const Method* method) const {
+        return rewrite_.shop.support.is_usable(rewrite_.target, *method->def);
     }
     Value composing(Builder& out, std::string_view name, Values arguments) const {
         return out.call(helper("Composing", name), arguments);
@@ -139,7 +147,8 @@ private:
         remove(body_, plan.call);
         for (const Value value : plan.packing) remove(body_, value);
         for (const Ingredient& each : plan.ingredients) {
-            if (loses_box(each) || each.source == Source::Converted || each.source == Source::Repeated)
+            if (loses_box(each) || each.source == Source::Converted || each.source == Source::Letter ||
+                each.source == Source::Repeated)
                 remove(body_, each.value);
             if (each.source == Source::Nested) retire(each.nested[0]);
         }
@@ -151,7 +160,10 @@ private:
         if (plan.target == Target::AppendFormat) {
             // It throws for null before it formats anything, and each callback sees what is appended so far.
             builder_call(out, "get_Length", {builder});
-            visit_segments(out, plan, [&](const Parts& parts) { append(out, builder, parts); });
+            visit_segments(out, plan, [&](const Parts& parts) {
+                const bool is_literal = !parts.empty() && parts[0].is_literal;
+                is_literal ? append_literal(out, builder, parts[0].text) : append(out, builder, parts);
+            });
             return builder;
         }
         const Parts parts = gather(out, plan);
@@ -180,7 +192,8 @@ private:
         finished.reserve(plan.ingredients.size());
         for (const Ingredient& each : plan.ingredients) finished.push_back(prepare(out, each));
         for (const FormatSegment& segment : plan.segments) {
-            if (!segment.literal.empty()) take({{.text = text_or_null(out, segment.literal)}});
+            if (!segment.literal.empty())
+                take({{.text = text_or_null(out, segment.literal), .is_literal = true, .is_never_empty = true}});
             if (!segment.item) continue;
             const FormatItem& item = *segment.item;
             Parts parts = format(out, plan, item, finished[item.operand]);
@@ -190,6 +203,7 @@ private:
                 parts.insert(item.alignment > 0 ? parts.begin() : parts.end(),
                              {.padding = padding, .filler = out.integer(item.filler)});
             }
+            for (Part& part : parts) part.may_be_result &= plan.passes_on;
             take(parts);
         }
     }
@@ -202,7 +216,10 @@ private:
             out.store(copy, body_.argument(value, 0));
             return {{.buffer = copy}};
         }
-        if (ingredient.source == Source::Text && body_[value].op != Op::Null) return {{.text = value}};
+        if (ingredient.source == Source::Text && body_[value].op != Op::Null) return {text_part(value)};
+        if (ingredient.source == Source::Letter)
+            return {fill_buffer(out, ingredient.type, out.load(ingredient.type, body_.argument(value, 0)),
+                                {.constant_format = u""})};
         if (ingredient.source == Source::Repeated) {
             Builder earlier(body_, value);
             return {{.padding = composing(earlier, "Repeats", {body_.argument(value, 1)}),
@@ -218,7 +235,7 @@ private:
 
     Parts format(Builder& out, const Composition& plan, const FormatItem& item, const Parts& prepared) {
         const Ingredient& ingredient = plan.ingredients[item.operand];
-        if (ingredient.source == Source::Object) return {{.text = composing(out, "TextOf", {ingredient.value})}};
+        if (ingredient.source == Source::Object) return {text_part(composing(out, "TextOf", {ingredient.value}))};
         if (ingredient.source == Source::Number) {
             const ConversionArguments arguments{.provider = plan.provider, .constant_format = item.format};
             return {fill_buffer(out, ingredient.type, body_.argument(ingredient.value, 0), arguments)};
@@ -230,7 +247,12 @@ private:
             owner = body_.universe().system_type("IFormattable");
             arguments.insert(arguments.end(), {text_or_null(out, item.format), or_null(out, plan.provider)});
         }
-        return {{.text = out.call_virtual(find_method(owner, "ToString"), arguments, ingredient.type)}};
+        return {text_part(out.call_virtual(find_method(owner, "ToString"), arguments, ingredient.type))};
+    }
+
+    Part text_part(Value text) const {
+        const bool is_never_empty = body_[text].op == Op::String && body_[text].extra != 0;
+        return {.text = text, .is_never_empty = is_never_empty, .may_be_result = true};
     }
 
     Part fill_buffer(Builder& out, const Type* type, Value value, const ConversionArguments& given) {
@@ -250,7 +272,7 @@ private:
             }
         }
         out.call(setter, arguments);
-        return {.buffer = buffer};
+        return {.buffer = buffer, .is_never_empty = given.constant_format && always_gives_text(*given.constant_format)};
     }
 
     Value length_of(Builder& out, const Parts& parts) {
@@ -272,12 +294,18 @@ private:
         return sum;
     }
 
+    void append_literal(Builder& out, Value builder, Value literal) {
+        const Value pattern = text_or_null(out, with_doubled_braces(literal_of(body_[literal])));
+        composing(out, "AppendLiteral", {builder, literal, pattern});
+    }
+
     void append(Builder& out, Value builder, const Parts& parts) {
+        const Method* append_buffer = helper("Formatted", "AppendTo");
+        if (!is_usable(append_buffer)) append_buffer = helper("Formatted", "AppendSinglyTo");
         for (const Part& part : parts) {
             if (part.text != Value::None) builder_call(out, "Append", {builder, part.text});
             if (part.padding != Value::None) composing(out, "Pad", {builder, part.padding, part.filler});
-            if (part.buffer != VariableId::None)
-                out.call(helper("Formatted", "AppendTo"), {out.address(part.buffer), builder});
+            if (part.buffer != VariableId::None) out.call(append_buffer, {out.address(part.buffer), builder});
         }
     }
 
@@ -289,20 +317,35 @@ private:
         return out.call(find_method(types[0], "Concat", types), texts);
     }
 
+    // Where one of the strings can be the whole result: that string if it is, otherwise null.
+    Value sole_part(Builder& out, const Parts& parts, Value length) const {
+        const auto surely_filled = std::ranges::count(parts, true, &Part::is_never_empty);
+        Value sole = Value::None;
+        for (const Part& part : parts) {
+            if (part.may_be_result && surely_filled == (part.is_never_empty ? 1 : 0))
+                sole = composing(out, "Sole", {or_null(out, sole), length, part.text});
+        }
+        return sole;
+    }
+
     Value join(Builder& out, const Parts& parts) {
         const auto is_string = [](const Part& part) { return part.text != Value::None; };
-        if (parts.size() <= max_concat_parts && std::ranges::all_of(parts, is_string)) return concatenate(out, parts);
-        const Value length = length_of(out, parts);
-        if (!rewrite_.shop.support.is_usable(rewrite_.target, *helper("Joiner", "AddFormatted")->def)) {
+        const bool is_as_concat =
+            std::ranges::all_of(parts, &Part::may_be_result) ||
+            (std::ranges::all_of(parts, is_string) && std::ranges::count(parts, true, &Part::is_never_empty) > 1);
+        if (is_as_concat && parts.size() <= max_concat_parts) return concatenate(out, parts);
+        const Value length = length_of(out, parts), sole = sole_part(out, parts, length);
+        if (!is_usable(helper("Joiner", "AddFormatted"))) {
             const Value builder = composing(out, "Begin", {length});
             append(out, builder, parts);
-            return composing(out, "End", {builder});
+            return composing(out, "End", {builder, or_null(out, sole)});
         }
         const VariableId joiner = pool_.joiner(rewrite_);
-        out.call(helper("Joiner", "Begin"), {out.address(joiner), length});
+        out.call(helper("Joiner", "Begin"), {out.address(joiner), length, or_null(out, sole)});
         for (const Part& part : parts) {
             const Value self = out.address(joiner);
-            if (part.text != Value::None) out.call(helper("Joiner", "Add"), {self, part.text});
+            if (part.text != Value::None)
+                out.call(helper("Joiner", sole != Value::None ? "AddUnlessWhole" : "Add"), {self, part.text});
             if (part.padding != Value::None) out.call(helper("Joiner", "Pad"), {self, part.padding, part.filler});
             if (part.buffer != VariableId::None)
                 out.call(helper("Joiner", "AddFormatted"), {self, out.address(part.buffer)});
@@ -360,7 +403,7 @@ void compose_in_place(Rewrite& rewrite) {
         if (is_absorbed[ir::index_of(*call)] || !is_worth_composing(rewrite.body, *call)) continue;
         std::optional<Composition> plan = plan_composition(rewrite, facts, *call);
         if (!plan || plan->saved.empty()) continue;
-        std::optional<std::vector<size_t>> slots = pool.reserve(facts, *plan);
+        std::optional<std::vector<size_t>> slots = pool.reserve(rewrite.shop, facts, *plan);
         if (!slots) {
             rewrite.left(plan->saved[0], "the method's frame would grow too much");
             continue;

@@ -12,14 +12,11 @@ using namespace ir;
 constexpr unsigned max_nesting = 8;
 constexpr int64_t max_padding = 9999;
 
-bool is_integer(const Type* type) { return type->primitive >= ElementType::I1 && type->primitive <= ElementType::U8; }
-
 // Its TryFormat and every ToString give the same text, and change nothing.
 bool is_plain_value(const Type* type) {
-    if (is_integer(type) || type->primitive == ElementType::R4 || type->primitive == ElementType::R8) return true;
-    const auto is_named = [&](std::string_view name) { return type->is("System", name); };
-    return std::ranges::any_of(std::array{"Decimal", "DateTime", "DateTimeOffset", "TimeSpan", "Guid"}, is_named) &&
-           is_framework_code(*type->def);
+    const auto is_named = [&](std::string_view name) { return is_system_type(type, name); };
+    return is_any_number(type) ||
+           std::ranges::any_of(std::array{"DateTime", "DateTimeOffset", "TimeSpan", "Guid"}, is_named);
 }
 
 bool has_interface(const Type* type, std::string_view name) {
@@ -105,6 +102,9 @@ private:
             plan_.ingredients.push_back(value == Value::None ? Ingredient{Source::Nothing, plan_.call}
                                                              : Ingredient{Source::Text, value});
         }
+        const Type* last = signature.parameters.back();
+        plan_.passes_on = name == "Concat" &&
+                          (is_text(last) || last->primitive == ElementType::Object || plan_.ingredients.size() == 1);
         return is_format_ ? read_format(pattern) : name != "Join" || read_separator(pattern);
     }
 
@@ -135,7 +135,7 @@ private:
         }
         plan_.segments.push_back({.item = item});
         plan_.ingredients.push_back({.value = text});
-        plan_.needs_receiver = true;
+        plan_.needs_receiver = plan_.passes_on = true;
         return true;
     }
 
@@ -155,12 +155,23 @@ private:
         return items;
     }
 
+    // A type from elsewhere may be IFormattable on one runtime or in one version, and not in another, as IntPtr is.
+    // That shows only where a format or a provider is given.
+    bool has_lasting_text(const Type* type, const std::vector<const FormatItem*>& items) const {
+        const bool is_plain = plan_.provider == Value::None &&
+                              std::ranges::all_of(items, [](const FormatItem* item) { return item->format.empty(); });
+        return is_plain || type->primitive == ElementType::Boolean ||
+               (type->def->assembly->is_input() && !is_framework_code(*type->def));
+    }
+
     bool classify(size_t index) {
         Ingredient& ingredient = plan_.ingredients[index];
         const Instruction& it = body_[ingredient.value];
         if (ingredient.source == Source::Nothing || it.op == Op::Null || is_text(it.type)) return true;
         if (it.type->is("System", "ReadOnlySpan`1")) {
-            convert(ingredient, it.type->arguments[0]);
+            ingredient.source = Source::Letter;
+            ingredient.type = it.type->arguments[0];
+            ++plan_.buffer_count;
             return true;
         }
         const Type* boxed = it.op == Op::Box && it.operand_type->is_value_type() ? it.operand_type : nullptr;
@@ -169,7 +180,8 @@ private:
         }
         ingredient.source = Source::Object;
         const bool is_known = it.op != Op::Box && it.type->def != nullptr && it.type->def->is_sealed() &&
-                              !has_missing_ancestor(it.type) && !has_interface(it.type, "IFormattable");
+                              !has_missing_ancestor(it.type) && !has_interface(it.type, "IFormattable") &&
+                              has_lasting_text(it.type, items_of(index));
         if (is_format_ && !is_known) plan_.checked_objects.push_back(ingredient.value);
         return true;
     }
@@ -189,7 +201,9 @@ private:
             plan_.saved.push_back(ingredient.value);
             return true;
         }
-        ingredient.is_formattable = is_format_ && has_interface(type, "IFormattable");
+        ingredient.is_formattable =
+            is_format_ && has_interface(type, "IFormattable") && type->stack != StackKind::NativeInt;
+        if (!ingredient.is_formattable && !type->is_enum() && !has_lasting_text(type, items)) return false;
         const Method* to_string =
             resolve_virtual(type, find_method(body_.universe().primitive(ElementType::Object), "ToString"));
         if (type->is_enum() || (!ingredient.is_formattable && (to_string == nullptr || to_string->owner != type))) {
@@ -206,13 +220,6 @@ private:
         ingredient.source = Source::Struct;
         plan_.saved.push_back(ingredient.value);
         return true;
-    }
-
-    void convert(Ingredient& ingredient, const Type* type) {
-        ingredient.source = Source::Converted;
-        ingredient.type = type;
-        ++plan_.buffer_count;
-        start_by(ingredient.value);
     }
 
     void start_by(Value value) {
@@ -251,7 +258,10 @@ private:
             return true;
         }
         if (const Type* type = converted_type(value)) {
-            convert(ingredient, type);
+            ingredient.source = Source::Converted;
+            ingredient.type = type;
+            ++plan_.buffer_count;
+            start_by(value);
             return true;
         }
         if (!may_compose(body_[value]) || depth_ == max_nesting) return false;
@@ -314,15 +324,12 @@ const Method* setter_for(const Rewrite& rewrite, const Type* type, const std::op
     if (type->is_enum()) return usable("SetEnum", {&type, 1});
     if (!is_plain_value(type)) return nullptr;
     if (const Method* setter = usable("SetValue", {&type, 1})) return setter;
-    if (!is_integer(type) || !format || !is_simple_integer_format(*format)) return nullptr;
-    using enum ElementType;
-    const ElementType code = type->primitive;
-    return usable(code == I1 || code == I2 || code == I4 || code == I8 ? "SetSigned" : "SetUnsigned", {});
+    if (!is_whole_number(type) || !format || !is_simple_integer_format(*format)) return nullptr;
+    return usable(is_signed_number(type) ? "SetSigned" : "SetUnsigned", {});
 }
 
 ConversionArguments conversion_arguments(const Body& body, Value conversion) {
     ConversionArguments found{.constant_format = u""};
-    if (!body[conversion].is_call()) return found;
     const TypeList parameters = signature_of(*body[conversion].method).parameters;
     for (size_t position = 0; position < parameters.size(); ++position) {
         (is_text(parameters[position]) ? found.format : found.provider) = body.argument(conversion, position + 1);

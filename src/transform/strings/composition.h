@@ -11,6 +11,7 @@ enum class Source : uint8_t {
     Nothing,    // An element of the list that is left null. Its value is the call.
     Text,       // A string, as it is.
     Converted,  // The result of a ToString, which now fills a `Formatted` at the same point.
+    Letter,     // A span of one char, which is read when the call is.
     Repeated,   // new string(letter, count), which is now padding.
     Nested,     // The result of another composition, whose parts are taken instead.
     Number,     // A boxed value that a `Formatted` can take.
@@ -39,6 +40,7 @@ struct Composition {
     std::vector<Ingredient> ingredients;
     std::vector<ir::Value> packing;
     bool needs_receiver = false;  // The only ingredient must not be null.
+    bool passes_on = false;       // Where all other operands are empty, the result is that one string, and no copy.
 
     // The original call still runs where the provider, or one of these objects, could format in its own way, and where
     // a builder could fill up halfway.

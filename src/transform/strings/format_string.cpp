@@ -66,6 +66,18 @@ bool is_long_format(std::u16string_view format, bool is_date) {
     return take_number(format).value_or(0) > max_integer_width;
 }
 
+std::u16string with_doubled_braces(std::u16string_view literal) {
+    std::u16string pattern;
+    for (const char16_t letter : literal) pattern.append(letter == u'{' || letter == u'}' ? 2 : 1, letter);
+    return pattern;
+}
+
+bool always_gives_text(std::u16string_view format) {
+    constexpr auto none = std::u16string_view::npos;
+    if (format.find_first_of(u"0123456789") != none) return format.find(u';') == none;
+    return format.empty() || (format.size() == 1 && std::u16string_view(u"CcDdEeFfGgNnPpRrXx").find(format[0]) != none);
+}
+
 bool is_simple_integer_format(std::u16string_view format) {
     if (format.empty()) return true;
     if (!take_prefix(format, u"D") && !take_prefix(format, u"X") && !take_prefix(format, u"x")) return false;

@@ -26,6 +26,12 @@ std::optional<std::vector<FormatSegment>> parse_format_string(std::u16string_vie
 // Whether it asks for more digits, or for a longer date, than a `Formatted` can be expected to hold.
 bool is_long_format(std::u16string_view format, bool is_date);
 
+// The format string that stands for this literal text.
+std::u16string with_doubled_braces(std::u16string_view literal);
+
+// False for a format such as "#", which can give an empty text.
+bool always_gives_text(std::u16string_view format);
+
 // Empty, or D, X or x with a width that Formatted.SetSigned can give.
 bool is_simple_integer_format(std::u16string_view format);
 

@@ -29,26 +29,6 @@ bool stores_concatenation(const Body& body, Value store) {
            calls_string(body[body.argument(store, 0)], "Concat");
 }
 
-// The first operand is evaluated first, so only a store after its load in the same statement could come between.
-bool is_stored_between(const BodyFacts& facts, Value load, Value store) {
-    const Body& body = facts.body;
-    std::vector<bool> seen(body.blocks.size());
-    for (std::vector<Value> pending{body[store].previous}; !pending.empty();) {
-        Value at = pending.back();
-        pending.pop_back();
-        const BlockId block = body[at].block;
-        for (; at != Value::None && at != load; at = body[at].previous) {
-            if (body[at].op == Op::StoreVariable && body[at].variable == body[load].variable) return true;
-        }
-        if (at == load) continue;
-        for (const BlockId before : facts.graph.predecessors(block)) {
-            if (!seen[index_of(before)]) pending.push_back(body[before].last);
-            seen[index_of(before)] = true;
-        }
-    }
-    return false;
-}
-
 std::optional<Growth> growth_at(const BodyFacts& facts, Value store) {
     const Body& body = facts.body;
     if (!stores_concatenation(body, store)) return {};
@@ -59,7 +39,7 @@ std::optional<Growth> growth_at(const BodyFacts& facts, Value store) {
     if (!operands || operands->values.size() < 2 || operands->values[0] == Value::None) return {};
     const Value load = operands->values[0];
     if (body[load].op != Op::LoadVariable || body[load].variable != body[store].variable) return {};
-    if (!facts.is_used_once(load) || is_stored_between(facts, load, store)) return {};
+    if (!facts.is_used_once(load) || is_stored_between(body, facts.graph, load, store)) return {};
     const Value more = operands->values[1];
     const bool adds_interpolation =
         operands->packing.empty() && operands->values.size() == 2 && body[call].previous == more &&

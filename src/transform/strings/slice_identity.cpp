@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "transform/body_facts.h"
+
 namespace unheap::transform::strings {
 
 using namespace ir;
@@ -90,23 +92,13 @@ bool StringMakers::counts_upwards(Value element) {
 
 bool StringMakers::reaches(Value from, const std::function<bool(Value)>& goal, const std::function<bool(Value)>& stop) {
     if (!graph_) graph_.emplace(body_, Edges::Exceptional);
-    std::vector<bool> seen(body_.blocks.size());
-    for (std::vector<Value> pending{body_[from].next}; !pending.empty();) {
-        Value at = pending.back();
-        pending.pop_back();
-        const BlockId block = body_[at].block;
-        for (; at != Value::None && !stop(at); at = body_[at].next) {
-            if (goal(at)) return true;
-        }
-        for (const BlockId next : graph_->successors(block)) {
-            // An exception may come before the stop.
-            const bool is_open = at == Value::None || std::ranges::count(body_.successors(block), next) == 0;
-            if (!is_open || seen[index_of(next)]) continue;
-            seen[index_of(next)] = true;
-            pending.push_back(body_[next].first);
-        }
-    }
-    return false;
+    bool is_reached = false;
+    walk_forward(body_, *graph_, {body_[from].next}, Edges::Exceptional, [&](Value at) {
+        if (is_reached || stop(at)) return false;
+        is_reached = goal(at);
+        return true;
+    });
+    return is_reached;
 }
 
 bool StringMakers::may_go_unread(VariableId variable) {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "ir/import.h"
 #include "metadata/il_body.h"
+#include "transform/strings/span_uses.h"
 #include "transform/strings/text_calls.h"
 
 namespace unheap::transform::strings {
@@ -25,6 +27,15 @@ bool is_compared_with_zero(const ir::Body& body, const ir::Uses& uses, ir::Value
         if (body[user].op != ir::Op::Branch && body[user].op != ir::Op::Compare) return false;
         return body[user].argument_count == 1 || std::ranges::any_of(body.arguments(user), is_zero);
     });
+}
+
+// What `Parse`, `TryParse` or `Convert.To...` gives, where that is a number. Otherwise null.
+const Type* parsed_number(const Method& method) {
+    const std::string_view name = method.def->name;
+    const bool converts = method.owner->is("System", "Convert") && name.starts_with("To");
+    if (!converts && name != "Parse" && name != "TryParse") return nullptr;
+    const Type* type = converts ? signature_of(method).result : method.owner;
+    return is_any_number(type) ? type : nullptr;
 }
 
 // A handler shows strings, but not spans, to its provider's custom formatter.
@@ -79,8 +90,11 @@ Cut SliceModels::cut_of(const Type* type) const {
 }
 
 const Method* SliceModels::fit(const MethodDef& model, const Method& method) const {
-    // A model is generic in the method's own arguments, or else in the last of its type's.
-    const TypeList generics = method.arguments.empty() ? method.owner->arguments : method.arguments;
+    // A model is generic in the number that it parses, in the method's own arguments, or in the last of its type's.
+    const Type* number = parsed_number(method);
+    const TypeList generics = number != nullptr          ? TypeList(&number, 1)
+                              : method.arguments.empty() ? method.owner->arguments
+                                                         : method.arguments;
     if (model.generic_count > generics.size()) return nullptr;
     const Method* fitted = instantiate(model, model.self.owner, generics.last(model.generic_count));
     const Signature &wanted = signature_of(method), &offered = signature_of(*fitted);
@@ -103,14 +117,22 @@ const Method* SliceModels::fit(const MethodDef& model, const Method& method) con
 const Method* SliceModels::find(const Assembly& target, const ir::Body& body, const ir::Uses& uses, ir::Value call) {
     const Method& method = *body[call].method;
     const TypeDef& owner = *method.def->owner;
-    const auto found = models_.find({owner.name.substr(0, owner.name.find('`')), method.def->name});
+    const Type* number = parsed_number(method);
+    const auto found = number != nullptr
+                           ? models_.find({"Number", number == method.owner ? method.def->name : "Convert"})
+                           : models_.find({owner.name.substr(0, owner.name.find('`')), method.def->name});
     if (found == models_.end() || method.def->missing || body.constraint(call) != nullptr) return nullptr;
     if (!owner.assembly->is_support_library() &&
         !(owner.name_space.starts_with("System") && is_framework_code(owner))) {
         return nullptr;
     }
     if (may_format_through_provider(body, call)) return nullptr;
+    if (body[call].type != nullptr && body[call].type->is("System", "ReadOnlySpan`1") &&
+        !is_span_only_read(shop_.state<KnownBodies>(), body, uses, call)) {
+        return nullptr;
+    }
     for (const MethodDef* model : found->second) {
+        if (model->name.ends_with("_Portable") && number != nullptr && !is_whole_number(number)) continue;
         const Method* fitted = fit(*model, method);
         if (fitted == nullptr || (model->name.ends_with("_Ordinal") && !ends_with_ordinal_comparison(body, call)))
             continue;
@@ -123,20 +145,8 @@ const Method* SliceModels::find(const Assembly& target, const ir::Body& body, co
 bool SliceModels::may_return_cut(const Method& method) {
     const MethodDef& def = *method.def;
     if (def.missing || !def.token || !def.has_body() || !def.assembly().is_input()) return false;
-    return cutters_.get(&def, [&] {
-        try {
-            const IlBody il = il_body_of(def);
-            if (il.code.size() > max_cutter_il_size) return false;
-            for (IlReader reader(il.code); !reader.at_end();) {
-                const IlInstruction instruction = reader.next();
-                if (info_of(instruction.opcode).operand != OperandKind::Method) continue;
-                if (cuts_string(*def.assembly().method(instruction.token()))) return true;
-            }
-        } catch (const InvalidIl&) {
-            return false;
-        }
-        return false;
-    });
+    return cutters_.get(
+        &def, [&] { return il_body_of(def).code.size() <= max_cutter_il_size && names_method(def, cuts_string); });
 }
 
 }  // namespace unheap::transform::strings

@@ -12,6 +12,7 @@
 #include "ir/builder.h"
 #include "ir/edit.h"
 #include "transform/clones.h"
+#include "transform/recursion.h"
 #include "transform/strings/slice_plan.h"
 #include "transform/strings/strings.h"
 #include "transform/strings/text_calls.h"
@@ -27,7 +28,12 @@ using CloneOf = std::function<const Method*(SliceContext&)>;
 class SliceLowering {
 public:
     SliceLowering(const SliceModels& models, SliceContext& context, bool is_clone, const CloneOf& clone_of)
-        : models_(models), context_(context), body_(context.body), is_clone_(is_clone), clone_of_(clone_of) {}
+        : models_(models),
+          context_(context),
+          body_(context.body),
+          graph_(body_, Edges::Exceptional),
+          is_clone_(is_clone),
+          clone_of_(clone_of) {}
 
     void run() {
         const Ids<Value> originals = body_.values();
@@ -35,8 +41,9 @@ public:
         for (const Value value : originals) {
             if (body_[value].block != BlockId::None) lower_use(value);
         }
+        const Uses uses(body_);
         for (const Value value : originals) {
-            if (body_[value].block != BlockId::None) lower_variable_access(value);
+            if (body_[value].block != BlockId::None) lower_variable_access(value, !uses.of(value).empty());
         }
     }
 
@@ -64,15 +71,13 @@ private:
 
     bool is_reference(VariableId home) const { return body_[home].type->kind == TypeKind::ByRef; }
 
+    Value address_of(Builder& out, VariableId home) const {
+        return is_reference(home) ? out.load(home) : out.address(home);
+    }
+
     Value address_of(Builder& out, Value value, Value user) {
-        if (body_[value].op == Op::LoadVariable && is_cut(value) && body_[value].block == body_[user].block) {
-            const VariableId variable = body_[value].variable;
-            Value at = value;
-            while (at != user && (body_[at].op != Op::StoreVariable || body_[at].variable != variable))
-                at = body_[at].next;
-            const VariableId home = homes_[index_of(variable)];
-            if (at == user) return is_reference(home) ? out.load(home) : out.address(home);
-        }
+        if (body_[value].op == Op::LoadVariable && is_cut(value) && !is_stored_between(body_, graph_, value, user))
+            return address_of(out, homes_[index_of(body_[value].variable)]);
         const Type* pieces = models_.type_of(Cut::Pieces);
         const VariableId copy = add_variable(body_, pieces);
         out.store(copy, is_cut(value) ? value : out.zero(pieces));
@@ -156,7 +161,7 @@ private:
 
     void set_argument(Value user, size_t position, Value value) { body_.arguments(user)[position] = value; }
 
-    void lower_variable_access(Value access) {
+    void lower_variable_access(Value access, bool is_used) {
         const Instruction it = body_[access];
         if ((it.op != Op::LoadVariable && it.op != Op::StoreVariable) || !context_[it.variable].is_cut()) return;
         const VariableId home = homes_[index_of(it.variable)];
@@ -167,17 +172,18 @@ private:
             return set_argument(access, 0, adapt(out, body_.argument(access, 0), type, access));
         }
         if (!is_cut(access)) return become_call(access, models_.helper(Cut::Slice, "Keep"), {out.address(home)});
+        if (context_[it.variable].cut == Cut::Pieces) {
+            return is_used ? become_call(access, models_.helper(Cut::Pieces, "Copy"), {address_of(out, home)})
+                           : remove(body_, access);
+        }
         body_[access].type = type;
         body_[access].variable = home;
-        if (!is_reference(home)) return;
-        set_arguments(body_, access, std::array{out.load(home)});
-        body_[access].op = Op::Load;
-        body_[access].operand_type = type;
     }
 
     const SliceModels& models_;
     SliceContext& context_;
     Body& body_;
+    const FlowGraph graph_;  // Lowering adds no blocks.
     bool is_clone_;
     const CloneOf& clone_of_;
     std::vector<VariableId> homes_;  // By the original variable.
@@ -197,7 +203,7 @@ const Method* declare_clone(Clones& clones, const SliceModels& models, SliceCont
     return clones.declare(*body.method, result, parameters);
 }
 
-// False where the clones can live nowhere; the body is then as it was.
+// False where the clones can live nowhere, or a recursive method's frame would grow too much.
 bool lower_slices(Rewrite& rewrite, std::deque<SliceContext>& contexts) {
     const SliceModels& models = rewrite.shop.state<SliceModels>();
     Clones clones(rewrite);
@@ -207,9 +213,13 @@ bool lower_slices(Rewrite& rewrite, std::deque<SliceContext>& contexts) {
         return known != declared.end() ? known->second
                                        : declared.emplace_back(&context, declare_clone(clones, models, context)).second;
     };
-    SliceLowering(models, contexts[0], false, clone_of).run();
+    const auto lower = [&](SliceContext& context, bool is_clone) {
+        SliceLowering(models, context, is_clone, clone_of).run();
+        return !outgrows_frame(rewrite.shop, context.body, context.variables.size());
+    };
+    if (!lower(contexts[0], false)) return false;
     for (size_t next = 0; next < declared.size(); ++next) {
-        SliceLowering(models, *declared[next].first, true, clone_of).run();
+        if (!lower(*declared[next].first, true)) return false;
     }
     for (const auto& [context, clone] : declared) clones.define(clone, std::move(context->body));
     std::swap(rewrite.body, contexts[0].body);

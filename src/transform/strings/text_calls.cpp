@@ -92,6 +92,10 @@ bool is_span_of_one_letter(const Instruction& it) {
 
 }  // namespace
 
+bool is_system_type(const Type* type, std::string_view name) {
+    return type->is("System", name) && is_framework_code(*type->def);
+}
+
 bool calls_builder(const Instruction& it, std::string_view name) {
     return it.is_call() && it.block != BlockId::None && it.method->is("System.Text", "StringBuilder", name) &&
            !it.method->def->missing && is_framework_code(*it.method->def->owner);
@@ -106,36 +110,6 @@ std::u16string literal_of(const Instruction& string) {
 
 std::u16string_view lasting(Universe& universe, std::u16string_view text) {
     return {universe.arena().copy(text).data(), text.size()};
-}
-
-bool precedes_throw(const Body& body, Value value) { return body.terminator(body[value].block).op == Op::Throw; }
-
-bool tests_for_null(const Body& body, Value user) {
-    const Instruction& it = body[user];
-    if (it.op != Op::Branch && it.op != Op::Compare) return false;
-    return it.argument_count == 1 ||
-           std::ranges::any_of(body.arguments(user), [&](Value each) { return body[each].op == Op::Null; });
-}
-
-BodyFacts::BodyFacts(const Body& read)
-    : body(read),
-      uses(read),
-      graph(read, Edges::Exceptional),
-      dominators_(graph.immediate_dominators()),
-      positions_(read.instructions.size(), UINT32_MAX) {
-    for (const BlockId block : graph.reverse_postorder()) {
-        for (const Value value : body.code(block)) {
-            positions_[index_of(value)] = static_cast<uint32_t>(order_.size());
-            order_.push_back(value);
-        }
-    }
-}
-
-bool BodyFacts::precedes(Value first, Value second) const {
-    if (position(first) >= position(second) || position(second) == UINT32_MAX) return false;
-    const BlockId from = body[first].block, to = body[second].block;
-    // A handler can be entered from the middle of a block.
-    return body.is_within(body[to].region, body[from].region) && dominates(graph, dominators_, from, to);
 }
 
 std::optional<Operands> operands_of(const BodyFacts& facts, Value call, size_t first) {

@@ -4,12 +4,24 @@
 #include <optional>
 #include <string>
 
-#include "ir/flow_graph.h"
-#include "ir/uses.h"
+#include "transform/body_facts.h"
 
 namespace unheap::transform::strings {
 
 inline bool is_text(const Type* type) { return type != nullptr && type->primitive == ElementType::String; }
+inline bool is_whole_number(const Type* type) {
+    return type->primitive >= ElementType::I1 && type->primitive <= ElementType::U8;
+}
+inline bool is_signed_number(const Type* type) {
+    using enum ElementType;
+    return type->primitive == I1 || type->primitive == I2 || type->primitive == I4 || type->primitive == I8;
+}
+// The framework's own type of that name in System.
+bool is_system_type(const Type* type, std::string_view name);
+inline bool is_any_number(const Type* type) {
+    return is_whole_number(type) || type->primitive == ElementType::R4 || type->primitive == ElementType::R8 ||
+           is_system_type(type, "Decimal");
+}
 inline bool is_array_of(const Type* type, ElementType element) {
     return type != nullptr && type->kind == TypeKind::Vector && type->element->primitive == element;
 }
@@ -25,34 +37,6 @@ bool calls_builder(const ir::Instruction& it, std::string_view name);
 std::u16string literal_of(const ir::Instruction& string);
 // A copy that lives as long as the universe.
 std::u16string_view lasting(Universe& universe, std::u16string_view text);
-
-// Whether the block of `value` ends in a throw. Nothing there is worth more code.
-bool precedes_throw(const ir::Body& body, ir::Value value);
-
-// Whether it only compares its operand with null.
-bool tests_for_null(const ir::Body& body, ir::Value user);
-
-// A snapshot of what is known about a body.
-class BodyFacts {
-public:
-    explicit BodyFacts(const ir::Body& read);
-
-    const ir::Body& body;
-    const ir::Uses uses;
-    const ir::FlowGraph graph;
-
-    // The reachable instructions, each after all that it uses.
-    std::span<const ir::Value> order() const { return order_; }
-    uint32_t position(ir::Value value) const { return positions_[ir::index_of(value)]; }
-    bool is_used_once(ir::Value value) const { return uses.of(value).size() == 1; }
-    // Whether every path to `second` passes `first`.
-    bool precedes(ir::Value first, ir::Value second) const;
-
-private:
-    std::vector<ir::BlockId> dominators_;
-    std::vector<ir::Value> order_;
-    std::vector<uint32_t> positions_;
-};
 
 struct Operands {
     std::vector<ir::Value> values;  // None for an element that is left null.

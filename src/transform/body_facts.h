@@ -1,0 +1,69 @@
+// Questions that several passes ask about a body.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+
+#include "ir/flow_graph.h"
+#include "ir/uses.h"
+
+namespace unheap::transform {
+
+// A snapshot of what is known about a body.
+class BodyFacts {
+public:
+    explicit BodyFacts(const ir::Body& read);
+
+    const ir::Body& body;
+    const ir::Uses uses;
+    const ir::FlowGraph graph;
+
+    // The reachable instructions, each after all that it uses.
+    std::span<const ir::Value> order() const { return order_; }
+    uint32_t position(ir::Value value) const { return positions_[ir::index_of(value)]; }
+    bool is_used_once(ir::Value value) const { return uses.of(value).size() == 1; }
+    // Whether every path to `second` passes `first`.
+    bool precedes(ir::Value first, ir::Value second) const;
+
+private:
+    std::vector<ir::BlockId> dominators_;
+    std::vector<ir::Value> order_;
+    std::vector<uint32_t> positions_;
+};
+
+// Whether the block of `value` ends in a throw. Nothing there is worth more code.
+bool precedes_throw(const ir::Body& body, ir::Value value);
+
+// Whether it only compares its operand with null.
+bool tests_for_null(const ir::Body& body, ir::Value user);
+
+// Nothing may come between a tail call and the return.
+bool has_tail_call(const ir::Body& body);
+
+// Whether the variable that `load` reads can get another value before `user`, which the load dominates.
+bool is_stored_between(const ir::Body& body, const ir::FlowGraph& graph, ir::Value load, ir::Value user);
+
+// Visits the instructions that can run from those of `starts` on, and none past one for which `visit` gives false. An
+// exception may come before such a stop. `graph` has the exceptional edges, and `edges` tells whether they are taken.
+template <typename Visit>
+void walk_forward(const ir::Body& body, const ir::FlowGraph& graph, std::vector<ir::Value> starts, ir::Edges edges,
+                  Visit visit) {
+    using namespace ir;
+    std::vector<bool> seen(body.instructions.size());
+    while (!starts.empty()) {
+        Value at = starts.back();
+        starts.pop_back();
+        const BlockId block = body[at].block;
+        while (at != Value::None && !seen[index_of(at)] && (seen[index_of(at)] = true) && visit(at)) at = body[at].next;
+        for (const BlockId next : graph.successors(block)) {
+            const bool is_normal = std::ranges::count(body.successors(block), next) != 0;
+            const bool is_taken = is_normal ? at == Value::None : edges == Edges::Exceptional;
+            if (is_taken && !seen[index_of(body[next].first)]) starts.push_back(body[next].first);
+        }
+    }
+}
+
+// A look at a method's IL that is cheaper than importing it. False for invalid IL.
+bool names_method(const MethodDef& caller, const std::function<bool(const Method&)>& test);
+
+}  // namespace unheap::transform

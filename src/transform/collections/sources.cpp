@@ -1,0 +1,122 @@
+#include "transform/collections/sources.h"
+
+#include <algorithm>
+
+#include "transform/collections/members.h"
+#include "transform/strings/text_calls.h"
+#include "types/hierarchy.h"
+
+namespace unheap::transform::collections {
+namespace {
+
+using namespace ir;
+
+constexpr unsigned max_copies_followed = 8;
+
+// Looks through the variables that only ever get one value.
+Value first_holder_of(const Body& body, const Uses& uses, Value value) {
+    for (unsigned step = 0; step < max_copies_followed && body[value].op == Op::LoadVariable; ++step) {
+        const Value only = uses.only_value_of(body, body[value].variable);
+        if (only == Value::None) break;
+        value = only;
+    }
+    return value;
+}
+
+const Type* type_behind(const Instruction& it) { return it.op == Op::Box ? it.operand_type : it.type; }
+
+// Known for all that an object of the type can be, also after its assembly's dependencies were replaced.
+bool surely_lacks(Callees& callees, const Type* type, std::string_view name_space, std::string_view name) {
+    const std::vector<const Type*> exact_types = callees.hierarchies().exact_types_of(type);
+    const auto is_it = [&](const Type* implemented) { return implemented->is(name_space, name); };
+    return !exact_types.empty() && std::ranges::all_of(exact_types, [&](const Type* exact) {
+        const TypeDef& def = *exact->def;
+        return (def.assembly->is_input() || is_generated(def) || is_framework_code(def)) &&
+               !has_missing_ancestor(exact) && std::ranges::none_of(all_interfaces(exact), is_it);
+    });
+}
+
+SequenceKind kind_of_type(Callees& callees, const Type* type) {
+    if (type->kind == TypeKind::Vector || (family_of(type) != nullptr && type->def->name == "List`1"))
+        return SequenceKind::Indexed;
+    if (type->def == nullptr || type->primitive == ElementType::Object || type->is_interface())
+        return SequenceKind::Unknown;
+    const TypeDef& outermost = type->def->enclosing != nullptr ? *type->def->enclosing : *type->def;
+    if (const Family* family = family_of(outermost.self))
+        return family->is_hashed ? SequenceKind::Stock : SequenceKind::Enumerated;
+    if (type->is("System.Collections.Immutable", "ImmutableArray`1")) return SequenceKind::Stock;
+    return surely_lacks(callees, type, "System.Collections.Generic", "ICollection`1") ? SequenceKind::Enumerated
+                                                                                      : SequenceKind::Other;
+}
+
+// Not an element, and not its source under another type.
+bool makes_query(const Method& method) {
+    return method.owner->is("System.Linq", "Enumerable") && signature_of(method.def->self).result->is_interface() &&
+           method.def->name != "AsEnumerable" && method.def->name != "Cast";
+}
+
+SequenceKind kind_of_value(Callees& callees, const Body& body, Value value) {
+    const bool is_query = body[value].op == Op::Call && makes_query(*body[value].method);
+    return is_query ? SequenceKind::Query : kind_of_type(callees, type_behind(body[value]));
+}
+
+// As an iterator's stub does.
+SequenceKind kind_returned_by(Callees& callees, const Method& method) {
+    const IndexedBody* callee = callees.body_of(method);
+    if (callee == nullptr || has_tail_call(callee->body)) return SequenceKind::Unknown;
+    const Body& body = callee->body;
+    std::optional<SequenceKind> all;
+    for (const Value at : body.values()) {
+        if (body[at].op != Op::Return || body[at].block == BlockId::None) continue;
+        const SequenceKind kind =
+            kind_of_value(callees, body, first_holder_of(body, callee->uses, body.argument(at, 0)));
+        all = !all || all == kind ? kind : SequenceKind::Unknown;
+    }
+    return all.value_or(SequenceKind::Unknown);
+}
+
+bool is_formatted_by_framework(Callees& callees, const Type* type) {
+    if (const Type* wrapped = nullable_argument(type)) type = wrapped;
+    if (type->def == nullptr) return type->is_array();
+    return type->is_enum() || (type->def->is_sealed() && is_framework_code(*type->def)) ||
+           surely_lacks(callees, type, "System", "ISpanFormattable");
+}
+
+bool formats_only_in_framework(Callees& callees, const Body& body, Value call) {
+    const TypeList parameters = signature_of(*body[call].method).parameters;
+    if (parameters.empty() || body[call].method->def->name == "AppendFormatted")
+        return !parameters.empty() && is_formatted_by_framework(callees, parameters[0]);
+    const size_t first = parameters[0]->is("System", "IFormatProvider") ? 3 : 2;
+    if (first >= body[call].argument_count) return false;
+    const auto is_plain = [&](Value operand) {
+        return operand == Value::None || body[operand].op == Op::Null ||
+               is_formatted_by_framework(callees, type_behind(body[operand]));
+    };
+    if (parameters.back()->primitive == ElementType::Object || parameters.back()->is_variable())
+        return std::ranges::all_of(body.arguments(call).subspan(first), is_plain);
+    const std::optional<strings::Operands> list = strings::operands_of(BodyFacts(body), call, first);
+    return list && std::ranges::all_of(list->values, is_plain);
+}
+
+}  // namespace
+
+SequenceKind kind_of_sequence(Callees& callees, const Body& body, const Uses& uses, Value sequence) {
+    const Value holder = first_holder_of(body, uses, sequence);
+    const Instruction& it = body[holder];
+    const SequenceKind kind = kind_of_value(callees, body, holder);
+    const bool has_one_callee = it.is_call() && it.extra == 0 && (it.op == Op::Call || is_final(*it.method));
+    return kind == SequenceKind::Unknown && has_one_callee ? kind_returned_by(callees, *it.method) : kind;
+}
+
+bool may_show_storage(Callees& callees, const Body& body, const Uses& uses, Value call) {
+    if (!body[call].is_call()) return true;
+    if (!body[call].method->def->name.ends_with("Range")) return !formats_only_in_framework(callees, body, call);
+    const TypeList parameters = signature_of(*body[call].method).parameters;
+    const auto sequence = std::ranges::find_if(parameters, &Type::is_interface);
+    if (sequence == parameters.end()) return true;
+    const Value source = body.argument(call, 1 + static_cast<size_t>(sequence - parameters.begin()));
+    const SequenceKind kind = kind_of_sequence(callees, body, uses, source);
+    return kind == SequenceKind::Unknown || kind == SequenceKind::Other;
+}
+
+}  // namespace unheap::transform::collections

@@ -1,0 +1,26 @@
+#include "transform/known_bodies.h"
+
+#include "ir/import.h"
+#include "ir/substitute_body.h"
+
+namespace unheap::transform {
+
+bool ships_with_inputs(const MethodDef& method) {
+    if (method.missing || !method.has_body()) return false;
+    const Assembly& home = method.assembly();
+    return home.is_support_library() ||
+           (home.is_input() && !home.is_reference_assembly() && !is_framework_code(*method.owner));
+}
+
+const IndexedBody* KnownBodies::of(const Method& method) {
+    const auto read = [&]() -> std::shared_ptr<const IndexedBody> {
+        const ir::Body* added = method.def->token ? nullptr : shop_.added.body_of(*method.def);
+        if (added == nullptr && !ships_with_inputs(*method.def)) return nullptr;
+        ir::Body body = added != nullptr ? *added : ir::import_body(method);
+        if (added != nullptr) ir::substitute_types(body, method.substitution());
+        return std::make_shared<const IndexedBody>(std::move(body));
+    };
+    return bodies_.get(&method, read).get();
+}
+
+}  // namespace unheap::transform

@@ -1,0 +1,32 @@
+// The code of the methods that ship with the inputs, and so cannot change under a proof.
+#pragma once
+
+#include "ir/uses.h"
+#include "support/concurrent_map.h"
+#include "transform/workshop.h"
+
+namespace unheap::transform {
+
+struct IndexedBody {
+    explicit IndexedBody(ir::Body read) : body(std::move(read)), uses(body) {}
+
+    ir::Body body;
+    ir::Uses uses;
+};
+
+bool ships_with_inputs(const MethodDef& method);
+
+// A state of the workshop; threads share it.
+class KnownBodies {
+public:
+    explicit KnownBodies(Workshop& shop) : shop_(shop) {}
+
+    // Null unless the method ships with the inputs, or a pass has added it.
+    const IndexedBody* of(const Method& method);
+
+private:
+    Workshop& shop_;
+    ConcurrentMap<const Method*, std::shared_ptr<const IndexedBody>> bodies_;
+};
+
+}  // namespace unheap::transform
