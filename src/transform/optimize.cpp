@@ -62,7 +62,7 @@ Attempt attempt_rewrite(Workshop& shop, const ir::Body& body, std::string_view n
         // Code that was invalid to begin with is not our fault.
         if (ir::verify(body).empty()) attempt.fault = fault.what();
     } catch (const InvalidIl&) {
-        // In a callee: `verify` reports it.
+        // Here or in a callee: `verify` reports it.
         return attempt;
     }
     if (attempt.changed() && is_for_burst(*attempt.method)) attempt.rewrite.reset();

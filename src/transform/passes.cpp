@@ -1,6 +1,6 @@
 #include "transform/passes.h"
 
-#include "ir/import.h"
+#include "ir/sound_body.h"
 #include "transform/cold/cold_paths.h"
 #include "transform/collections/reuse.h"
 #include "transform/stack/stack_objects.h"
@@ -41,7 +41,10 @@ std::unique_ptr<Rewrite> run_passes(Workshop& shop, const ir::Body& body, std::s
         if (pass.name == needless_pass || shop.is_skipped(pass.name) ||
             !pass.applies(shop, rewrite ? rewrite->body : body))
             continue;
-        if (!rewrite) rewrite = std::make_unique<Rewrite>(Rewrite{shop, body.method->def->assembly(), body});
+        if (!rewrite) {
+            rewrite = std::make_unique<Rewrite>(Rewrite{shop, body.method->def->assembly(), body});
+            ir::make_sound(rewrite->body);
+        }
         rewrite->pass = pass.name;
         pass.run(*rewrite);
     }
@@ -50,7 +53,7 @@ std::unique_ptr<Rewrite> run_passes(Workshop& shop, const ir::Body& body, std::s
 }
 
 ir::Body prepare_for_cloning(Workshop& shop, const Assembly& target, const Method& method) {
-    Rewrite rewrite{shop, target, ir::import_body(method)};
+    Rewrite rewrite{shop, target, ir::import_sound_body(method)};
     if (method.def->assembly().is_support_library()) return std::move(rewrite.body);
     for (const Pass& pass : pass_table) {
         if (!pass.clones && !shop.is_skipped(pass.name) && pass.applies(shop, rewrite.body)) pass.run(rewrite);

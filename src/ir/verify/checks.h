@@ -10,6 +10,7 @@ namespace unheap::ir {
 struct Verification {
     const Body& body;
     Author author;
+    bool checks_access = true;
     std::vector<Problem> problems;
 
     template <typename... Arguments>

@@ -20,6 +20,11 @@ bool has_only_variables_of(const MethodDef& method, const Type* type) {
            std::ranges::all_of(type->arguments, [&](const Type* part) { return has_only_variables_of(method, part); });
 }
 
+template <typename Named>
+bool is_accessible(const Verification& check, const Named& named) {
+    return !check.checks_access || can_access(*check.body.method->def->owner, named);
+}
+
 // .NET skips its access checks for an assembly that asks for that, as test and modding tools do.
 void report_no_access(Verification& check, Value at, const std::string& name) {
     const TypeDef& from = *check.body.method->def->owner;
@@ -30,7 +35,7 @@ void report_no_access(Verification& check, Value at, const std::string& name) {
 
 void check_named_type(Verification& check, Value at, const Type* type) {
     check_generic_variables(check, at, type);
-    if (!can_access(*check.body.method->def->owner, type)) report_no_access(check, at, full_name(type));
+    if (!is_accessible(check, type)) report_no_access(check, at, full_name(type));
 }
 
 void check_named_field(Verification& check, Value at, const Field& field) {
@@ -39,7 +44,7 @@ void check_named_field(Verification& check, Value at, const Field& field) {
     const FieldDef& def = *field.def;
     if (op == Op::FieldToken && field.owner == def.owner->self) return;
     check_generic_variables(check, at, field.owner);
-    if (!can_access(*user.owner, field)) report_no_access(check, at, full_name(def));
+    if (!is_accessible(check, field)) report_no_access(check, at, full_name(def));
     if (def.missing || op == Op::FieldToken) return;
     if ((def.flags & field_flag::literal) != 0)
         check.report(at, "{} is a constant, and has no storage", full_name(def));
@@ -68,7 +73,7 @@ void check_named_method(Verification& check, Value at, const Method& method) {
     check_generic_variables(check, at, method.owner);
     for (const Type* argument : method.arguments) check_generic_variables(check, at, argument);
     if (const Type* constraint = check.body.constraint(at)) check_generic_variables(check, at, constraint);
-    if (!can_access(*check.body.method->def->owner, method)) report_no_access(check, at, full_name(def));
+    if (!is_accessible(check, method)) report_no_access(check, at, full_name(def));
     if (def.missing) return;
     if (const std::string_view misuse = misuse_of_method(check.body, at, def); !misuse.empty()) {
         check.report(at, "{} {}", full_name(def), misuse);
@@ -78,7 +83,10 @@ void check_named_method(Verification& check, Value at, const Method& method) {
 }  // namespace
 
 void check_generic_variables(Verification& check, Value at, const Type* type) {
-    if (has_only_variables_of(*check.body.method->def, type)) return;
+    const MethodDef& method = *check.body.method->def;
+    // The variables in an instance's body are its caller's.
+    const bool is_read_instance = check.author == Author::Compiler && check.body.method != &method.self;
+    if (is_read_instance || has_only_variables_of(method, type)) return;
     check.report(at, "{} names a generic parameter that this method does not have", full_name(type));
 }
 

@@ -1,7 +1,7 @@
 // What may run between the place where a message was made and the place where it now is.
 #include <algorithm>
 
-#include "ir/import.h"
+#include "ir/sound_body.h"
 #include "metadata/il_body.h"
 #include "transform/clones.h"
 #include "transform/cold/recipe.h"
@@ -54,7 +54,7 @@ bool is_quiet(const Rewrite& rewrite, const Body& body, Value id, unsigned depth
         il_body_of(*method.def).code.size() > max_quiet_size) {
         return false;
     }
-    const Body callee = import_body(method);
+    const Body callee = import_sound_body(method);
     for (const Value inner : callee.values()) {
         if (!is_quiet(rewrite, callee, inner, depth + 1)) return false;
     }

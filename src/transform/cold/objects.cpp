@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "analysis/generated_code.h"
-#include "ir/import.h"
+#include "ir/sound_body.h"
 #include "metadata/il_body.h"
 #include "transform/clones.h"
 #include "transform/cold/recipe.h"
@@ -45,7 +45,7 @@ public:
         }
         if (!method.def->is_static()) parameters.insert(parameters.begin(), itself);
         is_made_ |= !method.def->is_static();
-        const Body body = import_body(method);
+        const Body body = import_sound_body(method);
         std::vector<size_t> terms(body.instructions.size());
         for (BlockId block = BlockId::Entry; body.regions.size() == 1; block = body.successors(block)[0]) {
             const Value last = body[block].last;

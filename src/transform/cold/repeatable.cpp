@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "analysis/frequency.h"
-#include "ir/import.h"
+#include "ir/sound_body.h"
 #include "transform/clones.h"
 #include "transform/cold/recipe.h"
 #include "types/hierarchy.h"
@@ -65,7 +65,7 @@ bool repeats(const Rewrite& rewrite, const Method& method, unsigned depth) {
     if (depth > max_repeated_depth ||
         !why_not_clonable(rewrite.shop, rewrite.target, method, *rewrite.body.method).empty())
         return false;
-    const Body body = import_body(method);
+    const Body body = import_sound_body(method);
     if (body.regions.size() != 1 || body.instructions.size() > max_repeated_instructions) return false;
     // What the first run did not throw on, the second will not.
     const std::vector<Frequency> frequencies = block_frequencies(body, rewrite.shop.scanner.throw_helpers());

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ir/edit.h"
-#include "ir/import.h"
+#include "ir/sound_body.h"
 #include "ir/substitute_body.h"
 #include "transform/collections/reuse.h"
 #include "transform/passes.h"
@@ -69,7 +69,7 @@ SupplierCode prepared_supplier_code(Rewrite& rewrite, const Method& callee, unsi
         return {std::make_shared<const IndexedBody>(prepare_for_cloning(shop, rewrite.target, callee))};
     }
     const auto prepared = shop.state<PreparedSuppliers>().rewrites.get({callee.def, nesting}, [&] {
-        Rewrite own{shop, rewrite.target, import_body(callee.def->self)};
+        Rewrite own{shop, rewrite.target, import_sound_body(callee.def->self)};
         for (const Pass& pass : all_passes()) {
             if (pass.run != reuse_handed_collections && !shop.is_skipped(pass.name) && pass.applies(shop, own.body))
                 pass.run(own);

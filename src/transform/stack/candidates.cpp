@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <boost/container/small_vector.hpp>
 
-#include "ir/import.h"
+#include "ir/sound_body.h"
 #include "metadata/il_body.h"
 #include "transform/closed_hierarchies.h"
 #include "transform/stack/callee.h"
@@ -107,7 +107,7 @@ bool returns_new(Workshop& shop, const Assembly& target, const MethodDef& method
 bool computes_new_result(Workshop& shop, const MethodDef& method, unsigned depth) {
     // The memo is for all targets, so it asks in the method's own name.
     const Assembly& target = method.assembly();
-    const Body body = import_body(method.self);
+    const Body body = import_sound_body(method.self);
     const Uses uses(body);
     const auto is_return = [&](Value user, Value) { return body[user].op == Op::Return; };
     for (const Value id : body.values()) {
@@ -140,7 +140,7 @@ bool boxes_variable(Workshop& shop, const Assembly& target, const MethodDef& met
 
 bool computes_boxing(Workshop& shop, const MethodDef& method, unsigned depth) {
     const Assembly& target = method.assembly();
-    const Body body = import_body(method.self);
+    const Body body = import_sound_body(method.self);
     const Uses uses(body);
     // Every JIT removes a box that is only tested or unboxed.
     const auto needs_object = [&](Value user) {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "analysis/generated_code.h"
-#include "ir/import.h"
 #include "ir/operands.h"
+#include "ir/sound_body.h"
 #include "support/concurrent_map.h"
 #include "types/hierarchy.h"
 
@@ -104,7 +104,8 @@ bool may_change_a_list(Workshop& shop, const MethodDef& method) {
         for (size_t next = 0; next < reached.size(); ++next) {
             const MethodDef& def = *reached[next];
             const bool is_ours = def.has_body() && def.assembly().is_input() && !is_framework_code(*def.owner);
-            if (!is_ours || next == max_methods_reached || !follow_calls(import_body(def.self), reached)) return true;
+            if (!is_ours || next == max_methods_reached || !follow_calls(import_sound_body(def.self), reached))
+                return true;
         }
         return false;
     });
