@@ -1,11 +1,16 @@
 // Targets that load the input with its references: signatures and types, IL, and all that is built on those.
 #include <algorithm>
 
-#include "analysis/scanner.h"
+#include "analysis/ranking.h"
 #include "emit/writer.h"
 #include "fuzz-parsers/targets.h"
+#include "ir/sound_body.h"
+#include "ir/verify.h"
+#include "report/explain_report.h"
 #include "report/il/listing.h"
+#include "report/scan_report.h"
 #include "rules/invalid_il.h"
+#include "rules/no_alloc.h"
 #include "rules/scan_rules.h"
 #include "support/output.h"
 #include "transform/optimize.h"
@@ -38,22 +43,25 @@ void examine_definition(const TypeDef& def) {
     }
 }
 
-void scan_with_rules(const Scanner& scanner) {
+void scan_and_report(const Scanner& scanner, Output& output) {
+    const transform::Optimizer optimizer(scanner, {.only_marks = true});
     ScanRules rules(scanner);
-    scanner.scan({.visit = [&](ScannedMethod& method) { rules.visit(method); }});
-    rules.finish({});
+    ScanReport report{.assemblies = {scanner.universe().inputs().front()}};
+    report.sites = scanner
+                       .scan({.visit =
+                                  [&](ScannedMethod& method) {
+                                      optimizer.mark_removable(method);
+                                      rules.visit(method);
+                                  }})
+                       .sites;
+    report.findings = rules.finish({});
+    sort_findings(report.findings);
+    locate_findings(report.findings);
+    report.listed = costliest_sites(report.sites, report.sites.size());
+    write_scan_text(output, report);
 }
 
-void optimize_and_write(const Scanner& scanner) {
-    const transform::Optimizer optimizer(
-        scanner, {.why_not_writable = [](const Assembly& assembly) { return emit::why_not_writable(assembly); }});
-    for (const transform::OptimizedAssembly& result : optimizer.optimize_inputs()) {
-        const auto is_writable = [](const ir::Body& body) { return emit::why_not_writable(body).empty(); };
-        if (result.left_alone.empty() && std::ranges::all_of(result.edits.bodies, is_writable)) {
-            emit::write_assembly(*result.assembly, result.edits);
-        }
-    }
-}
+bool is_writable(const ir::Body& body) { return emit::why_not_writable(body).empty(); }
 
 }  // namespace
 
@@ -84,11 +92,51 @@ void verify_code(Input input) {
 
 void run_analyses(Input input) {
     const std::unique_ptr<Universe> universe = universe_of(input);
-    const Scanner scanner(*universe);
-    allow_refusal([&] { scan_with_rules(scanner); });
-    allow_refusal([&] { optimize_and_write(scanner); });
     Output output("/dev/null");
+    allow_refusal([&] { scan_and_report(Scanner(*universe), output); });
     il::write_assembly(output, *universe->inputs().front());
+}
+
+void explain_costs(Input input) {
+    // Following calls through the framework would take nearly all of the time.
+    const std::unique_ptr<Universe> universe = universe_of(input, Libraries::WithoutCode);
+    const Assembly& assembly = *universe->inputs().front();
+    Explainer explainer(Tier::Optimized);
+    ExplainReport report{.depth = 2, .as_il = true};
+    for (const uint32_t row : assembly.metadata().rows(Table::MethodDef)) {
+        const MethodDef& method = assembly.method_def(row);
+        if (method.has_body()) report.methods.push_back(explainer.explain(method));
+    }
+    Output output("/dev/null");
+    write_explain_text(output, report);
+    std::vector<Finding> findings;
+    check_contracts(*universe, {}, Tier::First, findings);
+}
+
+void run_optimizer(Input input) {
+    const std::unique_ptr<Universe> universe = universe_of(input);
+    const Scanner scanner(*universe);
+    const transform::Optimizer optimizer(
+        scanner, {.why_not_writable = [](const Assembly& assembly) { return emit::why_not_writable(assembly); }});
+    for (const transform::OptimizedAssembly& result : optimizer.optimize_inputs()) {
+        if (result.left_alone.empty() && std::ranges::all_of(result.edits.bodies, is_writable)) {
+            emit::write_assembly(*result.assembly, result.edits);
+        }
+    }
+}
+
+void write_every_body(Input input) {
+    const std::unique_ptr<Universe> universe = universe_of(input);
+    const Assembly& assembly = *universe->inputs().front();
+    ir::AssemblyEdits edits;
+    for (const uint32_t row : assembly.metadata().rows(Table::MethodDef)) {
+        allow_refusal([&] {
+            if (!assembly.method_def(row).has_body()) return;
+            ir::Body body = ir::import_sound_body(assembly.method_def(row).self);
+            if (ir::verify(body, ir::Author::Rewriter).empty() && is_writable(body)) edits.bodies.push_back(body);
+        });
+    }
+    emit::write_assembly(assembly, edits);
 }
 
 }  // namespace unheap::fuzz

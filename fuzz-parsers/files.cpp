@@ -1,4 +1,5 @@
-// Targets for the readers that need no other file: PE headers and metadata, PDBs, saved profiles and baselines.
+// Targets for the readers that need no other file: PE headers and metadata, PDBs, packages, saved profiles and
+// baselines.
 #include <array>
 
 #include "fuzz-parsers/targets.h"
@@ -9,6 +10,7 @@
 #include "report/profile_json.h"
 #include "report/profile_text.h"
 #include "rules/policy/baseline.h"
+#include "support/archive.h"
 #include "support/output.h"
 
 namespace unheap::fuzz {
@@ -71,6 +73,10 @@ void read_pdb(Input input) {
             pdb.local_name(method, point.column % 4, point.offset);
         }
     }
+}
+
+void unpack_package(Input input) {
+    unpack_zip(path_of(input), [](std::string_view) { return true; });
 }
 
 void read_saved_profile(Input input) {

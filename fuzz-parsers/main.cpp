@@ -1,8 +1,8 @@
 // libFuzzer's entry points. UNHEAP_FUZZ_TARGET chooses the target, so that the layers are linked only once.
 #include <algorithm>
 #include <cstdlib>
-#include <random>
 
+#include "fuzz-parsers/mutations.h"
 #include "fuzz-parsers/targets.h"
 #include "metadata/pdb.h"
 #include "support/folders.h"
@@ -17,56 +17,48 @@ extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 namespace unheap::fuzz {
 namespace {
 
-// The part of a file that a target's mutations change. Binary files are full of offsets, so they keep their length.
-enum class Aim : uint8_t { Text, WholeFile, Metadata, Code, MetadataOrCode };
+using namespace std::string_view_literals;
 
 struct Target {
     std::string_view name;
     void (*run)(Input);
-    Aim aim;
+    std::span<const Mutation> mutations;  // Without any, libFuzzer changes the input freely.
 };
 
+constexpr Mutation of_any_part[] = {change_bytes, change_bytes, change_cell, change_blob};
+constexpr Mutation of_metadata[] = {change_cell, change_blob};
+constexpr Mutation of_code[] = {change_body, change_instructions};
+constexpr Mutation of_program[] = {change_cell, change_cell,         change_blob,         change_blob,
+                                   change_body, change_instructions, change_instructions, change_instructions};
+constexpr Mutation of_everything[] = {change_bytes, change_cell, change_blob, change_body, change_instructions};
+
 constexpr Target targets[] = {
-    {"image", read_image, Aim::WholeFile},           {"pdb", read_pdb, Aim::WholeFile},
-    {"signatures", read_signatures, Aim::Metadata},  {"code", verify_code, Aim::Code},
-    {"analyses", run_analyses, Aim::MetadataOrCode}, {"profile", read_saved_profile, Aim::Text},
-    {"baseline", read_saved_baseline, Aim::Text},
+    {"image", read_image, of_any_part},
+    {"pdb", read_pdb, of_any_part},
+    {"signatures", read_signatures, of_metadata},
+    {"code", verify_code, of_code},
+    {"analyses", run_analyses, of_program},
+    {"costs", explain_costs, of_program},
+    {"passes", run_optimizer, of_program},
+    {"writer", write_every_body, of_everything},
+    {"package", unpack_package},
+    {"profile", read_saved_profile},
+    {"baseline", read_saved_baseline},
 };
 
 const Target* chosen = nullptr;
 
-// Compilers put the method bodies just before the metadata.
-Input aimed_part(Input file, Aim aim, std::minstd_rand& random) {
-    if (aim == Aim::MetadataOrCode) aim = random() % 2 == 0 ? Aim::Metadata : Aim::Code;
-    Input part = file;
-    if (aim == Aim::WholeFile) return part;
-    allow_refusal([&] {
-        const PeImage image(Bytes(file, "input"));
-        const std::optional<CliHeader> header = image.cli_header();
-        if (!header) return;
-        const Metadata metadata(image.at(header->metadata));
-        const uint8_t* code = image.at(image.directory(Directory::Cli).rva).data() + sizeof(CliHeader);
-        if (aim == Aim::Code && code < metadata.root().data()) part = {code, metadata.root().data()};
-        if (aim == Aim::Metadata) part = metadata.stream(random() % 2 == 0 ? "#~" : "#Blob").span();
-    });
-    return part.empty() ? file : part;
+std::string reference_pack_beside(const std::string& framework) {
+    const auto last_in = [](const std::string& folder) { return join_path(folder, list_folder(folder).back().name); };
+    return last_in(last_in(framework + "/../../../packs/Microsoft.NETCore.App.Ref") + "/ref");
 }
 
-size_t mutate_in_place(std::span<uint8_t> file, Aim aim, unsigned seed) {
-    constexpr size_t longest_window = 16;
-    std::minstd_rand random(seed);
-    const Input part = aimed_part(file, aim, random);
-    const size_t start = random() % part.size();
-    const size_t length = std::min(1 + random() % longest_window, part.size() - start);
-    LLVMFuzzerMutate(file.data() + (part.data() - file.data()) + start, length, length);
-    return file.size();
-}
-
-LocatedModule locate_in_framework(std::string_view name) {
-    static const std::string folder(folder_of(installed_core_library(Runtime::Net10)));
-    const std::string path = join_path(folder, std::string(file_name_of(name)) + ".dll");
-    if (!is_file(path)) return {};
-    return {std::make_unique<Module>(MappedFile::open(path)), true};
+LocatedModule locate_in(const std::string& folder, std::string_view name) {
+    for (const char* prefix : {"", "Facades/"}) {
+        const std::string path = join_path(folder, fmt::format("{}{}.dll", prefix, file_name_of(name)));
+        if (is_file(path)) return {std::make_unique<Module>(MappedFile::open(path)), true};
+    }
+    return {};
 }
 
 }  // namespace
@@ -80,12 +72,22 @@ const std::string& path_of(Input input) {
     return path;
 }
 
-std::unique_ptr<Universe> universe_of(Input input) {
+std::unique_ptr<Universe> universe_of(Input input, Libraries libraries) {
+    static const std::string net(folder_of(installed_core_library(Runtime::Net10)));
+    static const std::string mono(folder_of(installed_core_library(Runtime::Mono)));
+    static const std::string declared = reference_pack_beside(net);
+    const std::string_view text = Bytes(input, "").text();
+    const bool is_mono = text.find("System.Runtime\0"sv) == std::string_view::npos;
+    const size_t image_size = std::min(text.find("BSJB", text.find("BSJB") + 1), text.size());
+
     std::vector<LocatedModule> inputs;
-    inputs.push_back({std::make_unique<Module>(file_of(input))});
-    auto universe = std::make_unique<Universe>(Runtime::Net10, std::move(inputs), locate_in_framework);
+    inputs.push_back({std::make_unique<Module>(file_of(input.first(image_size)))});
+    const bool is_whole = libraries == Libraries::Whole;
+    const std::string folder = is_mono ? mono + (is_whole ? "" : "-api") : is_whole ? net : declared;
+    auto universe = std::make_unique<Universe>(is_mono ? Runtime::Mono : Runtime::Net10, std::move(inputs),
+                                               [folder](std::string_view name) { return locate_in(folder, name); });
     Assembly& assembly = *universe->inputs().front();
-    assembly.set_pdb(find_pdb(assembly.module()).pdb);
+    assembly.set_pdb(find_pdb(assembly.module(), file_of(input.subspan(image_size))).pdb);
     return universe;
 }
 
@@ -102,8 +104,14 @@ extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*words*/) {
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size, unsigned seed) {
     using namespace unheap::fuzz;
-    if (chosen->aim == Aim::Text || size == 0) return LLVMFuzzerMutate(data, size, max_size);
-    return mutate_in_place({data, size}, chosen->aim, seed);
+    if (chosen->mutations.empty() || size == 0) return LLVMFuzzerMutate(data, size, max_size);
+    Random random(seed);
+    try {
+        chosen->mutations[random() % chosen->mutations.size()]({data, size}, random);
+    } catch (const unheap::Error&) {
+        change_bytes({data, size}, random);
+    }
+    return size;
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

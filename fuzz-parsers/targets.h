@@ -27,14 +27,19 @@ void allow_refusal(const Work& work) {
 std::unique_ptr<MappedFile> file_of(Input input);
 // For readers that take a path: the one scratch file, which now holds the input.
 const std::string& path_of(Input input);
-// The input as an assembly, with its embedded PDB, among the installed .NET's libraries.
-std::unique_ptr<Universe> universe_of(Input input);
+enum class Libraries : uint8_t { Whole, WithoutCode };
+// The input as an assembly, among the installed libraries of .NET or Mono. Its PDB is embedded, or follows it.
+std::unique_ptr<Universe> universe_of(Input input, Libraries libraries = Libraries::Whole);
 
 void read_image(Input input);
 void read_pdb(Input input);
 void read_signatures(Input input);
 void verify_code(Input input);
 void run_analyses(Input input);
+void explain_costs(Input input);
+void run_optimizer(Input input);
+void write_every_body(Input input);
+void unpack_package(Input input);
 void read_saved_profile(Input input);
 void read_saved_baseline(Input input);
 
