@@ -10,6 +10,7 @@
 #include "rules/policy/suppression.h"
 #include "rules/scan_rules.h"
 #include "support/error.h"
+#include "support/file_changes.h"
 #include "support/folders.h"
 
 namespace unheap {
@@ -64,6 +65,7 @@ std::string apply_baseline(const CheckSettings& settings, const Workspace& works
     for (const Assembly* assembly : workspace.assemblies()) assemblies.insert(valid_utf8(assembly->name()));
     if (settings.update_baseline) {
         update_baseline(baseline, assemblies, findings);
+        require_unchanged_files();
         write_file(settings.baseline, baseline_text(baseline));
         return fmt::format(" Wrote {} to {}.", counted(std::exchange(findings, {}).size(), "finding"),
                            settings.baseline);

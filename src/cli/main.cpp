@@ -5,6 +5,7 @@
 #include "cli/options.h"
 #include "report/text.h"
 #include "support/error.h"
+#include "support/file_changes.h"
 #include "support/huge_pages.h"
 #include "support/output.h"
 #include "support/process.h"
@@ -12,6 +13,10 @@
 int main(int count, char** words) {
     using namespace unheap;
     report_write_faults_as_errors();
+    on_reading_lost_data([](std::string_view error) {
+        print_note(error);
+        exit_at_once(status_failed);
+    });
     prefer_huge_pages();
     try {
         std::vector<Command> commands = all_commands();

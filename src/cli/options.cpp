@@ -6,6 +6,7 @@
 #include "report/json.h"
 #include "report/text.h"
 #include "support/error.h"
+#include "support/file_changes.h"
 #include "support/parallel.h"
 
 namespace unheap {
@@ -79,6 +80,7 @@ int with_workspace(const WorkspaceOptions& inputs, const std::function<int(Works
     try {
         status = job(*current_workspace);
     } catch (const Error&) {
+        require_unchanged_files();
         // A missing reference or a skipped file is often the reason for the failure.
         print_notes();
         throw;
@@ -97,6 +99,7 @@ int with_report(const WorkspaceOptions& inputs, const ReportOptions& report,
         for (const std::string& path : inputs.paths) protect(path);
         for (const Assembly* assembly : workspace.assemblies()) protect(assembly->path());
         const int status = job(workspace, output);
+        require_unchanged_files();
         output.commit();
         return status;
     });

@@ -1,10 +1,12 @@
 #include "cli/output_folder.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "metadata/pdb.h"
 #include "support/archive.h"
 #include "support/error.h"
+#include "support/file_changes.h"
 #include "support/folders.h"
 #include "support/output.h"
 #include "support/parallel.h"
@@ -26,6 +28,14 @@ bool is_at_or_below(std::string_view path, std::string_view folder) {
 std::string package_around(std::string_view path) {
     while (path != folder_of(path) && !is_file(std::string(path))) path = folder_of(path);
     return std::string(path);
+}
+
+// By the rules of Windows too, where the output may be used.
+bool leads_outside(std::string_view entry) {
+    std::string path = fmt::format("/{}/", entry);
+    std::ranges::replace(path, '\\', '/');
+    const bool has_drive = entry.size() >= 2 && entry[1] == ':';
+    return has_drive || path.starts_with("//") || path.find("/../") != std::string::npos;
 }
 
 }  // namespace
@@ -52,6 +62,10 @@ OutputFolder::OutputFolder(const Workspace& workspace, std::string folder) : fol
     for (const std::string& package : packages) {
         const auto copy = destinations_.find(entry_identity(package));
         add_package(package, copy != destinations_.end() ? std::string(folder_of(copy->second)) : folder_);
+    }
+    // An assembly is copied as it was read, whatever has taken its place since.
+    for (const Assembly* assembly : workspace.assemblies()) {
+        files_.at(destination_of(*assembly)).contents = assembly->module().file().bytes().span();
     }
     protect_inputs();
 }
@@ -100,11 +114,15 @@ void OutputFolder::add_assembly(const std::string& source) {
 }
 
 void OutputFolder::add_package(const std::string& source, const std::string& beside) {
-    const std::string folder = join_path(beside, without_extension(file_name_of(source)));
+    const std::string_view stem = without_extension(file_name_of(source));
+    if (leads_outside(stem)) fail("{}: its name leaves no folder to unpack it into", source);
+    const std::string folder = join_path(beside, stem);
+    std::set<std::string> places;
     for (auto& file : unpack_zip(source, [](std::string_view name) { return !name.ends_with('/'); })) {
         const std::string name = file->path().substr(source.size() + 1);
-        if (name.starts_with('/') || ('/' + name + '/').find("/../") != std::string::npos) {
-            fail("{}: the entry {} would lie outside the package", source, name);
+        if (leads_outside(name)) fail("{}: the entry {} would lie outside the package", source, name);
+        if (!places.insert(real_path(join_path(folder, name))).second) {
+            fail("{}: the entry {} would be written over another", source, name);
         }
         add_file(join_path(folder, name), {file->path(), false, file->bytes().span()});
         unpacked_.push_back(std::move(file));
@@ -152,14 +170,18 @@ void OutputFolder::write() const {
     std::vector<const std::pair<const std::string, File>*> files;
     files.reserve(files_.size());
     for (const auto& entry : files_) files.push_back(&entry);
+    // A rewritten assembly may hold copies of the others' code, so none is replaced before all are written.
+    std::vector<std::optional<Output>> outputs(files.size());
     parallel_for(files.size(), [&](size_t index) {
         const auto& [destination, file] = *files[index];
-        if (file.on_disk && file.contents.empty()) return copy_file(file.source, destination);
-        Output output(destination);
+        Output& output = outputs[index].emplace(destination);
+        if (file.on_disk && file.contents.empty()) output.write_contents_of(file.source);
         if (file.on_disk) output.copy_permissions(file.source);
         output.write(Bytes(file.contents, "").text());
-        output.commit();
+        output.finish();
     });
+    require_unchanged_files();
+    for (std::optional<Output>& output : outputs) output->commit();
 }
 
 }  // namespace unheap

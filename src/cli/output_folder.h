@@ -18,7 +18,8 @@ public:
     const std::string& destination_of(const Assembly& assembly) const;
     void replace(const Assembly& assembly, emit::WrittenAssembly written);
 
-    // Each file appears whole or not at all. Files that are in the folder already, and have no counterpart, stay.
+    // After a failure to write, no file is replaced. Files that are in the folder already, and have no counterpart,
+    // stay.
     void write() const;
 
 private:

@@ -230,6 +230,9 @@ void MetadataBuilder::write_tables(ByteBuffer& out, const RowCounts& external_ro
         size_t column = 0;
         for (const uint32_t cell : tables_[table]) {
             if (widths[column] == 2) {
+                // An empty list at the end of a table of exactly 65,535 rows cannot be expressed.
+                if (cell > UINT16_MAX)
+                    fail("{}: the {} table has no room for an index", original_.root().file(), schema.name);
                 std::memcpy(next, &cell, 2);
             } else {
                 std::memcpy(next, &cell, 4);

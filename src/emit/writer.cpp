@@ -136,11 +136,10 @@ std::string_view why_not_writable(const Assembly& assembly) {
     if ((ready_to_run_flags(module) & (ready_to_run_flag::component | ready_to_run_flag::stripped_il)) != 0) {
         return "it cannot run without the native code that was compiled from it";
     }
-    for (const Table table : {Table::FieldPtr, Table::MethodPtr, Table::ParamPtr, Table::EventPtr, Table::PropertyPtr,
-                              Table::EncLog, Table::EncMap}) {
-        if (metadata.row_count(table) != 0) return "its metadata is in edit-and-continue form";
+    if (metadata.row_count(Table::EncLog) + metadata.row_count(Table::EncMap) != 0) {
+        return "its metadata is in edit-and-continue form";
     }
-    constexpr std::string_view standard_streams[] = {"#~", "#-", "#Strings", "#US", "#GUID", "#Blob"};
+    constexpr std::string_view standard_streams[] = {"#~", "#Strings", "#US", "#GUID", "#Blob"};
     for (const Metadata::Stream& stream : metadata.streams()) {
         if (std::ranges::count(standard_streams, stream.name) == 0) return "it has metadata streams of its own";
     }

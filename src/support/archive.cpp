@@ -72,7 +72,12 @@ std::vector<std::unique_ptr<MappedFile>> unpack_zip(const std::string& path,
     std::vector<std::unique_ptr<MappedFile>> files;
     for (const zip_stat_t& entry : entries) {
         const std::string entry_path = path + '/' + entry.name;
-        files.push_back(MappedFile::adopt(entry_path, read_zip_entry(archive.get(), entry, entry_path)));
+        std::vector<uint8_t> contents = read_zip_entry(archive.get(), entry, entry_path);
+        if (files.empty() || files.back()->path() != entry_path) {
+            files.push_back(MappedFile::adopt(entry_path, std::move(contents)));
+        } else if (!std::ranges::equal(contents, files.back()->bytes().span())) {
+            fail("{}: holds two different entries named {}", path, entry.name);
+        }
     }
     return files;
 }

@@ -1,6 +1,7 @@
 #include "support/output.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -75,10 +76,31 @@ void Output::write(std::string_view text) {
     if (!text.empty() && std::fwrite(text.data(), 1, text.size(), stream_) != text.size()) fail_to_write(errno);
 }
 
-void Output::commit() {
+void Output::write_contents_of(const std::string& source) {
+    const auto close = [](std::FILE* stream) { std::fclose(stream); };
+    const std::unique_ptr<std::FILE, decltype(close)> input(std::fopen(source.c_str(), "rbe"));
+    const auto fail_to_read = [&] { fail("{}: cannot be read: {}", source, std::generic_category().message(errno)); };
+    if (!input) fail_to_read();
+    std::string chunk(size_t{1} << 17, '\0');
+    while (std::feof(input.get()) == 0) {
+        const size_t count = std::fread(chunk.data(), 1, chunk.size(), input.get());
+        if (std::ferror(input.get()) != 0) fail_to_read();
+        write({chunk.data(), count});
+    }
+}
+
+void Output::finish() {
     if (stream_ == nullptr) return;
     if (std::fflush(stream_) != 0) fail_to_write(errno);
-    // A link cannot replace a file, so the finished one gets a name of its own first.
+    // A file stays without a name only while it is open, and a process may not open many.
+    rlimit open_files{};
+    getrlimit(RLIMIT_NOFILE, &open_files);
+    if (!temporary_.empty() || static_cast<rlim_t>(fileno(stream_)) > open_files.rlim_cur / 2)
+        close_under_hidden_name();
+}
+
+// A link cannot replace a file, so the finished one gets a name of its own first.
+void Output::close_under_hidden_name() {
     while (!destination_.empty() && temporary_.empty()) {
         const std::string unnamed = path_of_descriptor(fileno(stream_)), name = unused_name_beside(destination_);
         if (linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0) {
@@ -88,6 +110,11 @@ void Output::commit() {
         }
     }
     if (!is_standard_output() && std::fclose(std::exchange(stream_, nullptr)) != 0) fail_to_write(errno);
+}
+
+void Output::commit() {
+    finish();
+    if (stream_ != nullptr) close_under_hidden_name();
     if (temporary_.empty()) return;
     if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) fail_to_write(errno);
     temporary_.clear();
@@ -120,22 +147,6 @@ void write_file(const std::string& path, std::string_view contents) {
 
 void write_file(const std::string& path, std::span<const uint8_t> contents) {
     write_file(path, std::string_view(reinterpret_cast<const char*>(contents.data()), contents.size()));
-}
-
-void copy_file(const std::string& source, const std::string& destination) {
-    const auto close = [](std::FILE* stream) { std::fclose(stream); };
-    const std::unique_ptr<std::FILE, decltype(close)> input(std::fopen(source.c_str(), "rbe"));
-    const auto fail_to_read = [&] { fail("{}: cannot be read: {}", source, std::generic_category().message(errno)); };
-    if (!input) fail_to_read();
-    Output output(destination);
-    output.copy_permissions(source);
-    std::string chunk(size_t{1} << 17, '\0');
-    while (std::feof(input.get()) == 0) {
-        const size_t count = std::fread(chunk.data(), 1, chunk.size(), input.get());
-        if (std::ferror(input.get()) != 0) fail_to_read();
-        output.write({chunk.data(), count});
-    }
-    output.commit();
 }
 
 void make_folder(const std::string& path) {

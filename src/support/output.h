@@ -18,8 +18,11 @@ public:
     Output& operator=(const Output&) = delete;
     ~Output();
 
-    // Both fail with the file's name and the cause: a full disk, a closed pipe.
+    // These fail with the file's name and the cause: a full disk, a closed pipe.
     void write(std::string_view text);
+    void write_contents_of(const std::string& source);
+    // Ends the writing, so that `commit` has only to put the file in its place. For files that belong together.
+    void finish();
     void commit();
 
     // Gives the new file the permissions of another.
@@ -29,6 +32,7 @@ public:
     bool replaces(const std::string& path) const;
 
 private:
+    void close_under_hidden_name();
     [[noreturn]] void fail_to_write(int cause) const;
 
     std::string name_;
@@ -40,8 +44,6 @@ private:
 // Replaces the file in one step.
 void write_file(const std::string& path, std::string_view contents);
 void write_file(const std::string& path, std::span<const uint8_t> contents);
-// The same for a copy, which keeps its permissions.
-void copy_file(const std::string& source, const std::string& destination);
 // With the folders above it.
 void make_folder(const std::string& path);
 

@@ -1,8 +1,7 @@
 #include "support/text_file.h"
 
-#include <utf8/unchecked.h>
-
-#include <iterator>
+#include <rapidjson/encodedstream.h>
+#include <rapidjson/stringbuffer.h>
 
 #include "support/mapped_file.h"
 
@@ -10,22 +9,15 @@ namespace unheap {
 
 std::string read_text_file(const std::string& path) {
     const std::unique_ptr<MappedFile> file = MappedFile::open(path);
-    const Bytes bytes = file->bytes();
-    const std::string_view text = bytes.text();
-    const bool big_endian = text.starts_with("\xFE\xFF");
-    if (!big_endian && !text.starts_with("\xFF\xFE"))
-        return std::string(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
-
-    // The zero at the end keeps a lone surrogate from leading past it.
-    std::u16string units(text.size() / 2, u'\0');
-    for (size_t at = 1; at < units.size(); ++at) {
-        const auto unit = bytes.read<char16_t>(2 * at);
-        units[at - 1] = big_endian ? static_cast<char16_t>(unit << 8 | unit >> 8) : unit;
+    const std::string_view text = file->bytes().text();
+    rapidjson::MemoryStream bytes(text.data(), text.size());
+    rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> input(bytes);
+    if (input.GetType() == rapidjson::kUTF8) return std::string(text.substr(input.HasBOM() ? 3 : 0));
+    rapidjson::StringBuffer converted;
+    while (bytes.Tell() < text.size() || input.Peek() != 0) {
+        rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>::Transcode(input, converted);
     }
-    std::string converted;
-    utf8::unchecked::utf16to8(units.begin(), units.end(), std::back_inserter(converted));
-    if (converted.ends_with('\0')) converted.pop_back();
-    return converted;
+    return {converted.GetString(), converted.GetSize()};
 }
 
 }  // namespace unheap

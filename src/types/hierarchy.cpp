@@ -32,6 +32,8 @@ void require_finite_ancestry(const TypeDef& def) {
 void add_distinct(std::vector<const Type*>& list, TypeList more) {
     for (const Type* type : more) {
         if (std::ranges::find(list, type) == list.end()) list.push_back(type);
+        if (list.size() <= max_interface_count) continue;
+        fail("{}: a type has more than {} interfaces", list[0]->def->assembly->path(), max_interface_count);
     }
 }
 
@@ -75,10 +77,6 @@ TypeList all_interfaces(const Type* type) {
         std::vector<const Type*> interfaces;
         for (const Type* at = type; at != nullptr; at = base_of(at)) add_distinct(interfaces, declared_interfaces(at));
         for (size_t next = 0; next < interfaces.size(); ++next) {
-            if (next > max_interface_count) {
-                fail("{}: a type has more than {} interfaces", interfaces[0]->def->assembly->path(),
-                     max_interface_count);
-            }
             add_distinct(interfaces, declared_interfaces(interfaces[next]));
         }
         Arena& arena = type->universe->arena();

@@ -3,17 +3,12 @@
 #include <map>
 
 #include "support/error.h"
+#include "support/folders.h"
 #include "types/definitions.h"
 #include "types/universe_tables.h"
 
 namespace unheap {
 namespace {
-
-std::string assembly_key(std::string_view name) {
-    std::string key(name);
-    for (char& letter : key) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-    return key;
-}
 
 constexpr std::array<std::string_view, 4> core_library_names = {"System.Private.CoreLib", "mscorlib", "System.Runtime",
                                                                 "netstandard"};
@@ -37,7 +32,7 @@ struct Universe::Loader {
     }
 
     const Assembly* find(Universe& universe, std::string_view name) {
-        std::string key = assembly_key(name);
+        std::string key = lower_case(name);
         const std::scoped_lock guard(lock);
         if (const auto known = by_name.find(key); known != by_name.end()) return known->second;
         LocatedModule located = locator(name);
@@ -55,7 +50,7 @@ Universe::Universe(Runtime runtime, std::vector<LocatedModule> inputs, ModuleLoc
     loader_->locator = std::move(locator);
     for (LocatedModule& input : inputs) {
         inputs_.push_back(loader_->add(*this, std::move(input), true));
-        loader_->by_name.emplace(assembly_key(inputs_.back()->name()), inputs_.back());
+        loader_->by_name.emplace(lower_case(inputs_.back()->name()), inputs_.back());
     }
     find_core_library();
     for (size_t code = 0; code < primitives_.size(); ++code) {

@@ -61,6 +61,35 @@ TEST(CommandLine, WritesNoPartOfAnAssemblyThatDoesNotFit) {
     EXPECT_TRUE(contains(result.errors, "System.Core.dll: cannot be written"));
 }
 
+TEST(CommandLine, ReplacesNoFileUnlessAllOfThemFit) {
+    const ProcessResult result = run_unheap_in_shell(R"(mkdir in out; cp "$1" in/Z.dll; echo new >in/A; echo old >out/A
+        ulimit -f 64; "$0" optimize in -o out --threads 1; echo $?; cat out/A; ls -A out)");
+    EXPECT_EQ(result.output, "2\nold\nA\n");
+}
+
+TEST(CommandLine, WritesMoreFilesThanItMayOpen) {
+    const ProcessResult result =
+        run_unheap_in_shell(R"(mkdir in; cp "$(dirname "$1")/Accessibility.dll" in; touch in/{1..200}
+        ulimit -n 64; "$0" optimize in -o out --threads 2 >/dev/null; echo $?; ls -A out | wc -l)");
+    EXPECT_EQ(result.output, "0\n201\n") << result.errors;
+}
+
+// Opening the pipe for its report holds unheap up, with its input mapped, until the script opens the other end.
+ProcessResult run_while(const std::string& change) {
+    return run_unheap_in_shell(R"(cp "$1" In.dll; mkfifo pipe; "$0" il In.dll -o pipe &
+        while kill -0 $! && ! grep -qs In.dll /proc/$!/maps; do sleep 0.01; done
+        )" + change + "; cat pipe >/dev/null & wait %1; echo $?; kill %2 2>/dev/null");
+}
+
+TEST(CommandLine, NamesAnInputThatChangesUnderIt) {
+    for (const char* change : {": >In.dll", "printf X | dd of=In.dll bs=1 seek=80 conv=notrunc"}) {
+        const ProcessResult result = run_while(change);
+        EXPECT_EQ(result.output, "2\n") << change;
+        EXPECT_TRUE(contains(result.errors, "In.dll: changed while it was being read")) << result.errors;
+    }
+    EXPECT_EQ(run_while("touch New.dll; mv New.dll In.dll").output, "0\n");
+}
+
 TEST(CommandLine, FailsCleanlyOnAFullDevice) {
     const ProcessResult result = run_unheap_in_shell(R"("$0" layout "$1" >/dev/full)");
     EXPECT_EQ(result.status, 2);

@@ -4,67 +4,12 @@
 
 #include <filesystem>
 
-#include "harness/harness.h"
+#include "cli/capped_runs.h"
+#include "emit/metadata_builder.h"
+#include "metadata/pdb.h"
 
 namespace unheap::test {
 namespace {
-
-// Sanitizers reserve terabytes of address space, so only the cap on time holds for them.
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-constexpr const char* caps = R"(ulimit -t 120; exec "$0" "$@")";
-#else
-constexpr const char* caps = R"(ulimit -t 20 -d 500000; exec "$0" "$@")";
-#endif
-
-// Returns all that the commands printed.
-std::string run_capped_commands(const std::string& path) {
-    const std::vector<Words> commands{{"scan", "--all", "--paths"},
-                                      {"layout", "--all"},
-                                      {"il"},
-                                      {"verify"},
-                                      {"check"},
-                                      {"explain", "--method", "User.*"},
-                                      {"optimize", "--output", scratch_folder()}};
-    std::string printed;
-    for (const Words& command : commands) {
-        Words words{"bash", "-c", caps, binary_path("unheap")};
-        words.insert(words.end(), command.begin(), command.end());
-        words.insert(words.end(), {"--threads", "2", path});
-        const ProcessResult result = run_process({.arguments = words});
-        SCOPED_TRACE(command.front() + ": " + result.errors);
-        EXPECT_LE(result.status, 2);
-        EXPECT_TRUE(result.status != 2 || contains(result.errors, path));
-        EXPECT_FALSE(contains(result.errors, "out of memory") || contains(result.errors, "Sanitizer"));
-        printed += result.errors + result.output;
-    }
-    return printed;
-}
-
-void expect_printed(const std::string& path, std::string_view text) {
-    const std::string printed = run_capped_commands(path);
-    EXPECT_TRUE(contains(printed, text)) << printed.substr(0, 2000);
-}
-
-std::string repeated(std::string_view text, int count) {
-    std::string all;
-    for (int number = 0; number < count; ++number) all += fmt::format(fmt::runtime(text), number, number + 1);
-    return all;
-}
-
-// `Other` is a second name for the assembly itself, through which it can form the cycles that ilasm refuses.
-std::string assembly_with(const std::string& declarations, const std::string& code) {
-    std::string image = read_file(assemble_text("Cases", fmt::format(R"(
-        .assembly extern mscorlib {{}}
-        .assembly extern Other {{}}
-        .assembly Cases {{}}
-        {}
-        .class public User {{ .method public static void Run() {{ .maxstack 30000 {} ret }} }})",
-                                                                     declarations, code)));
-    if (const size_t name = image.find("Other"); name != std::string::npos) image.replace(name, 5, "Cases");
-    const std::string path = scratch_folder() + "/Cases.dll";
-    write_file(path, image);
-    return path;
-}
 
 std::string making(std::string_view type) {
     return fmt::format("newobj instance void {}::.ctor() isinst [mscorlib]System.IDisposable pop", type);
@@ -158,17 +103,122 @@ TEST(Limits, OnTheSizeOfAFile) {
     expect_printed(path, "is larger than the limit of 2 GiB");
 }
 
-std::string package_with(const std::string& entry) {
+TEST(Limits, OnTheAssembliesThatLoadTogether) {
+    constexpr int count = 8192;
+    const std::string folder = scratch_folder(), image = read_file(assembly_with("", ""));
+    const size_t name = image.find(std::string("\0Cases\0", 7)) + 1;
+    for (int number = 0; number < count; ++number) {
+        write_file(fmt::format("{}/A{:04}.dll", folder, number),
+                   std::string(image).replace(name, 5, fmt::format("A{:04}", number)));
+    }
+    const std::string user = assembly_with(repeated(".assembly extern A{:04} {{}}\n", count),
+                                           repeated("ldnull isinst [A{:04}]User pop\n", count));
+    const ProcessResult result = run_capped({"verify", user, "--reference", folder});
+    EXPECT_EQ(result.status, 2);
+    EXPECT_TRUE(contains(result.errors, ".dll: more than 8192 assemblies are needed at once")) << result.errors;
+}
+
+// Each class hands its base two copies of its argument, so the last one's has 2^depth leaves.
+std::string assembly_that_doubles(const std::string& leaf, int depth) {
+    const std::string classes = repeated(".class C{0}`1<T> extends class C{1}`1<class Pair`2<!0, !0>> {{}}\n", depth);
+    return assembly_with(fmt::format(R"(.class Pair`2<T, U> {{}} .class {0} {{}} {1}
+        .class C{2}`1<T> {{ .field public !0 last }} .class A extends class C0`1<class {0}> {3})",
+                                     leaf, classes, depth, constructor),
+                         making("A"));
+}
+
+TEST(Limits, OnThePartsOfAType) { expect_printed(assembly_that_doubles("Leaf", 40), "has more than 100000 parts"); }
+
+TEST(Limits, OnTheLengthOfAName) {
+    const std::string path = assembly_that_doubles(std::string(1000, 'N'), 11);
+    run_capped_commands(path);
+    const ProcessResult drawn = run_capped({"layout", path, "--type", "C0<" + std::string(1000, 'N') + ">"});
+    EXPECT_TRUE(contains(drawn.output, ", ...>")) << drawn.errors;
+
+    std::string type = std::string(1000, 'N');
+    const std::string declarations = ".class Pair`2<T, U> {} .class " + type + " {}";
+    for (int depth = 0; depth < 11; ++depth) type = fmt::format("Pair`2<class {0}, class {0}>", type);
+    const std::string named = assembly_with(declarations, "ldc.i4.1 newarr class " + type + " pop");
+    run_capped_commands(named);
+    EXPECT_TRUE(contains(run_capped({"scan", named, "--format", "json"}).errors, "longer than the limit of 1 MiB"));
+}
+
+TEST(Limits, OnTheDepthOfTheStack) {
+    constexpr int count = 65'536;
+    expect_printed(assembly_with("", repeated("ldnull\n", count) + "br L L:" + repeated("pop\n", count)),
+                   "the stack is too deep");
+}
+
+TEST(Limits, OnAChainOfForwarders) {
+    const auto scan_through = [](int length) {
+        const std::string folder = scratch_folder();
+        const std::string link = read_file(assemble_text("Link", R"(.assembly extern NextXX {} .assembly ThisXX {}
+            .class extern forwarder Far { .assembly extern NextXX })"));
+        const std::string end = read_file(assemble_text("End", R"(.assembly extern mscorlib {} .assembly ThisXX {}
+            .class public Far )" + constructor));
+        for (int number = 0; number < length; ++number) {
+            std::string image = number + 1 < length ? link : end;
+            image.replace(image.find("ThisXX"), 6, fmt::format("Link{:02}", number));
+            if (number + 1 < length) image.replace(image.find("NextXX"), 6, fmt::format("Link{:02}", number + 1));
+            write_file(fmt::format("{}/Link{:02}.dll", folder, number), image);
+        }
+        const std::string user = assembly_with(".assembly extern Link00 {}", making("[Link00]Far"));
+        return run_capped({"scan", user, "--reference", folder}).errors;
+    };
+    EXPECT_EQ(scan_through(32), "");
+    EXPECT_TRUE(contains(scan_through(33), "the references that were found lack Far"));
+}
+
+TEST(Limits, OnThePathsInAPdb) {
+    const std::string path = copy_with_folder(compile("harness/Known.cs")), pdb_path = folder_of(path) + "/Known.pdb";
+    const Pdb pdb(MappedFile::open(pdb_path), false);
+    const auto notes_with_a_path_of = [&](int mebibytes) {
+        emit::MetadataBuilder builder(pdb.metadata());
+        const BlobIndex part = builder.add_blob(std::vector<uint8_t>(size_t{1} << 20, 'a'));
+        emit::ByteBuffer name, file;
+        name.u8('/');
+        for (int count = 0; count < mebibytes; ++count) name.compressed(static_cast<uint32_t>(part));
+        builder.add_row(DocumentRow{builder.add_blob(name.span())});
+        builder.write(file, pdb.metadata().stream("#Pdb").span());
+        write_file(pdb_path, file.span());
+        return run_capped({"scan", path}).errors;
+    };
+    EXPECT_EQ(notes_with_a_path_of(63), "");
+    EXPECT_TRUE(
+        contains(notes_with_a_path_of(10'000), "Known.pdb is damaged or unreadable, so there are no line numbers"));
+}
+
+TEST(Limits, OnNestingInSettingsAndBaselines) {
+    const std::string path = assembly_with("", ""), file = scratch_folder() + "/deep.toml";
+    for (const std::string& text :
+         {"a = " + repeated("[", 17) + repeated("]", 17), repeated("a.", 100'000) + "a = 1"}) {
+        write_file(file, text);
+        for (const char* option : {"--config", "--baseline"}) {
+            const ProcessResult result = run_capped({"check", path, option, file});
+            EXPECT_EQ(result.status, 2);
+            EXPECT_TRUE(contains(result.errors, file + ":1: nested too deeply")) << result.errors;
+        }
+    }
+}
+
+// Names and contents take turns. An entry whose name ends in "link" is a symbolic link.
+std::string package_with(const Words& entries) {
     const std::string path = scratch_folder() + "/Cases.nupkg";
-    output_of({"python3", "-c", R"(import sys, zipfile
+    Words command{"python3", "-c", R"(import sys, zipfile
 with zipfile.ZipFile(sys.argv[1], 'w') as package:
-    package.writestr(zipfile.ZipInfo(sys.argv[2]), open(sys.argv[3], 'rb').read()))",
-               path, entry, assembly_with("", "")});
+    package.write(sys.argv[2], 'lib/Cases.dll')
+    for name, contents in zip(sys.argv[3::2], sys.argv[4::2]):
+        entry = zipfile.ZipInfo(name)
+        entry.external_attr = (0o120777 if name.endswith('link') else 0o100644) << 16
+        package.writestr(entry, contents))",
+                  path, assembly_with("", "")};
+    command.insert(command.end(), entries.begin(), entries.end());
+    output_of(command);
     return path;
 }
 
 TEST(Limits, OnTheUnpackedSize) {
-    const std::string path = package_with("lib/Cases.dll"), intact = read_file(path);
+    const std::string path = package_with({}), intact = read_file(path);
     const size_t listed_size = intact.find("PK\1\2") + 24;
     write_file(path, std::string(intact).replace(listed_size, 4, "\xF0\xFF\xFF\x7F"));
     expect_printed(path, "more than the limit of 1 GiB");
@@ -176,14 +226,37 @@ TEST(Limits, OnTheUnpackedSize) {
     expect_printed(path, "claims an impossible size");
 }
 
-TEST(Limits, NoEntryOfAPackageIsWrittenOutsideIt) {
+void expect_nothing_written(const Words& entries, std::string_view cause) {
     const std::string folder = scratch_folder();
-    for (const std::string& entry : Words{"../Cases.dll", "lib/../../../Cases.dll", folder + "/Cases.dll"}) {
-        const ProcessResult result = run_unheap({"optimize", package_with(entry), "--output", folder + "/out"});
-        EXPECT_EQ(result.status, 2);
-        EXPECT_TRUE(contains(result.errors, "would lie outside the package")) << result.errors;
-        EXPECT_TRUE(std::filesystem::is_empty(folder)) << entry;
+    const ProcessResult result = run_capped({"optimize", package_with(entries), "--output", folder + "/a/b"});
+    EXPECT_EQ(result.status, 2);
+    EXPECT_TRUE(contains(result.errors, cause)) << result.errors;
+    EXPECT_TRUE(std::filesystem::is_empty(folder)) << entries.front();
+}
+
+TEST(Packages, HaveNoEntryWrittenOutside) {
+    for (const std::string& entry : Words{"../a", "lib/../../../a", scratch_folder() + "/a", R"(..\a)",
+                                          R"(lib\..\..\a)", R"(\a)", R"(C:\a)", "C:a"}) {
+        expect_nothing_written({entry, ""}, "would lie outside the package");
     }
+}
+
+TEST(Packages, HaveNoEntryWrittenOverAnother) {
+    expect_nothing_written({"a", "one", "a", "two"}, "holds two different entries named a");
+    expect_nothing_written({"lib/a", "one", "lib/./a", "two"}, "would be written over another");
+    expect_nothing_written({"lib/a", "one", "lib//a", "two"}, "would be written over another");
+    EXPECT_EQ(run_capped({"optimize", package_with({"a", "same", "a", "same"}), "--output", scratch_folder()}).status,
+              0);
+}
+
+TEST(Packages, HaveTheirLinksWrittenAsPlainFiles) {
+    const std::string outside = scratch_folder(), folder = scratch_folder();
+    EXPECT_EQ(run_capped({"optimize", package_with({"link", outside}), "--output", folder}).status, 0);
+    EXPECT_EQ(read_file(folder + "/Cases/link"), outside);
+    EXPECT_EQ(
+        run_capped({"optimize", package_with({"link", outside, "link/a", ""}), "--output", scratch_folder()}).status,
+        2);
+    EXPECT_TRUE(std::filesystem::is_empty(outside));
 }
 
 }  // namespace
