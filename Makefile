@@ -50,7 +50,7 @@ races: sample
 	@scripts/setup build test
 	@test -f build/threads/build.ninja || cmake --preset threads
 	@cmake --build --preset threads --parallel $(JOBS) --target unheap
-	scripts/find-races build/threads/unheap build/demo /usr/lib/mono/4.5/System.Numerics.dll
+	scripts/find-races build/threads/unheap build/demo/Swarm.dll build/demo /usr/lib/mono/4.5/System.Core.dll
 
 bench: build sample
 	@scripts/setup bench

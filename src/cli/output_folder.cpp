@@ -10,6 +10,7 @@
 #include "support/folders.h"
 #include "support/output.h"
 #include "support/parallel.h"
+#include "types/inputs/package_dependencies.h"
 
 namespace unheap {
 namespace {
@@ -22,12 +23,6 @@ std::string entry_identity(std::string_view path) {
 bool is_at_or_below(std::string_view path, std::string_view folder) {
     return path.starts_with(folder) &&
            (path.size() == folder.size() || folder.ends_with('/') || path[folder.size()] == '/');
-}
-
-// "x/Game.nupkg" for "x/Game.nupkg/lib/Game.dll".
-std::string package_around(std::string_view path) {
-    while (path != folder_of(path) && !is_file(std::string(path))) path = folder_of(path);
-    return std::string(path);
 }
 
 // By the rules of Windows too, where the output may be used.
