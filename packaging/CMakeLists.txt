@@ -7,7 +7,9 @@ set_target_properties(unheap PROPERTIES
 set_property(TARGET unheap APPEND PROPERTY LINK_OPTIONS LINKER:--disable-new-dtags)
 
 install(TARGETS unheap RUNTIME DESTINATION bin)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/unheap)
+foreach(page README.md CHANGELOG.md CONTRIBUTING.md LICENSE)
+  install(FILES ${PROJECT_SOURCE_DIR}/${page} DESTINATION share/doc/unheap)
+endforeach()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/unheap)
 install(CODE "set(unheap \"$<TARGET_FILE:unheap>\")")
 install(SCRIPT install_generated.cmake)

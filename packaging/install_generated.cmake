@@ -10,5 +10,5 @@ endfunction()
 
 install_output(share/man/man1/unheap.1 manual)
 install_output(share/bash-completion/completions/unheap completion bash)
-install_output(share/zsh/vendor-completions/_unheap completion zsh)
+install_output(share/zsh/site-functions/_unheap completion zsh)
 install_output(share/fish/vendor_completions.d/unheap.fish completion fish)

@@ -43,6 +43,7 @@ CheckResult run_all_rules(const Workspace& workspace, const Configuration& confi
         }});
         std::ranges::move(rules.finish(configuration.hot_roots), std::back_inserter(result.findings));
     }
+    check_contract_patterns(workspace.assemblies(), configuration, result.findings);
     apply_configuration(configuration, result.findings);
     return result;
 }

@@ -4,7 +4,7 @@
 
 #include "analysis/find_sites.h"
 #include "ir/import.h"
-#include "metadata/il_body.h"
+#include "rules/hot/call_targets.h"
 #include "support/error.h"
 #include "support/parallel.h"
 #include "transform/optimize.h"
@@ -29,17 +29,15 @@ struct ProfileJudges {
     std::map<const MethodDef*, std::vector<MethodUse>> uses;  // Of the methods that have heavy lines.
 };
 
-void find_method_uses(const Assembly& assembly, ProfileJudges& judges) {
-    for (const uint32_t row : assembly.metadata().rows(Table::MethodDef)) {
-        const MethodDef& user = assembly.method_def(row);
-        if (!user.has_body()) continue;
-        for (IlReader reader(il_body_of(user).code); !reader.at_end();) {
-            const IlInstruction instruction = reader.next();
-            if (info_of(instruction.opcode).operand != OperandKind::Method) continue;
-            const auto used = judges.uses.find(assembly.method(instruction.token())->def);
-            if (used != judges.uses.end()) used->second.push_back({&user, instruction.offset});
+void find_method_uses(const Universe& universe, ProfileJudges& judges) {
+    const auto is_judged = [&](Opcode, const Method& used) { return judges.uses.contains(used.def); };
+    for_each_method_using(universe, is_judged, [&](const BodyIndex& index) {
+        for (const ir::Instruction& use : index.body.instructions) {
+            const bool names_method = use.is_call() || use.op == ir::Op::NewObject || use.op == ir::Op::FunctionAddress;
+            if (names_method && is_judged(use.opcode, *use.method))
+                judges.uses[use.method->def].push_back({index.body.method->def, use.offset});
         }
-    }
+    });
 }
 
 // The types that a method allocates and that every one of its callers then does without, each as often as they do.
@@ -121,7 +119,7 @@ void add_profile_verdicts(std::span<const ProfileBuilder::Line> lines) {
     }
     for (auto& [universe, judge] : judges) {
         try {
-            for (const Assembly* input : universe->inputs()) find_method_uses(*input, judge);
+            find_method_uses(*universe, judge);
         } catch (const Error&) {
             for (auto& [method, uses] : judge.uses) uses.clear();  // Some may be missing.
         }

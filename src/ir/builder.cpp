@@ -148,8 +148,6 @@ Value Builder::address(const Field* field, Value owner) {
 
 Value Builder::load_static(const Field* field) { return with_field(Op::LoadStatic, field, field->type, {}); }
 
-void Builder::store_static(const Field* field, Value value) { with_field(Op::StoreStatic, field, nullptr, {value}); }
-
 Value Builder::static_address(const Field* field) {
     return with_field(Op::StaticAddress, field, byref_to(field->type), {});
 }

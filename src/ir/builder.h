@@ -60,7 +60,6 @@ public:
     void store(const Field* field, Value owner, Value value);
     Value address(const Field* field, Value owner);
     Value load_static(const Field* field);
-    void store_static(const Field* field, Value value);
     Value static_address(const Field* field);
 
     Value new_array(const Type* element, Value length);

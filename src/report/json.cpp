@@ -3,7 +3,6 @@
 #include <rapidjson/writer.h>
 #include <utf8cpp/utf8.h>
 
-#include <cmath>
 #include <cstring>
 
 #include "report/chunks.h"
@@ -109,7 +108,6 @@ void JsonWriter::null() { state_->writer.Null(); }
 void JsonWriter::value(bool truth) { state_->writer.Bool(truth); }
 void JsonWriter::signed_value(int64_t number) { state_->writer.Int64(number); }
 void JsonWriter::unsigned_value(uint64_t number) { state_->writer.Uint64(number); }
-void JsonWriter::value(double number) { std::isfinite(number) ? state_->writer.Double(number) : state_->writer.Null(); }
 void JsonWriter::value(std::string_view text) {
     if (is_plain(text)) {
         state_->begin_raw(rapidjson::kStringType);

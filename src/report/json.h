@@ -31,7 +31,7 @@ public:
     void value(std::string_view text);
     void value(const char* text) { value(std::string_view(text)); }
     void value(bool truth);
-    void value(double number);  // Infinities and NaN become null.
+    void value(double) = delete;  // It would pass as a truth.
     void value(std::signed_integral auto number) { signed_value(number); }
     void value(std::unsigned_integral auto number) { unsigned_value(number); }
     template <typename T>

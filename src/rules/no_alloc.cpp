@@ -5,6 +5,7 @@
 
 #include "analysis/cost/cost.h"
 #include "analysis/generated_code.h"
+#include "rules/common/patterns.h"
 #include "rules/costs/checks.h"
 #include "rules/policy/breaches.h"
 #include "rules/policy/free_calls.h"
@@ -153,7 +154,41 @@ private:
     std::map<std::pair<bool, bool>, CostModel> models_;
 };
 
+// The type that the pattern names a member of, where no method at all matches; or null.
+const TypeDef* type_lacking_member(std::span<const Assembly* const> inputs, std::string_view pattern) {
+    const size_t separator = pattern.find("::") != std::string_view::npos ? pattern.find("::") : pattern.rfind('.');
+    const std::string_view type_pattern = pattern.substr(0, separator);
+    if (separator == std::string_view::npos || pattern.find_first_of("*?") != std::string_view::npos) return nullptr;
+    const TypeDef* named = nullptr;
+    for (const Assembly* assembly : inputs) {
+        for (const uint32_t row : assembly->metadata().rows(Table::TypeDef)) {
+            const TypeDef& type = assembly->type_def(row);
+            if (named == nullptr && pattern_matches(type_pattern, type)) named = &type;
+            const auto matches = [&](const MethodDef& method) { return pattern_matches(pattern, method); };
+            if (std::ranges::any_of(methods_of(type), matches)) return nullptr;
+        }
+    }
+    return named;
+}
+
 }  // namespace
+
+void check_contract_patterns(std::span<const Assembly* const> inputs, const Configuration& configuration,
+                             std::vector<Finding>& findings) {
+    std::set<std::string> patterns(configuration.no_alloc.begin(), configuration.no_alloc.end());
+    patterns.insert(configuration.strict.begin(), configuration.strict.end());
+    for (const Budget& budget : configuration.budgets) patterns.insert(budget.pattern);
+    for (const std::string& pattern : patterns) {
+        const TypeDef* type = type_lacking_member(inputs, pattern);
+        if (type == nullptr) continue;
+        findings.push_back({Rule::NoAlloc, place_of(*type),
+                            fmt::format("The contract '{}' in {} checks nothing, as {} has no such member. Give it the "
+                                        "member's present name, or remove it.",
+                                        pattern, configuration.path, csharp_name(*type)),
+                            pattern});
+        findings.back().severity = Severity::Warning;
+    }
+}
 
 size_t check_contracts(Universe& universe, const Configuration& configuration, Tier tier,
                        std::vector<Finding>& findings) {
@@ -169,11 +204,13 @@ size_t check_contracts(Universe& universe, const Configuration& configuration, T
 
 void merge_contract_findings(std::vector<Finding>& findings) {
     std::map<const MethodDef*, size_t> places;
-    std::erase_if(findings, [&](const Finding& finding) {
-        return finding.rule == Rule::NoAlloc && ++places[finding.place.method] > 1;
-    });
+    const auto is_breach = [](const Finding& finding) {
+        return finding.rule == Rule::NoAlloc && finding.place.method != nullptr;
+    };
+    std::erase_if(findings,
+                  [&](const Finding& finding) { return is_breach(finding) && ++places[finding.place.method] > 1; });
     for (Finding& finding : findings) {
-        const size_t others = finding.rule == Rule::NoAlloc ? places[finding.place.method] - 1 : 0;
+        const size_t others = is_breach(finding) ? places[finding.place.method] - 1 : 0;
         if (others == 0) continue;
         finding.message += fmt::format(" {} more place{} it too.", others, others == 1 ? " breaks" : "s break");
     }

@@ -12,6 +12,11 @@ namespace unheap {
 size_t check_contracts(Universe& universe, const Configuration& configuration, Tier tier,
                        std::vector<Finding>& findings);
 
+// Warns of each contract in the settings that names one of the inputs' types, but none of their methods. A renamed
+// method would otherwise lose its contract unnoticed. Other patterns may be meant for another project.
+void check_contract_patterns(std::span<const Assembly* const> inputs, const Configuration& configuration,
+                             std::vector<Finding>& findings);
+
 // Keeps the first finding for each contract, and has it count the others.
 void merge_contract_findings(std::vector<Finding>& findings);
 

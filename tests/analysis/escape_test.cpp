@@ -194,7 +194,7 @@ TEST(Escape, ResultOfACallIsLocalOnlyWhereItIsFresh) {
     const auto verdict_on_first_call = [&](std::string_view type, std::string_view method) {
         const ir::Body body = ir::import_body(method_named(assembly, type, method).self);
         const auto call = std::ranges::find_if(body.instructions, &ir::Instruction::is_call);
-        return escapes.escape_of(body, static_cast<ir::Value>(call - body.instructions.begin()));
+        return escapes.path_of(body, static_cast<ir::Value>(call - body.instructions.begin())).escape;
     };
     EXPECT_EQ(verdict_on_first_call("Calls", "IntoFreshResult"), Escape::Local);
     EXPECT_EQ(verdict_on_first_call("Calls", "FactoryGivesType"), Escape::Local);

@@ -1,4 +1,5 @@
-// Runs the `console` examples of the docs on samples/Guide. A line of `...` stands for any number of lines.
+// Runs the `console` examples of the docs on samples/Guide, or on a page's own code.
+// A line of `...` stands for any number of lines.
 #include <iomanip>
 #include <sstream>
 
@@ -50,11 +51,26 @@ bool shows(const std::string& output, const std::string& documented) {
     }
 }
 
-void expect_examples_hold(const std::string& page, size_t at_least) {
-    const std::string source = project_path("samples/Guide/Guide.cs");
+// A page's blocks of one language, joined.
+std::string code_in(const std::string& page, const std::string& language) {
+    std::istringstream text(read_file(project_path(page)));
+    std::string code;
+    bool inside = false;
+    for (std::string line; std::getline(text, line);) {
+        if (line.starts_with("```")) {
+            inside = line == "```" + language;
+        } else if (inside) {
+            code += line + '\n';
+        }
+    }
+    return code;
+}
+
+void expect_examples_hold(const std::string& page, size_t at_least,
+                          const std::string& source = project_path("samples/Guide/Guide.cs")) {
     const std::string folder =
         folder_of(copy_with_folder(compile(source, {.flags = {"-pathmap:" + folder_of(source) + "=."}})));
-    write_file(folder + "/Guide.cs", read_file(source));
+    write_file(folder + source.substr(source.rfind('/')), read_file(source));
     const std::vector<DocumentedExample> examples = examples_in(page);
     EXPECT_GE(examples.size(), at_least);
     for (const DocumentedExample& example : examples) {
@@ -76,7 +92,22 @@ TEST(DocumentedOutput, Readme) { expect_examples_hold("README.md", 1); }
 TEST(DocumentedOutput, MemoryModel) { expect_examples_hold("docs/memory-model.md", 8); }
 TEST(DocumentedOutput, Layout) { expect_examples_hold("docs/layout.md", 2); }
 TEST(DocumentedOutput, Explain) { expect_examples_hold("docs/explain.md", 2); }
+TEST(DocumentedOutput, Il) { expect_examples_hold("docs/il.md", 1); }
 TEST(DocumentedOutput, Scan) { expect_examples_hold("docs/scan.md", 1); }
+
+TEST(DocumentedOutput, Check) {
+    expect_examples_hold("docs/check.md", 1, save_source("Game.cs", code_in("docs/check.md", "csharp")));
+}
+
+TEST(DocumentedOutput, SettingsAndBaselinesAreValid) {
+    const std::string folder = scratch_folder();
+    write_file(folder + "/settings.toml", code_in("docs/configuration.md", "toml"));
+    write_file(folder + "/baseline.toml", code_in("docs/check.md", "toml"));
+    const ProcessResult run = run_unheap({"check", compile_text("Game", "class Empty { }"), "--config",
+                                          folder + "/settings.toml", "--baseline", folder + "/baseline.toml"});
+    EXPECT_TRUE(contains(run.errors, "'Game.World.Step' matches no method"));
+    EXPECT_TRUE(contains(run.output, "It lists 3 that no longer occur"));
+}
 
 }  // namespace
 }  // namespace unheap::test

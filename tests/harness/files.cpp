@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
-#include <mutex>
-#include <vector>
 
 #include "support/error.h"
 #include "support/folders.h"
@@ -13,8 +11,10 @@
 namespace unheap::test {
 namespace {
 
-std::mutex scratch_lock;
-std::vector<std::string> scratch_folders;
+std::string make_folder_like(std::string pattern) {
+    if (mkdtemp(pattern.data()) == nullptr) fail("{}: cannot be made", pattern);
+    return pattern;
+}
 
 }  // namespace
 
@@ -22,16 +22,13 @@ std::string fixture_path(std::string_view relative) {
     return std::filesystem::path(project_path("tests/fixtures")) / relative;
 }
 
-std::string scratch_folder() {
-    std::string folder = std::filesystem::canonical(std::filesystem::temp_directory_path()) / "unheap-test-XXXXXX";
-    if (mkdtemp(folder.data()) == nullptr) fail("{}: cannot be made", folder);
-    const std::scoped_lock guard(scratch_lock);
-    return scratch_folders.emplace_back(folder);
+const std::string& scratch_root() {
+    static const std::string root =
+        make_folder_like(std::filesystem::canonical(std::filesystem::temp_directory_path()) / "unheap-test-XXXXXX");
+    return root;
 }
 
-void remove_scratch_folders() {
-    for (const std::string& folder : scratch_folders) std::filesystem::remove_all(folder);
-}
+std::string scratch_folder() { return make_folder_like(scratch_root() + "/XXXXXX"); }
 
 std::string read_file(const std::string& path) { return std::string(MappedFile::open(path)->bytes().text()); }
 

@@ -12,9 +12,10 @@ std::string project_path(std::string_view relative);
 std::string fixture_path(std::string_view relative);
 std::string binary_path(std::string_view relative);
 
-// A new empty folder, outside the repository. It is kept if any test fails.
+// Holds all that a test program and its children write, outside the repository. It is kept if any test fails.
+const std::string& scratch_root();
+// A new empty folder in it.
 std::string scratch_folder();
-void remove_scratch_folders();
 
 std::string read_file(const std::string& path);
 bool file_exists(const std::string& path);

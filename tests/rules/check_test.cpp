@@ -110,6 +110,14 @@ TEST(Configuration, GivesContractsBudgetsAndAssumptions) {
                          "'Til.Log' matches no method"));
 }
 
+TEST(Configuration, AContractThatLostItsMethodIsAWarning) {
+    const Json findings = unheap_json({"check", configured_assembly("contracts.no-alloc = ['Till.Sold', 'Till.Sale', "
+                                                                    "'Elsewhere.Sell', 'Shop.Till']")})["findings"];
+    const Json lost = findings.where("rule", "no-alloc").where("severity", "warning");
+    ASSERT_EQ(lost.size(), 2U);
+    EXPECT_TRUE(contains(lost[0]["message"].text(), "The contract 'Till.Sale' in "));
+}
+
 TEST(Configuration, SetsSeveritiesRootsAndSuppressions) {
     EXPECT_EQ(run_unheap({"check", configured_assembly("[rules]\nUH0003 = 'error'")}).status, 1);
     EXPECT_EQ(unheap_json({"scan", configured_assembly("[rules]\nstring-box = 'off'")})["findings"].size(), 0U);

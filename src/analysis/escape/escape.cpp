@@ -102,12 +102,6 @@ void EscapeAnalysis::judge(const ir::Body& body, std::span<Site> sites) const {
     }
 }
 
-Escape EscapeAnalysis::escape_of(const ir::Body& body, ir::Value object) const {
-    Subject subject = {object};
-    const auto workbench = state_->solve(body, {&subject, 1});
-    return verdict_on_subject(workbench->solver, subject).escape;
-}
-
 std::vector<EscapePath> EscapeAnalysis::paths_of(const ir::Body& body, std::span<const ir::Value> objects) const {
     // With all the sites of the body, the graph and so the verdicts are those of `judge`.
     std::vector<Site> sites;

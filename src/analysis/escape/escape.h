@@ -33,7 +33,6 @@ public:
 
     // Sets the `escape` of each site of `body`, for the price of one query.
     void judge(const ir::Body& body, std::span<Site> sites) const;
-    Escape escape_of(const ir::Body& body, ir::Value object) const;
     // Slower, for it puts each step into words and finds its line.
     std::vector<EscapePath> paths_of(const ir::Body& body, std::span<const ir::Value> objects) const;
     EscapePath path_of(const ir::Body& body, ir::Value object) const { return paths_of(body, {&object, 1}).front(); }
