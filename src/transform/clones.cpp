@@ -215,7 +215,7 @@ void Clones::inline_small_callees(Body& body, const TypeDef& place) {
         const bool fits = is_generated(*original.owner) ? size <= max_inlined_model_instructions &&
                                                               can_inline_with_regions(body, call, callee.body)
                                                         : size <= max_inlined_instructions && can_inline(callee.body);
-        if (fits && may_run_in(place, callee.body) && loads_wherever(callee.body, body, rewrite_.target))
+        if (fits && may_run_in(place, callee.body) && loads_wherever(rewrite_, callee.body, body))
             inline_call(body, call, callee.body);
     });
 }

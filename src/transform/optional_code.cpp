@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "ir/mentions.h"
-#include "transform/added_code.h"
-#include "transform/support_library.h"
+#include "support/concurrent_map.h"
 #include "types/hierarchy.h"
 #include "types/names.h"
 #include "types/portable_api.h"
@@ -25,18 +24,6 @@ bool is_shipped(const TypeDef& def, const Assembly& target) {
     if (!is_framework_code(def)) return def.assembly->is_input();
     // Code for Mono's class library also runs on .NET, which has only a part of it.
     return target.universe().runtime() != Runtime::Mono || is_in_every_framework(def);
-}
-
-// A class of the program's own is loaded together with its base classes and interfaces.
-bool is_always_there(const TypeDef& def, const Assembly& target) {
-    if (def.missing) return false;
-    const auto shipped = [&](const Type* type) { return is_shipped(*type->def, target); };
-    for (const Type* type = def.self; type != nullptr; type = base_of(type)) {
-        if (!shipped(type)) return false;
-        if (is_generated(*type->def) || is_framework_code(*type->def)) return true;
-        if (!std::ranges::all_of(all_interfaces(type), shipped)) return false;
-    }
-    return true;
 }
 
 template <typename Test>
@@ -66,21 +53,72 @@ bool all_loaded_types(const ir::Body& body, Loaded loaded, const Test& test) {
     return ir::all_mentions(body, {named, held, field, method});
 }
 
+using Definitions = std::vector<const TypeDef*>;
+
+// What may be absent among all that loading a type loads: its base classes, its interfaces and the structs in it.
+Definitions find_optional_parts(const TypeDef& start, const Assembly& target) {
+    Definitions reached{&start}, optional;
+    const auto reach = [&](const TypeDef& def) {
+        if (std::ranges::count(reached, &def) == 0) reached.push_back(&def);
+        return true;
+    };
+    for (size_t next = 0; next < reached.size(); ++next) {
+        const TypeDef& def = *reached[next];
+        if (!is_shipped(def, target)) {
+            optional.push_back(&def);
+            continue;
+        }
+        // What was added names only what its method loads anyway.
+        if (is_generated(def) || is_framework_code(def)) continue;
+        all_definitions_in(base_of(def.self), reach);
+        for (const Type* interface : declared_interfaces(def.self)) all_definitions_in(interface, reach);
+        for (const FieldDef& field : fields_of(def)) {
+            if (!field_of(field)->type->is_reference()) all_definitions_in(field_of(field)->type, reach);
+        }
+    }
+    return optional;
+}
+
+struct OptionalParts {
+    explicit OptionalParts(Workshop&) {}
+    ConcurrentMap<std::pair<const Assembly*, const TypeDef*>, std::shared_ptr<const Definitions>> by_type;
+};
+
+const Definitions& optional_parts(const Rewrite& rewrite, const TypeDef& def) {
+    return *rewrite.shop.state<OptionalParts>().by_type.get({&rewrite.target, &def}, [&] {
+        return std::make_shared<const Definitions>(find_optional_parts(def, rewrite.target));
+    });
+}
+
+// One type of a library shows that all of it is there. Of the framework, it shows only itself.
+bool shows_presence(const TypeDef& loaded, const TypeDef& wanted) {
+    const bool is_library = !wanted.missing && !loaded.missing && !is_framework_code(wanted);
+    return is_library ? loaded.assembly == wanted.assembly : &loaded == &wanted;
+}
+
+bool loads_with(const Rewrite& rewrite, const TypeDef& def, const ir::Body& body) {
+    return std::ranges::all_of(optional_parts(rewrite, def), [&](const TypeDef* wanted) {
+        const auto shows_nothing = [&](const TypeDef& loaded) {
+            return std::ranges::none_of(optional_parts(rewrite, loaded),
+                                        [&](const TypeDef* part) { return shows_presence(*part, *wanted); });
+        };
+        return !shows_nothing(*body.method->def->owner) || !all_loaded_types(body, Loaded::Surely, shows_nothing);
+    });
+}
+
 }  // namespace
 
-bool loads_wherever(const ir::Body& callee, const ir::Body& caller, const Assembly& target) {
-    const auto is_safe = [&](const TypeDef& def) {
-        const auto proves_nothing = [&](const TypeDef& loaded) {
-            const bool is_dependency = !def.missing && !is_framework_code(def) && !def.assembly->is_input();
-            return is_dependency ? loaded.assembly != def.assembly : &loaded != &def;
-        };
-        return is_always_there(def, target) || !all_loaded_types(caller, Loaded::Surely, proves_nothing);
-    };
-    return ir::all_mentions(
-               callee,
-               {.field = [](const Field& field) { return !field.def->missing; },
-                .method = [](const Method& method) { return !method.def->missing || method.owner->is_array(); }}) &&
-           all_loaded_types(callee, Loaded::Perhaps, is_safe);
+bool loads_with_method(const Rewrite& rewrite, const Type* type) {
+    return all_definitions_in(type, [&](const TypeDef& def) { return loads_with(rewrite, def, rewrite.body); });
+}
+
+bool loads_wherever(const Rewrite& rewrite, const ir::Body& callee, const ir::Body& caller) {
+    const ir::MentionTests exist{
+        .field = [](const Field& field) { return !field.def->missing; },
+        .method = [](const Method& method) { return !method.def->missing || method.owner->is_array(); }};
+    return ir::all_mentions(callee, exist) && all_loaded_types(callee, Loaded::Perhaps, [&](const TypeDef& def) {
+               return loads_with(rewrite, def, caller);
+           });
 }
 
 bool constraints_always_load(std::span<const GenericParameter> parameters, const Assembly& target) {

@@ -21,7 +21,7 @@ void expect_to_run_on_net_without_library(Target target) {
     ASSERT_FALSE(file_exists(folder + "/Printing.dll"));
     write_file(folder + "/OptionalCode.runtimeconfig.json",
                R"({"runtimeOptions":{"framework":{"name":"Microsoft.NETCore.App","version":"10.0.0"}}})");
-    EXPECT_EQ(output_of({"dotnet", folder + program.substr(program.rfind('/'))}), "1 2 3 4");
+    EXPECT_EQ(output_of({"dotnet", folder + program.substr(program.rfind('/'))}), "1 2 3 4 5 6");
 }
 
 TEST(OptionalCode, StaysOutOfItsCaller) { expect_to_run_on_net_without_library(Target::Net); }

@@ -3,6 +3,7 @@
 
 #include "transform/clones.h"
 #include "transform/closed_hierarchies.h"
+#include "transform/optional_code.h"
 #include "transform/stack/candidates.h"
 #include "transform/stack/flow.h"
 #include "transform/stack/models.h"
@@ -276,7 +277,8 @@ bool FlowVisitor::call_each_override(const CallView& call, Route& route) {
     if (method->owner->open || method->owner->is_delegate()) return false;
     std::vector<const Type*> types = plan_.rewrite.shop.state<ClosedHierarchies>().exact_types_of(method->owner);
     std::erase_if(types, [&](const Type* type) { return is_instance_of(type, method->owner) == Answer::No; });
-    if (types.empty() || types.size() > max_guards) return false;
+    const auto can_be_tested = [&](const Type* type) { return loads_with_method(plan_.rewrite, type); };
+    if (types.empty() || types.size() > max_guards || !std::ranges::all_of(types, can_be_tested)) return false;
     // A test for a class also accepts those that derive from it.
     const auto depth = [](const Type* type) {
         int bases = 0;

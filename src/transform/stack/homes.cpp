@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ir/liveness.h"
+#include "transform/optional_code.h"
 #include "transform/recursion.h"
 #include "transform/stack/models.h"
 #include "transform/stack/plan.h"
@@ -126,6 +127,21 @@ void find_births(Plan& plan) {
     }
     for (const Context& context : plan.contexts) {
         if (context.is_lent) plan.escape(context.exported, "it outlives a callback that the framework makes");
+    }
+}
+
+// A caller that holds the storage for an object, or tests for its shape, loads its type even if none is ever made.
+void keep_optional_types_apart(Plan& plan) {
+    Mask handed_out = 0;
+    for (const Context& context : plan.contexts)
+        handed_out |= context.is_needed ? context.result | context.exported | context.residents : 0;
+    for (const Shape& shape : plan.shapes) {
+        const Mask objects = shape.members & handed_out & plan.on_stack();
+        const Method* function = shape.binding.function;
+        if (objects != 0 && (!loads_with_method(plan.rewrite, shape.type) ||
+                             (function != nullptr && !loads_with_method(plan.rewrite, function->owner)))) {
+            plan.escape(objects, "its type needs a library that may be absent where its caller runs");
+        }
     }
 }
 
@@ -285,6 +301,7 @@ void find_homes(Plan& plan) {
     mark_needed_contexts(plan);
     if (!plan.changed) drop_idle_lambdas(plan);
     if (!plan.changed) find_births(plan);
+    if (!plan.changed) keep_optional_types_apart(plan);
     for (Context& context : plan.contexts) {
         if (plan.changed) return;
         if (!context.is_needed || context.made == 0) continue;
