@@ -27,6 +27,16 @@ bool is_unscoped_member(const MethodDef& def) {
            row_has_attribute(def, property_of(def), unscoped_ref_attribute);
 }
 
+// How `init` and `ref readonly` are written. The result follows the convention and the numbers of parameters.
+bool has_required_result_modifier(const MethodDef& def) {
+    if (def.missing || !def.token) return false;
+    const Metadata& metadata = def.assembly().metadata();
+    ByteReader signature(metadata.blob(metadata.row<MethodDefRow>(def.token.row()).signature), 1);
+    if (def.generic_count != 0) signature.compressed();
+    signature.compressed();
+    return static_cast<ElementType>(signature.peek()) == ElementType::CModReqd;
+}
+
 }  // namespace
 
 bool is_compiler_generated(const TypeDef& def) {
@@ -62,12 +72,8 @@ Token property_of(const MethodDef& def) {
 
 bool is_initializer(const MethodDef& def) {
     if (def.is_constructor() || def.is_static_constructor()) return true;
-    if (def.missing || !def.token || !simple_name(def).starts_with("set_")) return false;
-    // `init` is a required modifier on the result, which follows the convention and the number of parameters.
-    const Metadata& metadata = def.assembly().metadata();
-    ByteReader signature(metadata.blob(metadata.row<MethodDefRow>(def.token.row()).signature), 1);
-    signature.compressed();
-    return static_cast<ElementType>(signature.peek()) == ElementType::CModReqd;
+    if (!simple_name(def).starts_with("set_")) return false;
+    return has_required_result_modifier(def);
 }
 
 bool is_readonly_argument(const MethodDef& def, size_t argument) {
@@ -90,7 +96,8 @@ bool is_out_argument(const MethodDef& def, size_t argument) {
 }
 
 bool returns_readonly_reference(const MethodDef& def) {
-    return row_has_attribute(def, parameter_row_at(def, 0), is_read_only_attribute);
+    return row_has_attribute(def, parameter_row_at(def, 0), is_read_only_attribute) ||
+           (has_required_result_modifier(def) && signature_of(def.self).result->kind == TypeKind::ByRef);
 }
 
 bool holds_readonly_reference(const FieldDef& def) {

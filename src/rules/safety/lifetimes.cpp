@@ -6,6 +6,7 @@
 #include "rules/common/addresses.h"
 #include "rules/common/annotations.h"
 #include "types/assembly.h"
+#include "types/layout.h"
 
 namespace unheap {
 namespace {
@@ -24,6 +25,13 @@ bool refers_to_ref_struct(const Type* type) { return type->kind == TypeKind::ByR
 bool carries_reference(const Type* type) {
     return type != nullptr &&
            (type->stack == StackKind::ByRef || type->stack == StackKind::NativeInt || is_ref_struct(type));
+}
+
+// No callee can leave a reference in such a ref struct.
+bool holds_only_numbers(const Type* ref_struct) {
+    const Layout& layout = layout_of(ref_struct);
+    return layout.known() && !layout.fields.empty() && !layout.has_references &&
+           std::ranges::none_of(layout.fields, carries_reference, &FieldSlot::type);
 }
 
 // The outflows of callees, by the depth at which they were read.
@@ -205,7 +213,8 @@ private:
             if (!refers_to_ref_struct(type)) continue;
             passed.address = argument;
             passed.contents = read(storage_at(argument).cell);
-            passed.writable_ref_struct = !is_readonly_argument(*body_[call].method->def, list.size() - 1);
+            passed.writable_ref_struct =
+                !holds_only_numbers(type->element) && !is_readonly_argument(*body_[call].method->def, list.size() - 1);
         }
         return list;
     }

@@ -1,10 +1,11 @@
 // readonly-write: a store through an `in` parameter, a readonly `this`, a readonly field or a `ref readonly`, made by
-// the method itself or by a callee that is handed the address; or such an address returned as writable.
+// the method itself or by a callee that is handed the address; or such an address handed on as writable.
 #include "analysis/generated_code.h"
 #include "rules/common/addresses.h"
 #include "rules/common/annotations.h"
 #include "rules/safety/checks.h"
 #include "support/error.h"
+#include "types/assembly.h"
 
 namespace unheap {
 namespace {
@@ -36,7 +37,7 @@ bool is_protected_storage(const std::optional<ReadOnlyStorage>& storage) {
 }
 
 void report_write(const ir::Body& body, Value at, const ReadOnlyStorage& storage, std::vector<Finding>& findings) {
-    const bool by_callee = body[at].is_call();
+    const bool by_callee = body[at].is_call() || body[at].op == Op::NewObject;
     const std::string what = describe(body, storage);
     const std::string writer = by_callee ? user_name(*body[at].method->def) : "This store";
     findings.push_back({Rule::ReadonlyWrite, place_of(*body.method->def, body[at].offset),
@@ -47,6 +48,34 @@ void report_write(const ir::Body& body, Value at, const ReadOnlyStorage& storage
     if (storage.cast) findings.back().severity = Severity::Warning;
 }
 
+void report_writable_reference(const ir::Body& body, Value at, const ReadOnlyStorage& storage, std::string_view way,
+                               std::string_view error, std::vector<Finding>& findings) {
+    const std::string what = describe(body, storage);
+    findings.push_back({Rule::ReadonlyWrite, place_of(*body.method->def, body[at].offset),
+                        fmt::format("A writable reference to {} is {} ({}). Keep it 'ref readonly'.", what, way, error),
+                        what});
+}
+
+// Of the framework's methods only Span's constructor counts: other versions of the rest may take a `ref readonly`.
+bool hands_back_writable(const ir::Body& body, Value call, size_t argument) {
+    const Method& callee = *body[call].method;
+    if (body[call].op == Op::NewObject) ++argument;
+    if (callee.def->missing || (argument == 0 && !callee.def->is_static())) return false;
+    if (is_readonly_argument(*callee.def, argument) || is_scoped_argument(*callee.def, argument)) return false;
+    if (callee.def->assembly().is_framework())
+        return callee.def->is_constructor() && callee.owner->is("System", "Span`1");
+    return signature_of(callee).result->kind == TypeKind::ByRef && !returns_readonly_reference(*callee.def);
+}
+
+void check_stored_address(const BodyIndex& index, Value store, std::vector<Finding>& findings) {
+    const ir::Body& body = index.body;
+    const Field& field = *body[store].field;
+    if (field.type->kind != TypeKind::ByRef || field.def->missing || holds_readonly_reference(*field.def)) return;
+    const auto storage = read_only_target(index, body.arguments(store).back());
+    if (storage && !storage->cast)
+        report_writable_reference(body, store, *storage, "stored in " + user_name(*field.def), "CS8331", findings);
+}
+
 void check_passed_addresses(const BodyIndex& index, Value call, std::vector<Finding>& findings) {
     const ir::Body& body = index.body;
     for (size_t argument = 0; argument < body[call].argument_count; ++argument) {
@@ -55,7 +84,12 @@ void check_passed_addresses(const BodyIndex& index, Value call, std::vector<Find
         const auto storage = read_only_target(index, address);
         if (!storage || storage->cast || is_reference_cast(*body[call].method)) continue;
         const Method* target = certain_target(body, call);
-        if (target != nullptr && writes_argument(*target, argument)) report_write(body, call, *storage, findings);
+        if (target != nullptr && writes_argument(*target, argument + (body[call].op == Op::NewObject ? 1 : 0))) {
+            report_write(body, call, *storage, findings);
+        } else if (hands_back_writable(body, call, argument)) {
+            report_writable_reference(body, call, *storage, "passed to " + user_name(*body[call].method->def),
+                                      compiler_error_for(*storage, true), findings);
+        }
     }
 }
 
@@ -66,11 +100,7 @@ void check_returned_address(const BodyIndex& index, Value exit, std::vector<Find
     if (signature_of(*body.method).result->kind != TypeKind::ByRef || returns_readonly_reference(method)) return;
     const auto storage = read_only_target(index, body.argument(exit, 0));
     if (!storage || storage->cast || is_compiler_generated(*method.owner) || is_reference_cast(*body.method)) return;
-    const std::string what = describe(body, *storage);
-    findings.push_back({Rule::ReadonlyWrite, place_of(method, body[exit].offset),
-                        fmt::format("A writable reference to {} is returned ({}). Return it as 'ref readonly'.", what,
-                                    compiler_error_for_return(*storage)),
-                        what});
+    report_writable_reference(body, exit, *storage, "returned", compiler_error_for_return(*storage), findings);
 }
 
 }  // namespace
@@ -81,9 +111,10 @@ void check_readonly_writes(const BodyIndex& index, std::vector<Finding>& finding
         std::optional<ReadOnlyStorage> storage;
         if (body[at].op == Op::StoreField || body[at].op == Op::StoreStatic) {
             storage = read_only_field(index, at);
+            check_stored_address(index, at, findings);
         } else if (const Value address = written_address(body, at); address != Value::None) {
             storage = read_only_target(index, address);
-        } else if (body[at].is_call()) {
+        } else if (body[at].is_call() || body[at].op == Op::NewObject) {
             check_passed_addresses(index, at, findings);
         } else if (body[at].op == Op::Return && body[at].argument_count == 1) {
             check_returned_address(index, at, findings);
