@@ -305,7 +305,10 @@ private:
     }
 
     void return_result() {
-        end_block(Op::Return, result_of(signature_of(*body_.method)) != nullptr ? 1 : 0);
+        const Type* result = result_of(signature_of(*body_.method));
+        // A method that the runtime makes asynchronous returns its task's result, if that has one.
+        const bool is_async = (body_.method->def->impl_flags & impl_flag::async) != 0;
+        end_block(Op::Return, result != nullptr && !(is_async && result->arguments.empty()) ? 1 : 0);
         if (!stack_.empty() && !is_dead_) invalid("values are left on the stack");
     }
 

@@ -45,6 +45,9 @@ void make_sound(Body& body) {
 }
 
 Body import_sound_body(const Method& method) {
+    // What such a body returns is not what its caller gets.
+    if ((method.def->impl_flags & impl_flag::async) != 0)
+        throw InvalidIl(method.def->assembly().path(), 0, "the runtime makes the method asynchronous");
     Body body = import_body(method);
     make_sound(body);
     return body;

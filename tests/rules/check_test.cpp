@@ -74,6 +74,19 @@ TEST(Check, LooksIntoAsyncMethods) {
                          "a box of double"));
 }
 
+TEST(Check, DoesNotPassWhatTheRuntimeMakesAsynchronous) {
+    const std::string assembly = compile_text("Awaits", R"(using System.Threading.Tasks;
+        class NoAllocAttribute : System.Attribute { }
+        static class Awaits {
+            [NoAlloc] static async Task<int> Ready(int n) => n;
+            static async Task Wait(Task other) => await other;
+        })",
+                                              {.flags = {"-features:runtime-async=on", "-nowarn:SYSLIB5007"}});
+    ASSERT_TRUE(contains(run_unheap({"il", assembly}).output, "managed async"));
+    EXPECT_EQ(methods_with(unheap_json({"check", assembly}), "no-alloc"), Names{"Awaits::Ready"});
+    EXPECT_EQ(run_unheap({"verify", assembly}).status, 0);
+}
+
 TEST(Check, ALongChainKeepsItsEnds) {
     std::string source =
         "class NoAllocAttribute : System.Attribute { } static class Chain { static object kept;\n"

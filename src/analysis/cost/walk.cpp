@@ -90,7 +90,8 @@ const Cost& Walker::cost_of(const Method& method) {
 
 Plan* Walker::plan_of(const Method& method) {
     if (const auto known = plan_index_.find(&method); known != plan_index_.end()) return known->second;
-    const ir::Body* body = bodies_.body_of(method);
+    // The IL of a method that the runtime makes asynchronous shows neither its task nor its continuations.
+    const ir::Body* body = (method.def->impl_flags & impl_flag::async) == 0 ? bodies_.body_of(method) : nullptr;
     if (body == nullptr) return plan_index_[&method] = nullptr;
 
     Plan& plan = plans_.emplace_back(Plan{.body = body, .frequencies = block_frequencies(*body, throw_helpers_)});
