@@ -12,6 +12,7 @@ namespace {
 struct TypedArgument {
     Cell cell;
     const Type* type;
+    const Type* declared;  // Before generic arguments were put in.
 };
 using TypedArguments = boost::container::small_vector<TypedArgument, 6>;
 
@@ -22,10 +23,11 @@ TypedArguments reference_arguments(const Solver& solver, const Call& call) {
     // The constructors of String are called without a receiver.
     const size_t receivers = call.argument_count - std::min<size_t>(call.argument_count, declared.size());
     TypedArguments arguments;
-    if (receivers != 0) arguments.push_back({solver.argument(call, 0), this_type(*call.method)});
+    if (receivers != 0) arguments.push_back({solver.argument(call, 0), this_type(*call.method), call.method->owner});
     for (size_t position = receivers; position < call.argument_count; ++position) {
-        if (!carries_references(declared[position - receivers])) continue;
-        arguments.push_back({solver.argument(call, position), signature.parameters[position - receivers]});
+        const size_t number = position - receivers;
+        if (!carries_references(declared[number])) continue;
+        arguments.push_back({solver.argument(call, position), signature.parameters[number], declared[number]});
     }
     return arguments;
 }
@@ -98,6 +100,7 @@ public:
             case Model::ReturnsFirst: graph_.copy(call_.result, first_, call_.origin); break;
             case Model::ReturnsEither: return_either(); break;
             case Model::ReturnsFresh: return_fresh(result_type_, Cell::Empty); break;
+            case Model::Completes: return complete_task();
             case Model::Offsets: offset(); break;
             case Model::Reinterprets: reinterpret(); break;
             case Model::CastsValue: cast_value(); break;
@@ -122,9 +125,9 @@ private:
     OriginId because(Reason reason) { return solver_.origin_at(call_, reason); }
 
     // A step that follows "passed to".
-    OriginId then(Reason reason) {
+    OriginId then(Reason reason, const FieldDef* field = nullptr) {
         const Step step = graph_[call_.origin].step;
-        return graph_.add_origin({step.method, step.offset, reason}, call_.origin);
+        return graph_.add_origin({step.method, step.offset, reason, field}, call_.origin);
     }
 
     void hide() { solver_.give_up(id_, Reason::NoBody); }
@@ -145,6 +148,17 @@ private:
         const Node node = solver_.add_fresh_object(id_, NodeKind::Object, array);
         graph_.store(node, contents, elements, then(Reason::StoredInElement));
         graph_.add(call_.result, node);
+    }
+
+    bool complete_task() {
+        const Field* value = find_field(result_type_, "m_result");
+        if (value == nullptr) return false;
+        const Node task = solver_.add_fresh_object(id_, NodeKind::Object, result_type_);
+        graph_.store(task, value->def, first_, then(Reason::StoredInField, value->def));
+        graph_.add(call_.result, task);
+        // The tasks for null and for small numbers are cached.
+        graph_.add(call_.result, Node::Heap);
+        return true;
     }
 
     void offset() {
@@ -216,10 +230,12 @@ private:
     void scan() {
         if (result_type_->kind == TypeKind::ByRef) return hide();
         const OriginId origin = because(Reason::Reinterpreted);
-        for (const auto& [cell, type] : arguments_) {
+        for (const TypedArgument& argument : arguments_) {
+            // A T that happens to be an array is a value, which a comparer gets to see, or which is written somewhere.
+            const Type* type = argument.declared;
             const bool is_memory = type->kind == TypeKind::ByRef || type->is_array() || type == method_.owner ||
                                    method_.owner->is("System", "ValueType");
-            graph_.mark(cell, is_memory ? mark::exposed : mark::unknown, origin);
+            graph_.mark(argument.cell, is_memory ? mark::exposed : mark::unknown, origin);
         }
         graph_.add(call_.result, Node::Opaque);
     }

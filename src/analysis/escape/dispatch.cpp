@@ -30,7 +30,8 @@ bool may_implement(const Type* type, std::string_view name_space, std::string_vi
 
 bool may_be_inert(const Type* type) {
     return type->is_interface() || type->incomplete || is_string(type) || type->is("System", "Array") ||
-           type->is("System.Globalization", "CultureInfo");
+           type->is("System.Globalization", "CultureInfo") ||
+           (type->def != nullptr && type->def->name_space == "System.Text" && type->def->name.ends_with("Encoding"));
 }
 
 Reason why_unresolved(const Call& call) {
@@ -71,7 +72,9 @@ void Solver::dispatch(CallId id, FactId receiver) {
         case NodeKind::Lazy: demand(data.call); break;
         case NodeKind::Inert:
             if (call.kind == CallKind::Format || call.kind == CallKind::Provider) break;
-            if (call.method->owner->primitive == ElementType::Object) return graph_.add(call.result, Node::Inert);
+            if (call.method->owner->primitive == ElementType::Object || converts_text(*call.method)) {
+                return graph_.add(call.result, Node::Inert);
+            }
             if (!may_be_inert(call.method->owner)) break;
             [[fallthrough]];
         case NodeKind::Heap:

@@ -49,14 +49,15 @@ NodeVerdict verdict_on_subject(const points_to::Solver& solver, const Subject& s
     return subject.call != points_to::CallId::None ? verdict_on_result(solver, subject.call) : NodeVerdict();
 }
 
-EscapePath path_to_verdict(const points_to::Solver& solver, const ir::Body& body, const Subject& subject) {
+EscapePath path_to_verdict(const points_to::Solver& solver, const ir::Body& body, const Subject& subject,
+                           points_to::SourceMaps& lines) {
     const auto [escape, node] = verdict_on_subject(solver, subject);
     if (escape == Escape::Local || node == Node::None) return {escape};
     std::vector<points_to::Step> steps;
     const uint8_t mark = escape == Escape::Escapes ? points_to::mark::escapes : points_to::mark::unknown;
     append_way_to_mark(solver.graph(), node, mark, steps);
     const ir::Instruction& made = body[subject.value];
-    return {escape, describe_steps(steps, *body.frames[made.frame].method, made.offset, escape)};
+    return {escape, describe_steps(steps, *body.frames[made.frame].method, made.offset, escape, lines)};
 }
 
 // Most objects are thrown, returned or stored by the very next instruction, and need no graph.
@@ -78,7 +79,7 @@ struct EscapeAnalysis::State {
 
     points_to::BorrowedWorkbench solve(const ir::Body& body, std::span<Subject> subjects) const {
         points_to::BorrowedWorkbench workbench = points_to::borrow_workbench();
-        translate_for_verdicts(body, subjects, workbench->solver);
+        translate_for_verdicts(body, summaries.statics(), subjects, workbench->solver);
         summaries.solve(workbench->solver);
         return workbench;
     }
@@ -115,9 +116,10 @@ std::vector<EscapePath> EscapeAnalysis::paths_of(const ir::Body& body, std::span
     std::ranges::for_each(objects, add_subject);
 
     const auto workbench = state_->solve(body, subjects);
+    points_to::SourceMaps lines;
     std::vector<EscapePath> paths;
     for (const ir::Value object : objects)
-        paths.push_back(path_to_verdict(workbench->solver, body, subjects[places[object]]));
+        paths.push_back(path_to_verdict(workbench->solver, body, subjects[places[object]], lines));
     return paths;
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/escape/models.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "support/words.h"
 #include "types/layout.h"
@@ -31,6 +32,7 @@ constexpr ModelRow model_rows[] = {
     {compiler_services, "DefaultInterpolatedStringHandler", "AppendLiteral ToStringAndClear ToString Clear", Model::Reads},
     {compiler_services, "DefaultInterpolatedStringHandler", "AppendFormatted", Model::Interpolates},
     {"System.Globalization", "CultureInfo", "get_InvariantCulture", Model::ReturnsInert},
+    {"System.Text", "Encoding", "get_UTF8 get_ASCII get_Unicode get_BigEndianUnicode get_UTF32 get_Latin1", Model::ReturnsInert},
 
     {"System", "Array", "get_Length get_LongLength get_NativeLength get_Rank GetLength GetLongLength GetLowerBound "
                         "GetUpperBound Clear Reverse", Model::Reads},
@@ -80,6 +82,7 @@ constexpr ModelRow model_rows[] = {
     {"System.Threading", "Volatile", "Write", Model::Exchanges},
     {"System.Threading", "ThreadPool", "QueueUserWorkItem UnsafeQueueUserWorkItem", Model::Keeps},
     {"System.Threading", "Thread", "Start", Model::Keeps},
+    {"System.Threading.Tasks", "Task", "FromResult", Model::Completes},
     {"System.Threading.Tasks", "Task", "Run ContinueWith Start", Model::Keeps},
     {"System.Threading.Tasks", "Task`1", "ContinueWith", Model::Keeps},
     {"System.Threading.Tasks", "TaskFactory", "StartNew", Model::Keeps},
@@ -102,6 +105,13 @@ bool may_hold_address(const Type* type) {
            (type->stack == StackKind::Struct && is_byref_like(type));
 }
 
+// Quicker to see than an attribute.
+bool has_several_instance_fields(const TypeDef& def) {
+    bool has_one = false;
+    return std::ranges::any_of(
+        fields_of(def), [&](const FieldDef& field) { return !field.is_static() && std::exchange(has_one, true); });
+}
+
 }  // namespace
 
 Model find_model(const MethodDef& method) {
@@ -117,6 +127,12 @@ Model find_model(const MethodDef& method) {
         }
     }
     return Model::None;
+}
+
+bool converts_text(const Method& method) {
+    return method.owner->is("System.Text", "Encoding") &&
+           lists_word("GetString GetBytes GetChars GetByteCount GetCharCount TryGetBytes TryGetChars",
+                      method.def->name);
 }
 
 bool is_empty_array(const FieldDef& field) {
@@ -138,7 +154,8 @@ bool only_borrows_addresses(const Method& method) {
 
 bool is_declared_inline_array(const Type* type) {
     return type->stack == StackKind::Struct && type->def != nullptr && !type->def->missing && type->def->token &&
-           !is_framework(*type->def) && find_attribute(*type->def, {compiler_services, "InlineArrayAttribute"});
+           !is_framework(*type->def) && !has_several_instance_fields(*type->def) &&
+           find_attribute(*type->def, {compiler_services, "InlineArrayAttribute"});
 }
 
 bool is_framework(const TypeDef& def) {

@@ -14,6 +14,7 @@ enum class Model : uint8_t {
     ReturnsFirst,    // The same, and its result is its first argument, or an address inside it.
     ReturnsEither,   // Its result stands for all its arguments.
     ReturnsFresh,    // Its result is a new, empty array.
+    Completes,       // Its result is a finished task that holds its argument.
     Offsets,         // Moves an address.
     Reinterprets,    // Gives its argument another type.
     CastsValue,      // The same for the bits of a struct.
@@ -33,6 +34,8 @@ enum class Model : uint8_t {
 };
 
 Model find_model(const MethodDef& method);
+// A method with which the framework's own encodings copy text, and keep nothing.
+bool converts_text(const Method& method);
 // A static of the framework that holds an empty array.
 bool is_empty_array(const FieldDef& field);
 

@@ -101,7 +101,7 @@ private:
         }
         if (is_placeholder(body)) return Summary{.known = false, .reason = Reason::NoBody};
         workbench_ = borrow_workbench();
-        translate_for_summary(body, key.states, workbench_->solver, workbench_->boundary);
+        translate_for_summary(body, summaries_->statics(), key.states, workbench_->solver, workbench_->boundary);
         return std::nullopt;
     }
 

@@ -39,6 +39,7 @@ public:
 
     // Stores all of them or, where another thread was faster with any, none.
     void publish(std::span<const KeyedSummary> summaries) const;
+    const ReadonlyStatics& statics() const { return statics_; }
     Arena& arena() const { return universe_.arena(); }
 
 private:
@@ -49,6 +50,7 @@ private:
     };
 
     Universe& universe_;
+    ReadonlyStatics statics_;
     PerMethod<std::atomic<const Entry*>> entries_;
     PerMethod<std::atomic<uint8_t>> models_;  // Plus one.
     mutable std::mutex publishing_;

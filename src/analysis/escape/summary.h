@@ -71,12 +71,12 @@ constexpr Key contents = nullptr;
 enum class NodeKind : uint8_t {
     Heap,    // Every object that outlives the call anyway.
     Opaque,  // Every object that code which cannot be seen may have.
-    Inert,   // Every object that cannot hold a reference and was not made here: literals, empty arrays.
+    Inert,   // Every object that can be given no reference and was not made here: literals, empty arrays, encodings.
     Lazy,    // The result of a call that has not been looked into, and all that it reaches.
 
     Object,       // All that one instruction allocates.
     Box,          //
-    Outside,      // Any object of one sealed class that outlives the call anyway.
+    Outside,      // Any object of one exact class that outlives the call anyway.
     Storage,      // A variable whose address is taken.
     StructValue,  // Part of a struct's value. It never changes: writing a field adds another one to the variable.
     Symbolic,     // Whatever the caller passes, or has put in a field; or what a deferred call returns.

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "analysis/generated_code.h"
-#include "analysis/source_map.h"
 #include "types/assembly.h"
 
 namespace unheap::points_to {
@@ -141,7 +140,7 @@ void append_way_to_mark(const Graph& graph, Node node, uint8_t wanted, std::vect
 }
 
 std::vector<EscapeStep> describe_steps(std::span<const Step> steps, const MethodDef& method, uint32_t offset,
-                                       Escape verdict) {
+                                       Escape verdict, SourceMaps& lines) {
     const auto [flat, cut_short] = flatten_steps(steps);
     std::vector<EscapeStep> described;
     EscapeStep place = {&method, offset};
@@ -151,7 +150,7 @@ std::vector<EscapeStep> describe_steps(std::span<const Step> steps, const Method
             described.back().text = "passed on through further calls";
         }
         if (step->method != nullptr) place = {step->method, step->offset};
-        place.position = position_of(*place.method, place.offset);
+        place.position = lines.try_emplace(place.method, *place.method).first->second.at(place.offset);
         described.push_back(place);
         described.back().text = describe_step(*step);
     }

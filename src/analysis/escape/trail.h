@@ -1,10 +1,16 @@
 // Reading back from a solved graph how a node got where it is.
 #pragma once
 
+#include <map>
+
 #include "analysis/escape/escape.h"
 #include "analysis/escape/graph.h"
+#include "analysis/source_map.h"
 
 namespace unheap::points_to {
+
+// So that many paths through one method read its lines only once.
+using SourceMaps = std::map<const MethodDef*, SourceMap>;
 
 // Each appends steps in the order in which they happen.
 void append_origin(const Graph& graph, OriginId origin, std::vector<Step>& steps);
@@ -15,6 +21,6 @@ void append_way_to_mark(const Graph& graph, Node node, uint8_t wanted, std::vect
 
 // The steps in words, with those inside callees. A step that does not know its place takes that of the one before.
 std::vector<EscapeStep> describe_steps(std::span<const Step> steps, const MethodDef& method, uint32_t offset,
-                                       Escape verdict);
+                                       Escape verdict, SourceMaps& lines);
 
 }  // namespace unheap::points_to

@@ -234,17 +234,19 @@ Cell Translator::either(Cell first, Cell second) {
     return cell;
 }
 
-void translate_for_verdicts(const ir::Body& body, std::span<Subject> subjects, Solver& solver) {
+void translate_for_verdicts(const ir::Body& body, const ReadonlyStatics& statics, std::span<Subject> subjects,
+                            Solver& solver) {
     solver.reset(body.universe(), false, body.instructions.size());
     boost::container::small_vector<Cell, 16> arguments;
     for (uint32_t index = 0; index < body.argument_count; ++index) {
         const Type* type = body.variables[index].type;
         arguments.push_back(is_string(type) ? Cell::Inert : carries_references(type) ? Cell::Heap : Cell::Empty);
     }
-    Translator(body, solver).translate({arguments.data(), arguments.size()}, Cell::None, subjects);
+    Translator(body, statics, solver).translate({arguments.data(), arguments.size()}, Cell::None, subjects);
 }
 
-void translate_for_summary(const ir::Body& body, ArgumentStates states, Solver& solver, Boundary& boundary) {
+void translate_for_summary(const ir::Body& body, const ReadonlyStatics& statics, ArgumentStates states, Solver& solver,
+                           Boundary& boundary) {
     solver.reset(body.universe(), true, body.instructions.size());
     Graph& graph = solver.graph();
     constexpr std::array constant_cells = {Cell::Empty, Cell::Inert, Cell::Opaque, Cell::Heap};
@@ -262,7 +264,7 @@ void translate_for_summary(const ir::Body& body, ArgumentStates states, Solver& 
     }
     boundary.result = carries_references(signature_of(*body.method).result) ? graph.add_cell() : Cell::Empty;
     if (boundary.result != Cell::Empty) solver.keep_going_when_all_escape();
-    Translator(body, solver).translate({arguments.data(), arguments.size()}, boundary.result, {});
+    Translator(body, statics, solver).translate({arguments.data(), arguments.size()}, boundary.result, {});
 }
 
 }  // namespace unheap::points_to

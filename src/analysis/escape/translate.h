@@ -1,6 +1,7 @@
 // From a method's instructions to the constraints of its graph.
 #pragma once
 
+#include "analysis/escape/readonly_statics.h"
 #include "analysis/escape/solver.h"
 #include "ir/body.h"
 
@@ -14,7 +15,8 @@ struct Subject {
 };
 
 // For a verdict: the arguments outlive the call, and so does the result. Fills in `subjects`.
-void translate_for_verdicts(const ir::Body& body, std::span<Subject> subjects, Solver& solver);
+void translate_for_verdicts(const ir::Body& body, const ReadonlyStatics& statics, std::span<Subject> subjects,
+                            Solver& solver);
 
 // How a summary refers to the graph.
 struct Boundary {
@@ -23,6 +25,7 @@ struct Boundary {
     uint8_t coarseness = 0;  // How often detail was given up to keep the summary small.
 };
 
-void translate_for_summary(const ir::Body& body, ArgumentStates states, Solver& solver, Boundary& boundary);
+void translate_for_summary(const ir::Body& body, const ReadonlyStatics& statics, ArgumentStates states, Solver& solver,
+                           Boundary& boundary);
 
 }  // namespace unheap::points_to

@@ -66,13 +66,30 @@ Translator::Cache& Translator::cache_for(const FieldDef& field) {
     return caches_.emplace_back(&field, graph_.add_cell());
 }
 
+Cell Translator::load_static_object(const Field& field) {
+    // A sealed class tells its code by itself, and hardly any code is called on an Object.
+    const Type* declared = field.type;
+    const bool hides_code = declared->is_reference() && declared->def != nullptr &&
+                            (declared->is_delegate() || !declared->def->is_sealed()) &&
+                            declared->primitive != ElementType::Object;
+    const StaticObject* known = hides_code ? statics_.find(*field.def) : nullptr;
+    if (known == nullptr) return Cell::Heap;
+    const Substitution generics = {field.owner->arguments};
+    const Node node = graph_.add_node(NodeKind::Outside, substitute(known->type, generics));
+    if (known->target != nullptr) {
+        graph_[node].target = substitute(known->target, generics);
+        graph_.store(node, contents, Cell::Heap, OriginId::None);
+    }
+    return graph_.cell_of(node);
+}
+
 Cell Translator::access_static(const ir::Instruction& instruction) {
     const Field& field = *instruction.field;
     const bool is_cache = field.type->is_delegate() && is_delegate_cache(*field.def);
     if (instruction.op == Op::LoadStatic) {
         if (!carries_references(field.type)) return Cell::Empty;
         if (is_string(field.type) || (field.type->is_array() && is_empty_array(*field.def))) return Cell::Inert;
-        return is_cache ? cache_for(*field.def).cell : Cell::Heap;
+        return is_cache ? cache_for(*field.def).cell : load_static_object(field);
     }
     const Cell value = operand_as(0, field.type);
     mark_cell(value, mark::escapes, Reason::StoredInStatic, field.def);

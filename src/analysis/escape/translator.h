@@ -9,7 +9,8 @@ namespace unheap::points_to {
 
 class Translator {
 public:
-    Translator(const ir::Body& body, Solver& solver) : body_(body), solver_(solver), graph_(solver.graph()) {
+    Translator(const ir::Body& body, const ReadonlyStatics& statics, Solver& solver)
+        : body_(body), statics_(statics), solver_(solver), graph_(solver.graph()) {
         values_.assign(body.instructions.size(), Cell::None);
         variables_.assign(body.variables.size(), Cell::None);
         assignments_.resize(body.variables.size());
@@ -65,6 +66,7 @@ private:
     Cell access_struct_field(const Field& field, Cell base, Cell value, bool in_value);
     Cell address_of(Cell base, const FieldDef& field, NodeKind kind);
     Cache& cache_for(const FieldDef& field);
+    Cell load_static_object(const Field& field);
     Cell access_static(const ir::Instruction& instruction);
 
     // In translate_calls.cpp.
@@ -81,6 +83,7 @@ private:
     void resolve_by_static_type(Call& call) const;
 
     const ir::Body& body_;
+    const ReadonlyStatics& statics_;
     Solver& solver_;
     Graph& graph_;
     ir::Value at_ = ir::Value::None;
