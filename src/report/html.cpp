@@ -1,12 +1,17 @@
 #include "report/html.h"
 
+#include <openssl/evp.h>
 #include <rapidjson/reader.h>
+#include <zlib.h>
 
 #include <map>
+#include <new>
 #include <set>
+#include <vector>
 
 #include "report/html_template.h"
 #include "report/json.h"
+#include "report/text.h"
 #include "support/output.h"
 #include "support/source_files.h"
 
@@ -16,6 +21,8 @@ namespace {
 // A report gets passed around, so it holds no more of the source than it takes to read a site.
 constexpr uint32_t source_lines_around = 4;
 constexpr size_t max_page_line_bytes = 400;
+// A larger report is compressed, in slices of this size.
+constexpr size_t report_slice_bytes = size_t{1} << 20;
 
 using MentionedLines = std::map<std::string, std::set<uint32_t>>;
 
@@ -44,7 +51,8 @@ struct PositionCollector : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Posit
 std::string source_lines_json(const std::string& report) {
     PositionCollector positions;
     rapidjson::StringStream stream(report.c_str());
-    rapidjson::Reader().Parse(stream, positions);
+    // Without a PDB there is nothing to collect.
+    if (report.find(R"("file":")") != std::string::npos) rapidjson::Reader().Parse(stream, positions);
 
     const SourceFiles sources;
     std::string text;
@@ -75,6 +83,29 @@ void write_script_safe(Output& output, std::string_view json) {
     output.write(json);
 }
 
+void append_deflated_base64(std::string& text, std::string_view data) {
+    uLongf size = compressBound(data.size());
+    std::vector<Bytef> deflated(size);
+    // With room for the worst case, only memory can run out.
+    if (compress2(deflated.data(), &size, reinterpret_cast<const Bytef*>(data.data()), data.size(), Z_BEST_SPEED) !=
+        Z_OK) {
+        throw std::bad_alloc();
+    }
+    const size_t start = text.size();
+    text.resize(start + (size + 2) / 3 * 4);
+    EVP_EncodeBlock(reinterpret_cast<unsigned char*>(&text[start]), deflated.data(), static_cast<int>(size));
+}
+
+void write_slices(Output& output, std::string_view json) {
+    write_in_order(output, (json.size() + report_slice_bytes - 1) / report_slice_bytes,
+                   [&](std::string& text, size_t at) {
+                       text += at == 0 ? "[\"" : ",\"";
+                       append_deflated_base64(text, json.substr(at * report_slice_bytes, report_slice_bytes));
+                       text += '"';
+                   });
+    output.write("]");
+}
+
 }  // namespace
 
 void write_html_report(Output& output, std::string_view command, const std::function<void(JsonWriter&)>& write_json) {
@@ -86,8 +117,9 @@ void write_html_report(Output& output, std::string_view command, const std::func
     constexpr std::string_view slot = "%DATA%";
     const std::string_view page = html_template();
     output.write(page.substr(0, page.find(slot)));
-    output.write(R"({"command":")" + std::string(command) + R"(","report":)");
-    write_script_safe(output, report);
+    const bool is_large = report.size() > report_slice_bytes;
+    output.write(fmt::format(R"({{"command":"{}","{}":)", command, is_large ? "slices" : "report"));
+    is_large ? write_slices(output, report) : write_script_safe(output, report);
     output.write(R"(,"sources":)");
     write_script_safe(output, source_lines_json(report));
     output.write("}");

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "harness/harness.h"
+#include "report/text.h"
 
 namespace unheap::test {
 namespace {
@@ -54,6 +55,19 @@ TEST(HtmlReport, LayoutsAreDrawnByteByByte) {
     EXPECT_EQ(seen["data"].integer(), 10);
     EXPECT_EQ(seen["padding"].integer(), 14);
     EXPECT_TRUE(contains(seen["first"].text(), "16 bytes in this orderPrice, Sold, New"));
+}
+
+TEST(HtmlReport, ALargeReportIsCompressedAndOpensWhole) {
+    std::string source;
+    for (int number = 0; number < 4000; ++number)
+        source += fmt::format("public class Größe{} {{ public long Ä, Ö; }}\n", number);
+    const std::string assembly = compile_text("ManyTypes", source);
+    const std::string json = run_unheap({"layout", assembly, "--format", "json"}).output;
+    ASSERT_GT(json.size(), 2'200'000U);
+    EXPECT_LT(run_unheap({"layout", assembly, "--format", "html"}).output.size(), json.size() / 8);
+    const Json seen = use_page({"layout", assembly});
+    EXPECT_TRUE(seen["summary"].text().starts_with(counted(parse_json(json)["types"].size(), "type"))) << seen.text();
+    EXPECT_TRUE(contains(seen["first"].text(), "class Größe0"));
 }
 
 TEST(HtmlReport, AProfileHasAFlameGraph) {

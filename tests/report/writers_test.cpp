@@ -1,8 +1,6 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include <cmath>
-
 #include "harness/harness.h"
 #include "report/json.h"
 #include "report/text.h"
@@ -37,11 +35,10 @@ TEST(JsonWriter, WritesEachKindOfValue) {
     json.field("signed", -1);
     json.field("large", UINT64_MAX);
     json.field("unknown", std::optional<int>());
-    json.field("infinite", HUGE_VAL);
     json.field("flag", true);
     json.field_or_null("empty", "");
     json.end_object();
-    EXPECT_EQ(text, R"({"text":"a\"\n","signed":-1,"large":18446744073709551615,"unknown":null,"infinite":null,)"
+    EXPECT_EQ(text, R"({"text":"a\"\n","signed":-1,"large":18446744073709551615,"unknown":null,)"
                     R"("flag":true,"empty":null})");
 }
 

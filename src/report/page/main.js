@@ -71,8 +71,24 @@ function showView(view) {
   refresh();
 }
 
-function start() {
-  const { command, report, sources } = JSON.parse(byId("data").textContent);
+// A large report comes as slices of its JSON text, each deflated and in Base64.
+async function joinSlices(slices) {
+  const decoder = new TextDecoder();
+  const texts = [];
+  for (const slice of slices) {
+    const { readable, writable } = new DecompressionStream("deflate");
+    const [reader, writer] = [readable.getReader(), writable.getWriter()];
+    writer.write(Uint8Array.from(atob(slice), (letter) => letter.charCodeAt(0)));
+    writer.close();
+    for (let part; !(part = await reader.read()).done;) texts.push(decoder.decode(part.value, { stream: true }));
+  }
+  return JSON.parse(texts.join(""));
+}
+
+async function start() {
+  const data = JSON.parse(byId("data").textContent);
+  const { command, sources } = data;
+  const report = data.report ?? await joinSlices(data.slices);
   const makeViews = { scan: scanViews, layout: layoutViews, profile: profileViews }[command];
   const { summary, views } = makeViews(report, new Map(Object.entries(sources)));
   document.title = document.querySelector("h1").textContent = `unheap ${command}`;
@@ -89,4 +105,4 @@ function start() {
   showView(views[0]);
 }
 
-start();
+const started = start();
