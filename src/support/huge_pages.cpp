@@ -6,6 +6,8 @@
 #include <malloc.h>
 #include <sys/mman.h>
 
+#include <algorithm>
+#include <cstdint>
 #include <utility>
 
 void unheap::prefer_huge_pages() {
@@ -17,10 +19,12 @@ void unheap::prefer_huge_pages() {
     mallopt(M_TRIM_THRESHOLD, 2 * advised_bytes);              // NOLINT(concurrency-mt-unsafe)
     mallopt(M_TOP_PAD, advised_bytes);                         // NOLINT(concurrency-mt-unsafe)
     constexpr size_t page = 4096;
-    if (void* block = std::aligned_alloc(page, advised_bytes)) {
-        madvise(block, advised_bytes, MADV_HUGEPAGE);
-        std::free(block);
-    }
+    void* block = std::aligned_alloc(page, advised_bytes);
+    if (block == nullptr) return;
+    madvise(block, advised_bytes, MADV_HUGEPAGE);
+    // What lies before the first huge page is kept, and never touched.
+    const size_t head = (0 - reinterpret_cast<uintptr_t>(block)) % huge_page;
+    [[maybe_unused]] thread_local void* const kept = std::realloc(block, std::max(head, page));
 }
 #else
 void unheap::prefer_huge_pages() {}

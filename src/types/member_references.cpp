@@ -21,14 +21,14 @@ const Type* parent_type(const Assembly& assembly, Token parent) {
 // `declarer` is the parent's definition or an ancestor, in terms of the parent's own variables, as `wanted` is.
 const MethodDef* match_method(const Type* declarer, std::string_view name, const Signature& wanted) {
     const MethodDef* match = nullptr;
-    for (const MethodDef& candidate : methods_of(*declarer->def)) {
-        if (candidate.name != name || candidate.generic_count != wanted.generic_count) continue;
+    const MethodDef* exact = first_named(methods_of(*declarer->def), name, [&](const MethodDef& candidate) {
+        if (candidate.generic_count != wanted.generic_count) return false;
         const Signature& signature = signature_of(*instantiate(candidate, declarer));
-        if (!same_signature(signature, wanted)) continue;
-        if (signature.modifier_count == wanted.modifier_count) return &candidate;
+        if (!same_signature(signature, wanted)) return false;
         if (match == nullptr) match = &candidate;
-    }
-    return match;
+        return signature.modifier_count == wanted.modifier_count;
+    });
+    return exact != nullptr ? exact : match;
 }
 
 void note_if_parent_is_known(const Assembly& from, const Type* parent, std::string_view name) {
@@ -70,10 +70,9 @@ const Field* resolve_field_reference(const Assembly& assembly, uint32_t row) {
     if (parent->is_array()) assembly.metadata().damaged("an array has no fields");
 
     for (const Type* declarer = parent->def->self; declarer != nullptr; declarer = base_of(declarer)) {
-        for (const FieldDef& candidate : fields_of(*declarer->def)) {
-            if (candidate.name == name && instantiate(candidate, declarer)->type == wanted) {
-                return instantiate(candidate, substitute(declarer, {parent->arguments}));
-            }
+        const auto fits = [&](const FieldDef& candidate) { return instantiate(candidate, declarer)->type == wanted; };
+        if (const FieldDef* found = first_named(fields_of(*declarer->def), name, fits)) {
+            return instantiate(*found, substitute(declarer, {parent->arguments}));
         }
     }
     note_if_parent_is_known(assembly, parent, name);

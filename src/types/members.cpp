@@ -91,20 +91,16 @@ const Type* this_type(const Method& method) {
 
 const Field* find_field(const Type* owner, std::string_view name) {
     if (owner->def == nullptr) return nullptr;
-    const auto fields = fields_of(*owner->def);
-    const auto found = std::ranges::find(fields, name, &FieldDef::name);
-    return found == fields.end() ? nullptr : instantiate(*found, owner);
+    const FieldDef* found = first_named(fields_of(*owner->def), name, [](const FieldDef&) { return true; });
+    return found != nullptr ? instantiate(*found, owner) : nullptr;
 }
 
 const Method* find_method(const Type* owner, std::string_view name, std::optional<TypeList> parameters) {
     if (owner->def == nullptr) return nullptr;
-    for (const MethodDef& method : methods_of(*owner->def)) {
-        if (method.name == name &&
-            (!parameters || std::ranges::equal(signature_of(method.self).parameters, *parameters))) {
-            return instantiate(method, owner);
-        }
-    }
-    return nullptr;
+    const MethodDef* found = first_named(methods_of(*owner->def), name, [&](const MethodDef& method) {
+        return !parameters || std::ranges::equal(signature_of(method.self).parameters, *parameters);
+    });
+    return found != nullptr ? instantiate(*found, owner) : nullptr;
 }
 
 }  // namespace unheap

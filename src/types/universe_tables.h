@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "support/arena.h"
@@ -40,6 +41,7 @@ struct Universe::Tables {
     ConcurrentMap<InternKey, const Field*> fields;
     ConcurrentMap<InternKey, const Method*> dispatch;
     ConcurrentMap<const TypeDef*, bool> byref_like, finalizable;
+    ConcurrentMap<const void*, std::span<const uint32_t>> members_by_name;  // By the first member.
     std::array<Lazy<Type>, 32> common_variables;
 
     std::mutex missing_lock;
@@ -48,6 +50,29 @@ struct Universe::Tables {
     // What the inputs' signatures say about the types that they refer to, by full name.
     std::optional<boost::unordered_flat_map<std::string, Category>> category_hints;
 };
+
+// The first of a type's fields or methods that has the name and passes the test.
+template <typename Def, typename Test>
+const Def* first_named(std::span<const Def> members, std::string_view name, const Test& passes) {
+    constexpr size_t most_searched_in_turn = 1024;
+    if (members.size() <= most_searched_in_turn) {
+        const auto found =
+            std::ranges::find_if(members, [&](const Def& each) { return each.name == name && passes(each); });
+        return found != members.end() ? &*found : nullptr;
+    }
+    Universe& universe = *members.front().owner->bare.universe;
+    const auto name_at = [&](uint32_t place) { return members[place].name; };
+    const std::span<const uint32_t> order = universe.tables().members_by_name.get(members.data(), [&] {
+        const std::span<uint32_t> places = universe.arena().make_array<uint32_t>(members.size());
+        std::iota(places.begin(), places.end(), 0);
+        std::ranges::stable_sort(places, {}, name_at);
+        return places;
+    });
+    for (const uint32_t place : std::ranges::equal_range(order, name, {}, name_at)) {
+        if (passes(members[place])) return &members[place];
+    }
+    return nullptr;
+}
 
 // The code of a primitive type in the namespace System; End for any other name.
 ElementType primitive_named(std::string_view name);

@@ -1,6 +1,7 @@
 #include "analysis/cost/facts.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace unheap::cost {
 namespace {
@@ -33,12 +34,15 @@ bool is_too_large(const Fact* fact) {
 
 size_t FactTable::Hash::operator()(const Fact* fact) const {
     size_t hash = static_cast<size_t>(fact->kind) + static_cast<size_t>(fact->cell) * 8;
-    boost::hash_combine(hash, fact->number);
-    boost::hash_combine(hash, fact->type);
-    boost::hash_combine(hash, fact->method);
+    const auto mix = [&](auto word) {
+        hash = std::rotl((hash ^ std::bit_cast<size_t>(word)) * 0x9E3779B97F4A7C15, 29);
+    };
+    mix(fact->number);
+    mix(fact->type);
+    mix(fact->method);
     for (const Member& member : fact->members) {
-        boost::hash_combine(hash, member.field);
-        boost::hash_combine(hash, member.fact);
+        mix(member.field);
+        mix(member.fact);
     }
     return hash;
 }
@@ -51,7 +55,12 @@ const Fact* FactTable::intern(Fact fact) {
 }
 
 const Fact* FactTable::number(std::optional<int64_t> value) {
-    return value ? intern({.kind = FactKind::Number, .number = *value}) : nullptr;
+    if (!value) return nullptr;
+    const auto place = static_cast<uint64_t>(*value);
+    if (place < small_numbers_.size() && small_numbers_[place] != nullptr) return small_numbers_[place];
+    const Fact* fact = intern({.kind = FactKind::Number, .number = *value});
+    if (place < small_numbers_.size()) small_numbers_[place] = fact;
+    return fact;
 }
 
 const Fact* FactTable::object(const Type* type, Cell cell, std::optional<int64_t> length) {

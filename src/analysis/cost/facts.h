@@ -1,6 +1,7 @@
 // What the cost walk knows about a value. Facts are immutable and interned; a null pointer says that nothing is known.
 #pragma once
 
+#include <array>
 #include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <deque>
@@ -75,7 +76,7 @@ public:
     const Fact* truth(std::optional<bool> value) { return value ? number(*value ? 1 : 0) : nullptr; }
     const Fact* object(const Type* type, Cell cell = Cell::None, std::optional<int64_t> length = {});
     const Fact* address(Cell cell);
-    const Fact* existing() { return intern({.existing = true}); }
+    const Fact* existing() const { return existing_; }
 
     const Fact* field_of(const Fact* record, const FieldDef& field);
     // `record` with the field at the end of `path` replaced.
@@ -100,6 +101,9 @@ private:
 
     std::deque<Fact> facts_;
     boost::unordered_flat_set<const Fact*, Hash, Equal> index_;
+    // These are asked for most, and need no lookup.
+    const Fact* existing_ = intern({.existing = true});
+    std::array<const Fact*, 256> small_numbers_{};
 };
 
 }  // namespace unheap::cost

@@ -21,11 +21,6 @@ bool is_visible_outside(const TypeDef& def, bool has_friends) {
     return true;
 }
 
-bool may_be_subtype(const TypeDef& def, const TypeDef& ancestor) {
-    if (ancestor.category != Category::Interface) return derives_from(def, ancestor);
-    return std::ranges::any_of(all_interfaces(def.self), [&](const Type* type) { return type->def == &ancestor; });
-}
-
 }  // namespace
 
 const ProgramFacts::AssemblySurvey& ProgramFacts::survey_of(const Assembly& assembly) {
@@ -178,6 +173,23 @@ const std::vector<const Method*>& ProgramFacts::possible_targets(const Type* rec
     return targets_.at(key);
 }
 
+std::span<const TypeDef* const> ProgramFacts::subtypes_of(const TypeDef& ancestor) {
+    const Assembly& assembly = *ancestor.assembly;
+    const auto [entry, is_new] = subtypes_.try_emplace(&assembly);
+    Subtypes& subtypes = entry->second;
+    for (uint32_t row = 1; is_new && row <= assembly.metadata().row_count(Table::TypeDef); ++row) {
+        const TypeDef& def = assembly.type_def(row);
+        const auto add_to = [&](const Type* above) {
+            if (above->def == nullptr || above->def->assembly != &assembly) return;
+            std::vector<const TypeDef*>& below = subtypes[above->def];
+            if (below.empty() || below.back() != &def) below.push_back(&def);
+        };
+        for (const Type* at = def.self; at != nullptr && !at->is_interface(); at = base_of(at)) add_to(at);
+        std::ranges::for_each(all_interfaces(def.self), add_to);
+    }
+    return subtypes[&ancestor];
+}
+
 std::vector<const Method*> ProgramFacts::find_targets(const Type* receiver, const Method& method) {
     const TypeDef* ancestor = receiver->def;
     if (ancestor == nullptr || ancestor->missing || receiver->open || !ancestor->assembly->is_input()) return {};
@@ -185,9 +197,8 @@ std::vector<const Method*> ProgramFacts::find_targets(const Type* receiver, cons
     const bool has_friends = survey_of(assembly).has_friends;
     if (is_visible_outside(*ancestor, has_friends)) return {};
     std::vector<const Method*> targets;
-    for (uint32_t row = 1; row <= assembly.metadata().row_count(Table::TypeDef); ++row) {
-        const TypeDef& def = assembly.type_def(row);
-        if (!may_be_subtype(def, *ancestor)) continue;
+    for (const TypeDef* subtype : subtypes_of(*ancestor)) {
+        const TypeDef& def = *subtype;
         // A public class can implement a hidden interface, and be derived from elsewhere.
         if (!def.is_sealed() && is_visible_outside(def, has_friends)) return {};
         if (def.is_abstract()) continue;

@@ -57,8 +57,9 @@ void fill_cost(Cost& cost, const Activation& activation, Tally bytes) {
 const Cost& Walker::cost_of(const Method& method) {
     steps_ = 0;
     next_cell_ = 0;
-    variant_counts_.clear();
-    renewed_fields_.clear();
+    // Clearing would take as long as the largest question has made them.
+    variant_counts_ = decltype(variant_counts_)();
+    renewed_fields_ = decltype(renewed_fields_)();
     last_caches_ = nullptr;
 
     Plan* plan = plan_of(method);
