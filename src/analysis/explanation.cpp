@@ -41,16 +41,13 @@ std::string_view last_parts(std::string_view name, ptrdiff_t count) {
 
 }  // namespace
 
-Explainer::Models& Explainer::models_for(const MethodDef& method) {
+const Cost& CostModels::cost_of(const MethodDef& method) {
     Universe& universe = method.assembly().universe();
-    return models_.try_emplace(&universe, universe, tier_).first->second;
+    return models_.try_emplace(&universe, universe, CostOptions{.tier = tier_}).first->second.cost_of(method.self);
 }
 
-const Cost& Explainer::cost_of(const MethodDef& method) { return models_for(method).costs.cost_of(method.self); }
-
-Explanation Explainer::explain(const MethodDef& method) {
-    Explanation explanation{.method = &method, .cost = &cost_of(method)};
-    const Scanner& scanner = models_for(method).scanner;
+Explanation explain(const MethodDef& method, const Scanner& scanner, CostModels& costs) {
+    Explanation explanation{.method = &method, .cost = &costs.cost_of(method)};
     ir::Body body;
     try {
         ir::import_body(method.self, body);

@@ -15,26 +15,20 @@ struct Explanation {
     std::vector<EscapePath> paths;  // One for each site.
 };
 
-// For one thread. Its answers live as long as it does.
-class Explainer {
+// A model for each universe that is asked about. For one thread; its answers live as long as it does.
+class CostModels {
 public:
-    explicit Explainer(Tier tier) : tier_(tier) {}
+    explicit CostModels(Tier tier) : tier_(tier) {}
 
     // The method must have a body.
     const Cost& cost_of(const MethodDef& method);
-    Explanation explain(const MethodDef& method);
 
 private:
-    struct Models {
-        Models(Universe& universe, Tier tier) : scanner(universe, tier), costs(universe, {.tier = tier}) {}
-        Scanner scanner;
-        CostModel costs;
-    };
-    Models& models_for(const MethodDef& method);
-
     Tier tier_;
-    std::map<const Universe*, Models> models_;
+    std::map<const Universe*, CostModel> models_;
 };
+
+Explanation explain(const MethodDef& method, const Scanner& scanner, CostModels& costs);
 
 // The full names of the methods that a pattern comes closest to matching, the closest first.
 std::vector<std::string> nearest_method_names(std::string_view pattern, std::span<const Assembly* const> assemblies,

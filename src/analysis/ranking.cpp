@@ -11,6 +11,7 @@ namespace {
 constexpr uint64_t assumed_bytes = 64;
 
 uint64_t weight_of(const Site& site) {
+    if (site.occasion == Occasion::Rare) return 0;
     // A site with a detail allocates only under a condition, such as a list's growth.
     const bool conditional = site.kind == SiteKind::Call && !site.detail.empty();
     const uint64_t runs = site.frequency == Frequency::Loop ? 64 : site.frequency == Frequency::Always ? 8 : 4;

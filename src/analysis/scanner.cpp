@@ -11,7 +11,7 @@ namespace unheap {
 namespace {
 
 // Small enough to keep all cores busy on one library, large enough to make a task's own cost vanish.
-constexpr uint32_t methods_per_batch = 32;
+constexpr uint32_t methods_per_batch = 16;
 
 struct MethodBatch {
     const Assembly* assembly;
@@ -64,12 +64,15 @@ std::span<const Frequency> ScannedMethod::frequencies() const {
     return frequencies_;
 }
 
-Scanner::Scanner(Universe& universe, Tier tier) : universe_(universe), escapes_(universe), jit_(tier, throw_helpers_) {}
+Scanner::Scanner(Universe& universe, Tier tier, Verdicts verdicts)
+    : universe_(universe), tier_(tier), verdicts_(verdicts), escapes_(universe), jit_(tier, throw_helpers_) {}
 
 ScannedMethod Scanner::scan(const ir::Body& body) const {
     ScannedMethod method(body, throw_helpers_);
     find_sites(body, method.sites);
-    escapes_.judge(body, method.sites);
+    if (!method.sites.empty() && (verdicts_ == Verdicts::All || why_unoptimized(method.def, tier_).empty())) {
+        escapes_.judge(body, method.sites);
+    }
     jit_.annotate(body, method.sites);
     for (Site& site : method.sites) {
         site.frequency = frequency_of_site(method, site);

@@ -55,10 +55,13 @@ struct ScanResult {
     size_t method_count = 0;  // Those that were scanned.
 };
 
+// Which sites get a verdict on their escape; the others stay Unknown. Fates are the same either way.
+enum class Verdicts : uint8_t { All, WhereFatesNeedThem };
+
 // One for each universe; threads may share it.
 class Scanner {
 public:
-    explicit Scanner(Universe& universe, Tier tier = Tier::Optimized);
+    explicit Scanner(Universe& universe, Tier tier = Tier::Optimized, Verdicts verdicts = Verdicts::All);
 
     Universe& universe() const { return universe_; }
     const ThrowHelpers& throw_helpers() const { return throw_helpers_; }
@@ -71,6 +74,8 @@ public:
 
 private:
     Universe& universe_;
+    Tier tier_;
+    Verdicts verdicts_;
     ThrowHelpers throw_helpers_;
     EscapeAnalysis escapes_;
     JitModel jit_;

@@ -21,7 +21,7 @@ enum class Frequency : uint8_t {
 };
 
 // When a call allocates in its callee. No site has Never.
-enum class Occasion : uint8_t { Never, Always, Sometimes, Growth, KeyBox, Enumerator };
+enum class Occasion : uint8_t { Never, Always, Sometimes, Growth, KeyBox, Enumerator, Rare };
 
 // The truth about the program, whatever the runtime.
 enum class Escape : uint8_t {

@@ -4,6 +4,8 @@
 
 #include "analysis/generated_code.h"
 #include "support/glob.h"
+#include "support/parallel.h"
+#include "types/assembly.h"
 #include "types/csharp_names.h"
 #include "types/names.h"
 
@@ -67,6 +69,23 @@ bool SiteFilter::passes(const Site& site) const {
            passes_patterns(types, [&](const std::string& pattern) {
                return site.type != nullptr && type_matches(pattern, site.type, site.method);
            });
+}
+
+std::vector<const MethodDef*> methods_passing(const SiteFilter& filter, std::span<const Assembly* const> assemblies) {
+    constexpr uint32_t methods_per_task = 512;
+    std::vector<const MethodDef*> passing;
+    for (const Assembly* assembly : assemblies) {
+        const uint32_t count = assembly->metadata().row_count(Table::MethodDef);
+        std::vector<const MethodDef*> by_row(count);
+        parallel_for((count + methods_per_task - 1) / methods_per_task, [&](size_t task) {
+            const auto first = static_cast<uint32_t>(task * methods_per_task);
+            for (uint32_t at = first; at < std::min(count, first + methods_per_task); ++at) {
+                if (const MethodDef& method = assembly->method_def(at + 1); filter.passes(method)) by_row[at] = &method;
+            }
+        });
+        std::ranges::remove_copy(by_row, std::back_inserter(passing), nullptr);
+    }
+    return passing;
 }
 
 }  // namespace unheap

@@ -28,4 +28,7 @@ struct SiteFilter {
     bool passes(const Site& site) const;
 };
 
+// In order of assembly and token. It searches on all cores.
+std::vector<const MethodDef*> methods_passing(const SiteFilter& filter, std::span<const Assembly* const> assemblies);
+
 }  // namespace unheap

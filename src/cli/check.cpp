@@ -35,7 +35,7 @@ CheckResult run_all_rules(const Workspace& workspace, const Configuration& confi
     CheckResult result;
     for (const std::unique_ptr<Universe>& universe : workspace.universes()) {
         result.contract_count += check_contracts(*universe, configuration, tier, result.findings);
-        const Scanner scanner(*universe, tier);
+        const Scanner scanner(*universe, tier, Verdicts::WhereFatesNeedThem);
         ScanRules rules(scanner);
         scanner.scan({.visit = [&](ScannedMethod& method) {
             rules.visit(method);

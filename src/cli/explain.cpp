@@ -1,6 +1,6 @@
 // unheap explain: what does one call of this method cost, and why does this object escape?
 #include <algorithm>
-#include <deque>
+#include <map>
 
 #include "analysis/site_filter.h"
 #include "cli/options.h"
@@ -14,6 +14,9 @@ namespace {
 
 constexpr size_t suggested_method_count = 5;
 constexpr size_t max_callee_depth = 100;
+// A group shares what is known about callees, which is most of the work and of the memory. Its size is fixed, so that
+// the answers do not depend on the cores.
+constexpr size_t methods_per_group = 8192;
 
 struct ExplainSettings {
     WorkspaceOptions inputs;
@@ -55,12 +58,11 @@ std::vector<MethodPlace> find_explained_methods(const ExplainSettings& settings,
         const size_t earlier = places.size();
         bool matches = false;
         for (size_t index = 0; index < workspace.assemblies().size(); ++index) {
-            const Assembly& assembly = *workspace.assemblies()[index];
-            for (const uint32_t row : assembly.metadata().rows(Table::MethodDef)) {
-                if (!filter.passes(assembly.method_def(row))) continue;
+            const Assembly* assembly = workspace.assemblies()[index];
+            for (const MethodDef* method : methods_passing(filter, {&assembly, 1})) {
                 matches = true;
-                if (assembly.method_def(row).has_body() && !assembly.is_reference_assembly())
-                    places.push_back({index, row});
+                if (method->has_body() && !assembly->is_reference_assembly())
+                    places.push_back({index, method->token.row()});
             }
         }
         if (places.size() == earlier) fail_without_match(pattern, matches, workspace);
@@ -70,30 +72,37 @@ std::vector<MethodPlace> find_explained_methods(const ExplainSettings& settings,
     return places;
 }
 
-// The costs point into these.
-struct ComparedRuntimes {
-    std::deque<Workspace> workspaces;
-    std::deque<Explainer> explainers;
-};
+// The same inputs, as each runtime would load them.
+using ComparedWorkspaces = std::map<Runtime, Workspace>;
+constexpr std::array compared_runtimes = {Runtime::Net10, Runtime::Net9, Runtime::Net8, Runtime::Mono};
 
-void compare_runtimes(WorkspaceOptions inputs, std::span<const MethodPlace> places, ComparedRuntimes& storage,
-                      ExplainReport& report) {
-    for (const Runtime runtime : {Runtime::Net10, Runtime::Net9, Runtime::Net8, Runtime::Mono}) {
+ComparedWorkspaces open_for_each_runtime(WorkspaceOptions inputs) {
+    ComparedWorkspaces workspaces;
+    for (const Runtime runtime : compared_runtimes) {
         inputs.runtime = runtime;
-        const Workspace& workspace = storage.workspaces.emplace_back(inputs);
+        workspaces.try_emplace(runtime, inputs);
+    }
+    return workspaces;
+}
+
+void compare_runtimes(const ComparedWorkspaces& workspaces, std::span<const MethodPlace> places,
+                      ExplainedGroup& group) {
+    for (const Runtime runtime : compared_runtimes) {
         for (const Tier tier : {Tier::First, Tier::Optimized}) {
             if (runtime == Runtime::Mono && tier == Tier::First) continue;
-            Explainer& explainer = storage.explainers.emplace_back(tier);
-            ExplainedModel& model = report.compared.emplace_back(ExplainedModel{runtime, tier});
-            for (const MethodPlace& place : places) model.costs.push_back(&explainer.cost_of(place.in(workspace)));
+            CostModels& costs = group.owners.emplace_back(tier);
+            ExplainedModel& model = group.compared.emplace_back(ExplainedModel{runtime, tier});
+            for (const MethodPlace& place : places) {
+                model.costs.push_back(&costs.cost_of(place.in(workspaces.at(runtime))));
+            }
         }
     }
 }
 
 // Such as that a runtime is not installed. The notes of the user's own workspace are printed at the end.
-void print_notes_of_others(const ComparedRuntimes& compared, const Workspace& own) {
+void print_notes_of_others(const ComparedWorkspaces& compared, const Workspace& own) {
     std::vector<std::string> known = own.notes();
-    for (const Workspace& workspace : compared.workspaces) {
+    for (const auto& [runtime, workspace] : compared) {
         for (const std::string& note : workspace.notes()) {
             if (std::ranges::find(known, note) == known.end()) print_note(known.emplace_back(note));
         }
@@ -103,18 +112,32 @@ void print_notes_of_others(const ComparedRuntimes& compared, const Workspace& ow
 int run_explain(const ExplainSettings& settings, const Workspace& workspace, Output& output) {
     if (settings.depth > max_callee_depth) fail("--depth: {} is more than {}", settings.depth, max_callee_depth);
     const std::vector<MethodPlace> places = find_explained_methods(settings, workspace);
-    ExplainReport report{.tier = settings.tier, .depth = settings.depth, .as_il = settings.as_il};
-    Explainer explainer(settings.tier);
-    for (const MethodPlace& place : places) report.methods.push_back(explainer.explain(place.in(workspace)));
-    ComparedRuntimes compared;
-    if (settings.compare) compare_runtimes(settings.inputs, places, compared, report);
-    print_notes_of_others(compared, workspace);
+    std::map<const Universe*, Scanner> scanners;
+    for (const auto& universe : workspace.universes()) scanners.try_emplace(universe.get(), *universe, settings.tier);
+    const ComparedWorkspaces compared =
+        settings.compare ? open_for_each_runtime(settings.inputs) : ComparedWorkspaces();
+
+    const auto explain_group = [&](size_t number) {
+        const size_t first = number * methods_per_group;
+        const auto members = std::span(places).subspan(first, std::min(methods_per_group, places.size() - first));
+        ExplainedGroup group;
+        CostModels& costs = group.owners.emplace_back(settings.tier);
+        for (const MethodPlace& place : members) {
+            const MethodDef& method = place.in(workspace);
+            group.methods.push_back(explain(method, scanners.at(&method.assembly().universe()), costs));
+        }
+        if (settings.compare) compare_runtimes(compared, members, group);
+        return group;
+    };
+    const size_t group_count = (places.size() + methods_per_group - 1) / methods_per_group;
+    const ExplainReport report{settings.tier, settings.depth, settings.as_il, group_count, explain_group};
     if (settings.report.format == Format::Json) {
         JsonWriter json(output);
         write_explain_json(json, report);
     } else {
         write_explain_text(output, report);
     }
+    print_notes_of_others(compared, workspace);
     return status_done;
 }
 

@@ -18,17 +18,11 @@ int run_il(const SiteFilter& filter, const Workspace& workspace, Output& output)
         for (const Assembly* assembly : workspace.assemblies()) il::write_assembly(output, *assembly);
         return status_done;
     }
-    bool any_matched = false;
-    for (const Assembly* assembly : workspace.assemblies()) {
-        std::vector<const MethodDef*> methods;
-        for (const uint32_t row : assembly->metadata().rows(Table::MethodDef)) {
-            if (filter.passes(assembly->method_def(row))) methods.push_back(&assembly->method_def(row));
-        }
-        if (methods.empty()) continue;
-        il::write_methods(output, *assembly, methods);
-        any_matched = true;
-    }
-    if (!any_matched) throw Error(about_current_inputs(fmt::format("no method matches '{}'", filter.methods.front())));
+    const std::vector<const MethodDef*> methods = methods_passing(filter, workspace.assemblies());
+    if (methods.empty())
+        throw Error(about_current_inputs(fmt::format("no method matches '{}'", filter.methods.front())));
+    const il::MethodListings listings(text_style_for(output));
+    write_in_order(output, methods.size(), [&](std::string& text, size_t at) { listings.append(text, *methods[at]); });
     return status_done;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/options.h"
 #include "cli/output_folder.h"
 #include "report/progress.h"
 #include "support/folders.h"
@@ -69,10 +70,7 @@ std::vector<std::string> describe_losses(std::span<const OptimizedAssembly> resu
 }  // namespace
 
 Optimization::Optimization(const Workspace& workspace, const transform::OptimizeOptions& options) {
-    size_t method_count = 0;
-    for (const Assembly* assembly : workspace.assemblies())
-        method_count += assembly->metadata().row_count(Table::MethodDef);
-    Progress progress("Optimizing", method_count);
+    Progress progress("Optimizing", count_rows(workspace, Table::MethodDef));
 
     size_t numbered = 0;
     for (const std::unique_ptr<Universe>& universe : workspace.universes()) {

@@ -112,6 +112,12 @@ void write_data_report(Output& output, Format format, std::string_view command,
     write_json(json);
 }
 
+size_t count_rows(const Workspace& workspace, Table table) {
+    size_t count = 0;
+    for (const Assembly* assembly : workspace.assemblies()) count += assembly->metadata().row_count(table);
+    return count;
+}
+
 std::string about_current_inputs(std::string_view cause) {
     return current_inputs.empty() ? std::string(cause) : fmt::format("{}: {}", current_inputs, cause);
 }

@@ -46,4 +46,7 @@ void write_data_report(Output& output, Format format, std::string_view command,
 // "PATH: CAUSE", for a failure such as a lack of memory that does not know which file it was about.
 std::string about_current_inputs(std::string_view cause);
 
+// Of all the inputs, as the total of a Progress.
+size_t count_rows(const Workspace& workspace, Table table);
+
 }  // namespace unheap

@@ -44,18 +44,18 @@ struct ScanAnalyses {
 
 using Scanners = std::map<const Universe*, ScanAnalyses>;
 
-size_t count_method_rows(const Workspace& workspace) {
-    size_t count = 0;
-    for (const Assembly* assembly : workspace.assemblies()) count += assembly->metadata().row_count(Table::MethodDef);
-    return count;
-}
-
 void note_unread_methods(std::span<const UnreadMethod> unread) {
     if (unread.empty()) return;
     const UnreadMethod& first = unread.front();
     print_note(fmt::format("{}: left out {} with invalid IL, such as {}: {}. `unheap verify` lists them.",
                            first.method->assembly().path(), counted(unread.size(), "method"), user_name(*first.method),
                            first.cause));
+}
+
+bool reports_only_findings(const ScanSettings& settings) {
+    const Format format = settings.report.format;
+    return format == Format::Sarif || format == Format::MsBuild ||
+           (format == Format::Text && !settings.chosen_rules.empty());
 }
 
 void scan_universe(const ScanAnalyses& analyses, const ScanSettings& settings, const Configuration& configuration,
@@ -66,7 +66,7 @@ void scan_universe(const ScanAnalyses& analyses, const ScanSettings& settings, c
     if (filter.restricts_methods()) hooks.wanted = [&](const MethodDef& method) { return filter.passes(method); };
     hooks.progress = [&](size_t methods) { progress.advance(methods); };
     hooks.visit = [&](ScannedMethod& method) {
-        analyses.optimizer.mark_removable(method);
+        if (!reports_only_findings(settings)) analyses.optimizer.mark_removable(method);
         rules.visit(method);
         if (filter.restricts_sites())
             std::erase_if(method.sites, [&](const Site& site) { return !filter.passes(site); });
@@ -105,7 +105,9 @@ void choose_listed_sites(const ScanSettings& settings, ScanReport& report) {
     report.listed = costliest_sites(report.sites, settings.all ? report.sites.size() : settings.top);
     // Whoever filters by frequency has asked for the rare ones.
     if (settings.all || !settings.filter.frequencies.empty()) return;
-    std::erase_if(report.listed, [&](size_t index) { return !is_recurring(report.sites[index]); });
+    std::erase_if(report.listed, [&](size_t index) {
+        return !is_recurring(report.sites[index]) || report.sites[index].occasion == Occasion::Rare;
+    });
 }
 
 void find_escape_paths(const Scanners& scanners, bool listed_only, ScanReport& report) {
@@ -141,7 +143,7 @@ int run_scan(const ScanSettings& settings, const Workspace& workspace, Output& o
     // Like the workspace, left to the end of the process: freeing all that they remember would only take time.
     static Scanners& scanners = *new Scanners;
     {
-        Progress progress("Scanning", count_method_rows(workspace));
+        Progress progress("Scanning", count_rows(workspace, Table::MethodDef));
         for (const std::unique_ptr<Universe>& universe : workspace.universes()) {
             scan_universe(scanners.try_emplace(universe.get(), *universe, settings.tier).first->second, settings,
                           configuration, progress, report);
@@ -153,7 +155,7 @@ int run_scan(const ScanSettings& settings, const Workspace& workspace, Output& o
     choose_findings(settings, configuration, report.findings);
     const Format format = settings.report.format;
     const bool as_text = format == Format::Text;
-    if (format == Format::Sarif || format == Format::MsBuild || (as_text && !settings.chosen_rules.empty())) {
+    if (reports_only_findings(settings)) {
         write_findings_report(output, format, settings.rules, report.findings, count_by_severity(report.findings));
         return status_done;
     }

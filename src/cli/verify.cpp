@@ -18,10 +18,7 @@ struct VerifySettings {
 };
 
 Verified verify_with_progress(const Workspace& workspace) {
-    size_t type_count = 0;
-    for (const Assembly* assembly : workspace.assemblies())
-        type_count += assembly->metadata().row_count(Table::TypeDef);
-    Progress progress("Verifying", type_count);
+    Progress progress("Verifying", count_rows(workspace, Table::TypeDef));
     return verify_assemblies(workspace.assemblies(), [&](size_t types) { progress.advance(types); });
 }
 

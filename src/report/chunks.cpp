@@ -11,7 +11,7 @@ void render_chunks(size_t count, const std::function<void(std::string&, size_t, 
                    const std::function<void(std::string_view)>& take) {
     // The strings are reused from one batch to the next, which spares most page faults.
     std::array<std::string, 64> texts;
-    const size_t chunk_size = std::clamp<size_t>(count / (texts.size() * 8), 1, 128);
+    const size_t chunk_size = std::clamp<size_t>(count / (texts.size() * 2), 1, 128);
     for (size_t first = 0; first < count; first += chunk_size * texts.size()) {
         const size_t chunks = std::min(texts.size(), (count - first + chunk_size - 1) / chunk_size);
         parallel_for(chunks, [&](size_t chunk) {

@@ -63,20 +63,11 @@ void write_explained_sites(JsonWriter& json, const Explanation& explanation) {
     json.end_array();
 }
 
-void write_explanation(JsonWriter& json, const ExplainReport& report, size_t index) {
-    const Explanation& explanation = report.methods[index];
+void write_explanation(JsonWriter& json, const ExplainReport& report, const ExplainedGroup& group, size_t index) {
+    const Explanation& explanation = group.methods[index];
     const MethodDef& method = *explanation.method;
-    std::string parameters;
-    for (const Type* parameter : signature_of(method.self).parameters) {
-        if (!parameters.empty()) parameters += ", ";
-        append_full_name(parameters, parameter, &method);
-    }
     json.begin_object();
-    json.field("assembly", method.assembly().name());
-    json.field("method", full_name(method));
-    json.field("parameters", parameters);
-    json.field("name", user_name(method));
-    json.field("token", fmt::format("0x{:08x}", method.token.value));
+    write_method_identity(json, method);
     json.field("runtime", name_of(method.assembly().universe().runtime()));
     json.field("tier", tier_names[static_cast<size_t>(report.tier)]);
     write_byte_bounds(json, explanation.cost->bytes);
@@ -85,9 +76,9 @@ void write_explanation(JsonWriter& json, const ExplainReport& report, size_t ind
     write_explained_sites(json.key("sites"), explanation);
     WrittenCosts written = {explanation.cost};
     write_cost_items(json.key("costs"), *explanation.cost, report.depth, written);
-    if (!report.compared.empty()) {
+    if (!group.compared.empty()) {
         json.key("compared").begin_array();
-        for (const ExplainedModel& model : report.compared) {
+        for (const ExplainedModel& model : group.compared) {
             json.begin_object();
             json.field("runtime", name_of(model.runtime));
             json.field("tier", tier_names[static_cast<size_t>(model.tier)]);
@@ -104,8 +95,10 @@ void write_explanation(JsonWriter& json, const ExplainReport& report, size_t ind
 void write_explain_json(JsonWriter& json, const ExplainReport& report) {
     json.begin_object();
     json.key("methods").begin_array();
-    json.elements(report.methods.size(),
-                  [&](JsonWriter& part, size_t index) { write_explanation(part, report, index); });
+    json.elements(report.group_count, [&](JsonWriter& part, size_t number) {
+        const ExplainedGroup group = report.explain_group(number);
+        for (size_t index = 0; index < group.methods.size(); ++index) write_explanation(part, report, group, index);
+    });
     json.end_array();
     json.end_object();
 }

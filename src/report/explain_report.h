@@ -1,6 +1,8 @@
 // The answers of `explain`, as text and as JSON.
 #pragma once
 
+#include <list>
+
 #include "analysis/explanation.h"
 
 namespace unheap {
@@ -14,12 +16,19 @@ struct ExplainedModel {
     std::vector<const Cost*> costs;  // One for each method.
 };
 
+struct ExplainedGroup {
+    std::vector<Explanation> methods;
+    std::vector<ExplainedModel> compared;  // Empty without --compare.
+    std::list<CostModels> owners;          // The costs point into these.
+};
+
+// The methods are explained group by group, on all cores, and each group is dropped once it is written.
 struct ExplainReport {
     Tier tier = Tier::Optimized;
     size_t depth = 0;  // Of the callee tree.
     bool as_il = false;
-    std::vector<Explanation> methods;
-    std::vector<ExplainedModel> compared;  // Empty without --compare.
+    size_t group_count = 0;
+    std::function<ExplainedGroup(size_t)> explain_group;
 };
 
 void write_explain_text(Output& output, const ExplainReport& report);

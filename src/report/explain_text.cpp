@@ -56,10 +56,12 @@ std::string describe_cost_item(const CostItem& item, const Method& method) {
 
 class ExplanationText {
 public:
-    ExplanationText(const ExplainReport& report, size_t index, const SourceFiles& sources, const TextStyle& style)
+    ExplanationText(const ExplainReport& report, const ExplainedGroup& group, size_t index, const SourceFiles& sources,
+                    const TextStyle& style)
         : report_(report),
+          compared_(group.compared),
           index_(index),
-          explained_(report.methods[index]),
+          explained_(group.methods[index]),
           method_(*explained_.method),
           sources_(sources),
           style_(style),
@@ -70,7 +72,7 @@ public:
         const std::string_view runtime = name_of(method_.assembly().universe().runtime());
         const bool is_generated = method_.name.starts_with('<') || &user_type_of(*method_.owner) != method_.owner;
         std::string text = style_.paint(Style::Bold, is_generated ? user_name(method_) : csharp_signature(method_));
-        if (!report_.compared.empty()) return text + "\n";
+        if (!compared_.empty()) return text + "\n";
         append(text, " ({}, {} tier)\n", runtime, tier_names[static_cast<size_t>(report_.tier)]);
         if (cost.bytes.is_zero() && !cost.returns) return text + "No call returns.\n";
         if (cost.bytes.is_zero()) return text + style_.paint(Style::Green, "One call allocates nothing.") + "\n";
@@ -128,11 +130,11 @@ public:
             std::string label;
             std::vector<std::string> cells;
         };
-        const size_t count = report_.compared.size();
+        const size_t count = compared_.size();
         std::map<std::pair<uint32_t, CostKind>, Row> by_place;
         Row runtimes{"", {}}, tiers{"", {}}, total{"one call", {}};
         for (size_t column = 0; column < count; ++column) {
-            const ExplainedModel& model = report_.compared[column];
+            const ExplainedModel& model = compared_[column];
             const Cost& cost = *model.costs[index_];
             runtimes.cells.emplace_back(name_of(model.runtime));
             tiers.cells.emplace_back(model.runtime == Runtime::Mono ? "" : tier_names[static_cast<size_t>(model.tier)]);
@@ -243,6 +245,7 @@ private:
     }
 
     const ExplainReport& report_;
+    std::span<const ExplainedModel> compared_;
     size_t index_;
     const Explanation& explained_;
     const MethodDef& method_;
@@ -257,22 +260,23 @@ private:
 void write_explain_text(Output& output, const ExplainReport& report) {
     const SourceFiles sources;
     const TextStyle style = text_style_for(output);
-    for (size_t index = 0; index < report.methods.size(); ++index) {
-        ExplanationText parts(report, index, sources, style);
-        output.write((index == 0 ? "" : "\n") + parts.heading());
-        if (!report.compared.empty()) {
-            output.write(parts.comparison());
-            continue;
+    const il::MethodListings listings(style);
+    write_in_order(output, report.group_count, [&](std::string& text, size_t number) {
+        const ExplainedGroup group = report.explain_group(number);
+        for (size_t index = 0; index < group.methods.size(); ++index) {
+            ExplanationText parts(report, group, index, sources, style);
+            if (number != 0 || index != 0) text += '\n';
+            text += parts.heading();
+            if (!group.compared.empty()) {
+                text += parts.comparison();
+                continue;
+            }
+            const std::string source = report.as_il ? "" : parts.source();
+            if (source.empty()) listings.append(text += '\n', *group.methods[index].method);
+            text += source.empty() ? parts.sites() : source;
+            text += parts.tree();
         }
-        const std::string source = report.as_il ? "" : parts.source();
-        if (source.empty()) {
-            const MethodDef* method = report.methods[index].method;
-            output.write("\n");
-            il::write_methods(output, method->assembly(), {&method, 1});
-        }
-        output.write(source.empty() ? parts.sites() : source);
-        output.write(parts.tree());
-    }
+    });
 }
 
 }  // namespace unheap

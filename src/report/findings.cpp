@@ -4,6 +4,7 @@
 
 #include "analysis/generated_code.h"
 #include "report/json.h"
+#include "report/sites.h"
 #include "report/text.h"
 #include "support/output.h"
 #include "support/source_files.h"
@@ -14,8 +15,6 @@
 namespace unheap {
 namespace {
 
-constexpr size_t max_finding_source_bytes = 200;
-
 std::string where_is(const Place& place) {
     const SourcePosition& position = place.position;
     if (position) return fmt::format("{}:{}:{}", position.file, position.line, position.column);
@@ -25,16 +24,13 @@ std::string where_is(const Place& place) {
 
 void write_place_fields(JsonWriter& json, const Place& place) {
     const MethodDef* method = place.method;
-    const SourcePosition& position = place.position;
     json.field("assembly", place.type->assembly->name());
     json.field("type", full_name(*place.type));
     json.field_or_null("method", method != nullptr ? full_name(*method) : "");
     json.field("name", describe_place(place));
     json.field("token", fmt::format("0x{:08x}", (method != nullptr ? method->token : place.type->token).value));
     json.field("offset", place.offset);
-    json.field_or_null("file", position.file);
-    json.field("line", position ? std::optional(position.line) : std::nullopt);
-    json.field("column", position ? std::optional(position.column) : std::nullopt);
+    write_source_position(json, place.position);
 }
 
 void write_finding(JsonWriter& json, const Finding& finding) {
@@ -93,11 +89,7 @@ void append_finding(std::string& text, const Finding& finding, const SourceFiles
            style.paint(Style::Cyan, "in " + describe_place(finding.place)));
     append(text, "    {}\n", printable(finding.message));
     const std::string_view source = finding.place.offset ? sources.trimmed_line(position.file, position.line) : "";
-    if (source.size() > 1) {
-        append(text, "    {} {}{}\n", style.paint(Style::Dim, "|"),
-               printable(source.substr(0, max_finding_source_bytes)),
-               source.size() > max_finding_source_bytes ? "..." : "");
-    }
+    if (source.size() > 1) append_quoted_source(text, source, style);
     if (finding.chain.size() < 2) return;
     for (const ChainStep& step : finding.chain) {
         append(text, "      {} {}: {}\n", style.paint(Style::Dim, where_is(step.place) + ":"),

@@ -30,13 +30,13 @@ void describe_outcomes(std::span<const transform::Outcome> outcomes, std::span<O
     const MethodDef& method = *outcomes.front().method;
     std::vector<Site> sites;
     find_sites(ir::import_body(method.self), sites);
+    std::ranges::stable_sort(sites, {}, &Site::offset);
     const SourceMap lines(method);
     for (size_t at = 0; at < outcomes.size(); ++at) {
         const transform::Outcome& outcome = outcomes[at];
-        const auto own =
-            outcome.made_in != nullptr ? sites.end() : std::ranges::find(sites, outcome.offset, &Site::offset);
+        const auto own = std::ranges::equal_range(sites, outcome.offset, {}, &Site::offset);
         Site site{.method = &method, .offset = outcome.offset, .kind = SiteKind::Call, .allocated_in = outcome.made_in};
-        if (own != sites.end()) site = *own;
+        if (outcome.made_in == nullptr && !own.empty()) site = own.front();
         if (outcome.type != nullptr) site.type = outcome.type;
         if (outcome.bytes) site.bytes = outcome.bytes;
         site.position = lines.at(outcome.offset);

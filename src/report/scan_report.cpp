@@ -19,13 +19,12 @@ namespace {
 constexpr std::array scan_columns = {Frequency::Loop, Frequency::Always, Frequency::Sometimes, Frequency::Once,
                                      Frequency::Throw};
 constexpr size_t findings_listed_per_rule = 3;
-constexpr size_t max_quoted_source_bytes = 200;
 
 struct SiteCounts {
     std::array<std::array<size_t, frequency_names.size()>, site_kind_names.size()> on_heap{};
     std::array<size_t, site_kind_names.size()> off_heap{}, of_kind{};
     std::array<size_t, escape_names.size()> recurring_by_escape{};
-    size_t recurring = 0, recurring_calls = 0, removable = 0;
+    size_t recurring = 0, recurring_calls = 0, rare_calls = 0, removable = 0;
 };
 
 SiteCounts count_sites(std::span<const Site> sites) {
@@ -35,6 +34,10 @@ SiteCounts count_sites(std::span<const Site> sites) {
         ++counts.of_kind[kind];
         ++(site.fate == Fate::Heap ? counts.on_heap[kind][static_cast<size_t>(site.frequency)] : counts.off_heap[kind]);
         if (!is_recurring(site)) continue;
+        if (site.occasion == Occasion::Rare) {
+            ++counts.rare_calls;
+            continue;
+        }
         ++counts.recurring;
         ++(site.kind == SiteKind::Call ? counts.recurring_calls
                                        : counts.recurring_by_escape[static_cast<size_t>(site.escape)]);
@@ -74,7 +77,9 @@ void append_count_table(std::string& text, const SiteCounts& counts, const TextS
 
 void append_recurring_summary(std::string& text, const SiteCounts& counts) {
     if (counts.recurring == 0) {
-        text += "\nNo site allocates on an ordinary call.\n";
+        text +=
+            "\nNo site allocates on an ordinary call. Other methods that are called may: `unheap explain` follows "
+            "them.\n";
         return;
     }
     const auto with = [&](Escape escape) {
@@ -96,9 +101,7 @@ void append_listed_site(std::string& text, const Site& site, const SourceFiles& 
     append(text, ", {}", printable(occasion_of(site)));
     append(text, "\n    {}: {}\n", style.paint(Style::Cyan, user_name(*site.method)), printable(verdicts_on(site)));
     const std::string_view source = sources.trimmed_line(site.position.file, site.position.line);
-    if (source.empty()) return;
-    append(text, "    {} {}{}\n", style.paint(Style::Dim, "|"), printable(source.substr(0, max_quoted_source_bytes)),
-           source.size() > max_quoted_source_bytes ? "..." : "");
+    if (!source.empty()) append_quoted_source(text, source, style);
 }
 
 // The first few of each rule, so that a common one does not hide the others.
@@ -131,6 +134,10 @@ void write_scan_text(Output& output, const ScanReport& report) {
         const SiteCounts counts = count_sites(report.sites);
         append_count_table(text, counts, style);
         append_recurring_summary(text, counts);
+        if (counts.rare_calls != 0) {
+            append(text, "{} may allocate on rare paths in a library: --all lists those too.\n",
+                   counted(counts.rare_calls, "call"));
+        }
     }
     const SourceFiles sources;
     append_first_findings(text, report, sources, style);

@@ -10,37 +10,33 @@
 namespace unheap {
 namespace {
 
-void write_source_position(JsonWriter& json, const SourcePosition& position) {
-    json.field_or_null("file", position.file);
-    json.field("line", position ? std::optional(position.line) : std::nullopt);
-    json.field("column", position ? std::optional(position.column) : std::nullopt);
-}
-
 // Sites come method by method, so most of them share these with the one before.
-struct MethodTexts {
-    const MethodDef* method = nullptr;
-    std::string full_name, parameters, user_name, token;
-
-    void describe(const MethodDef& def) {
-        method = &def;
-        full_name = unheap::full_name(def);
-        user_name = unheap::user_name(def);
-        token.clear();
-        append(token, "0x{:08x}", def.token.value);
-        parameters.clear();
-        for (const Type* parameter : signature_of(def.self).parameters) {
-            if (!parameters.empty()) parameters += ", ";
-            append_full_name(parameters, parameter, &def);
+class MethodTexts {
+public:
+    explicit MethodTexts(const MethodDef& method)
+        : assembly_(method.assembly().name()), full_name_(full_name(method)), user_name_(user_name(method)) {
+        append(token_, "0x{:08x}", method.token.value);
+        for (const Type* parameter : signature_of(method.self).parameters) {
+            if (!parameters_.empty()) parameters_ += ", ";
+            append_full_name(parameters_, parameter, &method);
         }
     }
+
+    void write(JsonWriter& json) const {
+        json.field("assembly", assembly_);
+        json.field("method", full_name_);
+        json.field("parameters", parameters_);
+        json.field("name", user_name_);
+        json.field("token", token_);
+    }
+
+private:
+    std::string_view assembly_;
+    std::string full_name_, user_name_, parameters_, token_;
 };
 
 void write_what_and_where(JsonWriter& json, const Site& site, const MethodTexts& method) {
-    json.field("assembly", site.method->assembly().name());
-    json.field("method", method.full_name);
-    json.field("parameters", method.parameters);
-    json.field("name", method.user_name);
-    json.field("token", method.token);
+    method.write(json);
     json.field("offset", site.offset);
     write_source_position(json, site.position);
     json.field("kind", name_of(site.kind));
@@ -72,6 +68,18 @@ std::string describe_position(const MethodDef& method, uint32_t offset, const So
     return fmt::format("{}.dll IL_{:04x}", method.assembly().name(), offset);
 }
 
+void write_source_position(JsonWriter& json, const SourcePosition& position) {
+    json.field_or_null("file", position.file);
+    json.field("line", position ? std::optional(position.line) : std::nullopt);
+    json.field("column", position ? std::optional(position.column) : std::nullopt);
+}
+
+void append_quoted_source(std::string& text, std::string_view source, const TextStyle& style) {
+    constexpr size_t max_quoted_bytes = 200;
+    append(text, "    {} {}{}\n", style.paint(Style::Dim, "|"), printable(source.substr(0, max_quoted_bytes)),
+           source.size() > max_quoted_bytes ? "..." : "");
+}
+
 std::string occasion_of(const Site& site) {
     constexpr std::array<std::string_view, frequency_names.size()> phrases = {"on every call", "on some calls",
                                                                               "in a loop", "once", "before a throw"};
@@ -101,17 +109,13 @@ void append_escape_path(std::string& text, const EscapePath& path, std::string_v
     }
 }
 
+void write_method_identity(JsonWriter& json, const MethodDef& method) { MethodTexts(method).write(json); }
+
 void write_site_identity(JsonWriter& json, const Site& site) {
-    MethodTexts method;
-    method.describe(*site.method);
-    write_what_and_where(json, site, method);
+    write_what_and_where(json, site, MethodTexts(*site.method));
 }
 
-void write_site_fields(JsonWriter& json, const Site& site) {
-    MethodTexts method;
-    method.describe(*site.method);
-    write_site(json, site, method);
-}
+void write_site_fields(JsonWriter& json, const Site& site) { write_site(json, site, MethodTexts(*site.method)); }
 
 void write_sites(JsonWriter& json, std::span<const Site> sites, std::span<const EscapePath> paths,
                  std::span<const Allocated> measured) {
@@ -122,8 +126,7 @@ void write_sites(JsonWriter& json, std::span<const Site> sites, std::span<const 
     method_starts.push_back(sites.size());
     json.begin_array();
     json.elements(method_starts.size() - 1, [&](JsonWriter& part, size_t run) {
-        MethodTexts method;
-        method.describe(*sites[method_starts[run]].method);
+        const MethodTexts method(*sites[method_starts[run]].method);
         for (size_t index = method_starts[run]; index < method_starts[run + 1]; ++index) {
             part.begin_object();
             write_site(part, sites[index], method);

@@ -14,6 +14,11 @@ struct TextStyle;
 // "Player.cs:12:9", or without a position "Game.dll IL_001c". Not yet printable.
 std::string describe_position(const MethodDef& method, uint32_t offset, const SourcePosition& position);
 
+// The fields `file`, `line` and `column`.
+void write_source_position(JsonWriter& json, const SourcePosition& position);
+// An indented line that quotes `source`, cut short where it is long.
+void append_quoted_source(std::string& text, std::string_view source, const TextStyle& style);
+
 // "on every call", "in a loop, only when the container grows". Not yet printable.
 std::string occasion_of(const Site& site);
 // "local; on the heap: inside a loop". Not yet printable.
@@ -22,7 +27,9 @@ std::string verdicts_on(const Site& site);
 // One line for each step, each starting with `indent`.
 void append_escape_path(std::string& text, const EscapePath& path, std::string_view indent, const TextStyle& style);
 
-// The fields of a site, inside an object that the caller opens and closes.
+// The fields that name a method, inside an object that the caller opens and closes.
+void write_method_identity(JsonWriter& json, const MethodDef& method);
+// Likewise those of a site.
 void write_site_fields(JsonWriter& json, const Site& site);
 // Only those that say what is allocated, and where.
 void write_site_identity(JsonWriter& json, const Site& site);

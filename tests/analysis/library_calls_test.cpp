@@ -13,6 +13,14 @@ TEST(LibraryCalls, HaveASiteWhereTheRuntimeAllocates) {
     }
 }
 
+TEST(LibraryCalls, OneThatSeldomAllocatesIsCountedApart) {
+    const Words scan = {"scan", compile("scan/LibraryCalls.cs"), "--method", "DeepInCallee"};
+    EXPECT_EQ(unheap_json(scan)["sites"].only("kind", "call")["detail"].text(), "at most on rare paths");
+    const std::string text = run_unheap(scan).output;
+    EXPECT_TRUE(contains(text, "1 call may allocate on rare paths")) << text;
+    EXPECT_FALSE(contains(text, "Costliest first"));
+}
+
 TEST(LibraryCalls, LinqOverAListAllocatesOnMono) {
     const std::string assembly = compile("scan/LibraryCalls.cs", {.target = Target::Mono});
     EXPECT_GT(probe(Host::Mono, assembly, "SumOfList").begin()->second.bytes, 0);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/unordered/unordered_flat_set.hpp>
+#include <climits>
 
 #include "analysis/find_sites.h"
 #include "analysis/jit/box_patterns.h"
@@ -135,6 +136,7 @@ std::string_view detail_of(const CalleeAllocation& allocation) {
         case Occasion::Growth: return "only when the container grows";
         case Occasion::KeyBox: return "to compare a struct that lacks IEquatable<T>, unless a comparer is given";
         case Occasion::Enumerator: return "for most collections that are not empty";
+        case Occasion::Rare: return "at most on rare paths";
         default: return "on some calls";
     }
 }
@@ -181,6 +183,7 @@ private:
         KeyBox,
         Any,
         AnyButEnumerator,
+        Rare,  // Any, however deep it lies.
     };
 
     CalleeAllocation answer_for(const Method& target) const {
@@ -245,14 +248,19 @@ private:
                 found.without_enumerator =
                     start.owner->universe->arena().make<CalleeAllocation>(nearest(start, Goal::AnyButEnumerator));
             }
-            if (found.occasion != Occasion::Never || !start.def->assembly().is_framework()) return found;
+            if (found.occasion != Occasion::Never) return found;
             // A ToString in which no allocation is found returns a constant, as that of bool does.
             const Type* result = signature_of(start).result;
-            const bool makes_result = result->primitive != ElementType::String && usually_makes_result(start);
-            return makes_result ? CalleeAllocation{Occasion::Sometimes, result, {}, start.def} : found;
+            if (start.def->assembly().is_framework() && result->primitive != ElementType::String &&
+                usually_makes_result(start)) {
+                return {Occasion::Sometimes, result, {}, start.def};
+            }
+            found = nearest(start, Goal::Rare);
+            if (found.occasion != Occasion::Never) found.occasion = Occasion::Rare;
+            return found;
         } catch (const Error&) {
             // Generic recursion has made a type too large to spell.
-            return {};
+            return {Occasion::Rare, nullptr, {}, start.def};
         }
     }
 
@@ -264,11 +272,12 @@ private:
     // Behind more conditions than this, what is found is mostly for rare arguments or for the first call.
     static unsigned max_conditions(Goal goal, bool grows) {
         if (goal == Goal::Certain) return 0;
+        if (goal == Goal::Rare) return UINT_MAX;
         return goal == Goal::KeyBox || grows ? 4 : 2;
     }
 
     CalleeAllocation nearest(const Method& start, Goal goal) const {
-        constexpr unsigned max_depth = 12;
+        const unsigned max_depth = goal == Goal::Rare ? UINT_MAX : 12;
         boost::unordered_flat_set<const Method*> seen = {&start};
         std::vector<Reached> level = {{&start, 0, grows_container(*start.def)}}, next;
         for (unsigned depth = 0; depth < max_depth && !level.empty(); ++depth) {

@@ -56,6 +56,8 @@ std::vector<Piece> pieces_of(const Assembly& assembly) {
     return pieces;
 }
 
+}  // namespace
+
 class Listing {
 public:
     Listing(const Assembly& assembly, TextStyle style)
@@ -118,24 +120,23 @@ private:
     std::vector<MethodImplRow> overrides_;
 };
 
-}  // namespace
-
 void write_assembly(Output& output, const Assembly& assembly) {
     const Listing listing(assembly, text_style_for(output));
     const std::vector<Piece> pieces = pieces_of(assembly);
     write_in_order(output, pieces.size(), [&](std::string& text, size_t i) { listing.write_piece(text, pieces[i]); });
 }
 
-void write_methods(Output& output, const Assembly& assembly, std::span<const MethodDef* const> methods) {
-    const Listing listing(assembly, text_style_for(output));
-    write_in_order(output, methods.size(), [&](std::string& text, size_t i) {
-        const MethodDef& method = *methods[i];
-        Page page = listing.page_on(text, 0);
-        page.comment(Style::Cyan,
-                     fmt::format("[{}]{}, token 0x{:08x}", assembly.name(), full_name(method), method.token.value));
-        listing.write_method(page, method);
-        text += '\n';
-    });
+MethodListings::MethodListings(const TextStyle& style) : style_(style) {}
+MethodListings::~MethodListings() = default;
+
+void MethodListings::append(std::string& text, const MethodDef& method) const {
+    const Assembly& assembly = method.assembly();
+    const Listing& listing = *listings_.get(&assembly, [&] { return std::make_shared<Listing>(assembly, style_); });
+    Page page = listing.page_on(text, 0);
+    page.comment(Style::Cyan,
+                 fmt::format("[{}]{}, token 0x{:08x}", assembly.name(), full_name(method), method.token.value));
+    listing.write_method(page, method);
+    text += '\n';
 }
 
 }  // namespace unheap::il
