@@ -35,7 +35,7 @@ test: build
 lint:
 	@scripts/setup build lint
 	scripts/lint
-	shellcheck .ci/run bench/run fuzz-parsers/run fuzz-parsers/make-seeds packaging/make-packages $$(grep -rlI '^#!/usr/bin/env bash' scripts)
+	shellcheck .ci/run fuzz-parsers/run fuzz-parsers/make-seeds packaging/make-packages $$(grep -rlI '^#!/usr/bin/env bash' scripts)
 	ruff check --no-cache $$(git ls-files '*.py')
 	mypy --strict --cache-dir build/mypy $$(git ls-files '*.py')
 
@@ -54,7 +54,7 @@ races: sample
 
 bench: build sample
 	@scripts/setup bench
-	@bench/run "$(ONLY)"
+	@bench/run.py $(ONLY)
 
 package: build
 	rm -rf dist

@@ -1,21 +1,11 @@
-#!/usr/bin/env python3
-"""Shows that the time and memory of `unheap scan` grow in step with its input.
+"""Generated assemblies, each of which stretches one dimension of a program."""
 
-Generates each shape of assembly in two sizes, ten times apart, and prints a Markdown table.
-"""
-
-import os
-import resource
-import shutil
-import statistics
-import subprocess
-import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-WORK = ROOT / "build/bench/scaling"
-RUNS = 5
+from timing import WORK, newest, run
+
+Shape = Callable[[int], Iterator[str]]
 
 PREAMBLE = """using System;
 using System.Collections.Generic;
@@ -57,58 +47,49 @@ def call_chain(depth: int) -> Iterator[str]:
     yield f"static class Link{depth} {{ public static void Pass(Cell a, Cell b) => World.Kept = b; }}"
 
 
-SHAPES: list[tuple[str, Callable[[int], Iterator[str]], int]] = [
-    ("methods", many_methods, 100_000),
+def one_large_class(count: int) -> Iterator[str]:
+    """A generic class, so that each call and field is looked up by name. Each method has its own field and lambda."""
+    yield "public class Large<T> { static int Apply(Func<int, int> f) => f(1);"
+    for number in range(count):
+        yield f"T field{number}; public int Get{number}(T t) {{ field{number} = t; return Apply(n => n + {number}); }}"
+    yield "}"
+
+
+def many_subclasses(count: int) -> Iterator[str]:
+    """Small hidden hierarchies, whose virtual calls have known targets."""
+    for number in range(count // 2):
+        yield f"""abstract class Kind{number} {{
+            public abstract int Weigh(Cell cell);
+            public static int Use(Kind{number} kind) => kind.Weigh(new Cell());
+        }}
+        sealed class Only{number} : Kind{number} {{ public override int Weigh(Cell cell) => cell.Value; }}"""
+
+
+# The unit of each shape, and its larger size.
+SHAPES: list[tuple[str, Shape, int]] = [
+    ("methods", many_methods, 50_000),
     ("instructions in one method", one_long_method, 60_000),
-    ("calls in one chain", call_chain, 50_000),
+    ("calls in one chain", call_chain, 20_000),
+    ("lambdas in one class", one_large_class, 10_000),
+    ("classes in hierarchies", many_subclasses, 20_000),
 ]
 
 
-def newest(dotnet_root: Path, pattern: str) -> Path:
-    return max(dotnet_root.glob(pattern), key=lambda path: path.stat().st_mtime)
+def source_of(shape: Shape, size: int) -> str:
+    return PREAMBLE + "\n".join(shape(size))
 
 
-def build(dotnet: Path, shape: Callable[[int], Iterator[str]], size: int) -> Path:
+def assembly_of(shape: Shape, size: int) -> Path:
+    """Compiles it, unless an earlier run has."""
     source = WORK / f"{shape.__name__}_{size}.cs"
     assembly = source.with_suffix(".dll")
-    text = PREAMBLE + "\n".join(shape(size))
+    text = source_of(shape, size)
     if assembly.exists() and source.read_text() == text:
         return assembly
+    assembly.unlink(missing_ok=True)
     source.write_text(text)
-    references = newest(dotnet.parent, "packs/Microsoft.NETCore.App.Ref/*/ref/net*")
-    compiler = newest(dotnet.parent, "sdk/*/Roslyn/bincore/csc.dll")
+    references = newest("packs/Microsoft.NETCore.App.Ref/*/ref/net*")
     flags = ["-nologo", "-optimize+", "-debug:portable", "-target:library", f"-out:{assembly}"]
     flags += [f"-r:{references / name}" for name in ("System.Runtime.dll", "System.Collections.dll")]
-    subprocess.run([str(dotnet), str(compiler), *flags, str(source)], check=True)
+    run(["dotnet", newest("sdk/*/Roslyn/bincore/csc.dll"), *flags, source])
     return assembly
-
-
-def cpu_seconds_of_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def scan_once(assembly: Path) -> tuple[float, float]:
-    """CPU seconds and peak megabytes."""
-    command = ["time", "--format", "%M", str(ROOT / "build/release/unheap"), "scan", str(assembly), "--format", "json"]
-    before = cpu_seconds_of_children()
-    report = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=True)
-    return cpu_seconds_of_children() - before, int(report.stderr.splitlines()[-1]) / 1024
-
-
-def main() -> None:
-    dotnet = shutil.which("dotnet")
-    if dotnet is None:
-        sys.exit("scaling: dotnet is not on PATH")
-    WORK.mkdir(parents=True, exist_ok=True)
-    print(f"{os.cpu_count()} cores; median of {RUNS} runs.\n")
-    print("| Input | CPU seconds | Peak MB |\n|---|--:|--:|")
-    for unit, shape, largest in SHAPES:
-        for size in (largest // 10, largest):
-            assembly = build(Path(dotnet).resolve(), shape, size)
-            seconds, megabytes = map(statistics.median, zip(*(scan_once(assembly) for _ in range(RUNS))))
-            print(f"| {size:,} {unit} | {seconds:.3f} | {megabytes:.0f} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
