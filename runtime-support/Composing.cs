@@ -39,8 +39,8 @@ unsafe struct Formatted
         else builder.Append(overflow);
     }
 
-    // For targets that cannot append from a pointer. A builder that must grow still gets the text in one piece.
-    public void AppendSinglyTo(StringBuilder builder)
+    // A builder that must grow still gets the text in one piece.
+    void AppendTo_Fallback(StringBuilder builder)
     {
         if (overflow != null || !Composing.HasRoom(builder, length)) builder.Append(overflow ?? new string(Letters, 0, length));
         else for (int at = 0; at < length; at++) builder.Append(Letters[at]);
@@ -135,7 +135,7 @@ struct Joiner
     }
 
     [MethodImpl(AggressiveInlining)]
-    Span<char> Take(int count)
+    public Span<char> Take(int count)
     {
         ReadOnlySpan<char> room = text.AsSpan(filled, count);
         filled += count;
@@ -244,53 +244,6 @@ static class Composing
     [MethodImpl(AggressiveInlining)]
     public static StringBuilder EndAppend(StringBuilder target, StringBuilder filled) =>
         filled == target ? target : target.Append(filled.ToString());
-}
-
-/// <summary>A string variable that grows in a loop. While there is a builder, that has the text.</summary>
-struct GrowingText
-{
-    string text;
-    StringBuilder builder;
-
-    public StringBuilder Open()
-    {
-        if (builder != null) return builder;
-        builder = Shelf<StringBuilder, GrowingText>.Take() ?? new StringBuilder();
-        return builder.Append(text);
-    }
-
-    public void Add(string more)
-    {
-        if (builder == null && string.IsNullOrEmpty(text)) text = more ?? "";
-        else if (!string.IsNullOrEmpty(more)) Open().Append(more);
-    }
-
-    public void AddInterpolated(ref DefaultInterpolatedStringHandler more)
-    {
-        Open().Append(more.Text);
-        more.Clear();
-    }
-
-    public int Length() => builder != null ? builder.Length : text.Length;
-
-    /// <summary>Null, empty or neither, as the text is.</summary>
-    public string Sample() => builder == null ? text : builder.Length == 0 ? "" : "?";
-
-    public string Get()
-    {
-        if (builder != null) Set(builder.Length == text?.Length ? text : builder.ToString());
-        return text;
-    }
-
-    public void Set(string value)
-    {
-        text = value;
-        StringBuilder used = builder;
-        builder = null;
-        if (used == null || used.Capacity > SpareLimits.BytesEach / sizeof(char)) return;
-        used.Length = 0;
-        Shelf<StringBuilder, GrowingText>.Put(used, used.Capacity * sizeof(char));
-    }
 }
 
 /// <summary>One array for each <typeparamref name="TSite"/>, which is only ever read.</summary>

@@ -108,6 +108,9 @@ unsafe struct SetLease<T>
 
 unsafe struct DictionaryLease<TKey, TValue>
 {
+    // Beyond this, the constructor is faster by far, for it need not hash.
+    const int MaxCopiedSingly = 64;
+
     TableLease<Dictionary<TKey, TValue>> table;
 
     [MethodImpl(AggressiveInlining)]
@@ -129,7 +132,7 @@ unsafe struct DictionaryLease<TKey, TValue>
     // Used only where hashing has no effects: the constructor may take the hash codes from its source.
     public Dictionary<TKey, TValue> New(IDictionary<TKey, TValue> source, IEqualityComparer<TKey> comparer)
     {
-        if (source?.GetType() != typeof(Dictionary<TKey, TValue>) || !table.Begin(comparer, source.Count))
+        if (source?.GetType() != typeof(Dictionary<TKey, TValue>) || source.Count > MaxCopiedSingly || !table.Begin(comparer, source.Count))
             return new Dictionary<TKey, TValue>(source, comparer);
         Dictionary<TKey, TValue> copy = table.Spare.Item;
         if (copy == null) return table.Spare.Item = new Dictionary<TKey, TValue>(source, comparer);

@@ -5,7 +5,6 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <utility>
 
-#include "ir/import.h"
 #include "ir/mentions.h"
 #include "support/arena.h"
 #include "transform/duplicates.h"
@@ -15,7 +14,8 @@ namespace {
 
 class Linker {
 public:
-    Linker(const Workshop& shop, ir::AssemblyEdits& edits) : shop_(shop), edits_(edits) {}
+    Linker(const Workshop& shop, const Assembly& target, ir::AssemblyEdits& edits)
+        : shop_(shop), target_(target), edits_(edits) {}
 
     void run() {
         const auto type = [&](const Type* mentioned) { return reach(mentioned), true; };
@@ -27,7 +27,7 @@ public:
             ir::all_mentions(edits_.bodies[next], mentions);
             for (const MethodDef* method : std::exchange(reached_methods_, {})) {
                 const ir::Body* made = shop_.added.body_of(*method);
-                edits_.bodies.push_back(made != nullptr ? *made : ir::import_body(method->self));
+                edits_.bodies.push_back(made != nullptr ? *made : shop_.support.body_for(target_, *method));
             }
         }
     }
@@ -86,6 +86,7 @@ private:
     }
 
     const Workshop& shop_;
+    const Assembly& target_;
     ir::AssemblyEdits& edits_;
     boost::unordered_flat_map<const TypeDef*, size_t> positions_;
     boost::unordered_flat_set<const MethodDef*> known_methods_;
@@ -94,7 +95,9 @@ private:
 
 }  // namespace
 
-void link_generated_code(const Workshop& shop, ir::AssemblyEdits& edits) { Linker(shop, edits).run(); }
+void link_generated_code(const Workshop& shop, const Assembly& target, ir::AssemblyEdits& edits) {
+    Linker(shop, target, edits).run();
+}
 
 bool holds_generated_code(const Assembly& assembly) {
     // Added types come last.

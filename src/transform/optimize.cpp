@@ -186,7 +186,8 @@ std::vector<OptimizedAssembly> Optimizer::optimize_inputs() const {
         keep_within_growth_budget(shop, attempts, il_size);
         collect(shop, attempts, ordinal, results[input]);
     }
-    parallel_for(results.size(), [&](size_t input) { link_generated_code(shop, results[input].edits); });
+    parallel_for(results.size(),
+                 [&](size_t input) { link_generated_code(shop, *results[input].assembly, results[input].edits); });
     return results;
 }
 

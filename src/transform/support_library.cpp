@@ -40,6 +40,11 @@ const Assembly& load_support_library(Universe& universe) {
         std::make_unique<Module>(MappedFile::adopt("unheap's support library", {image.begin(), image.end()})));
 }
 
+const MethodDef* fallback_of(const MethodDef& method) {
+    const Method* fallback = find_method(method.owner->self, std::string(method.name) + "_Fallback");
+    return fallback != nullptr ? fallback->def : nullptr;
+}
+
 // Gathers what some support code needs from the framework, and sees whether a target has it.
 class UsabilityCheck {
 public:
@@ -82,7 +87,8 @@ private:
             return false;
         }
         if (!is_ours(*method.def->owner)) return target_has(target_, method.def->self);
-        if (std::ranges::count(methods_, method.def) == 0) methods_.push_back(method.def);
+        const MethodDef* needed = fallback_of(*method.def) != nullptr ? fallback_of(*method.def) : method.def;
+        if (std::ranges::count(methods_, needed) == 0) methods_.push_back(needed);
         return true;
     }
 
@@ -140,6 +146,13 @@ const Field* SupportLibrary::field(const Type* owner, std::string_view name) {
 
 bool SupportLibrary::is_usable(const Assembly& target, const MethodDef& method) const {
     return state_->usable.get({&target, &method}, [&] { return UsabilityCheck(target).run(method); });
+}
+
+ir::Body SupportLibrary::body_for(const Assembly& target, const MethodDef& method) const {
+    const MethodDef* fallback = fallback_of(method);
+    ir::Body body = ir::import_body(fallback != nullptr && !is_usable(target, method) ? fallback->self : method.self);
+    body.method = &method.self;
+    return body;
 }
 
 std::span<const MethodDef* const> SupportLibrary::models_of(const MethodDef& method) const {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "ir/body.h"
 #include "types/universe.h"
 
 namespace unheap::transform {
@@ -23,6 +24,8 @@ public:
 
     // Whether the target's framework has all that the method needs, through all that it calls in this library.
     bool is_usable(const Assembly& target, const MethodDef& method) const;
+    // What to copy for a method. One that the target cannot run gets the code of its sibling `Name_Fallback`, if any.
+    ir::Body body_for(const Assembly& target, const MethodDef& method) const;
 
     // The methods marked [Replaces] with this one's name, in the order of their source.
     std::span<const MethodDef* const> models_of(const MethodDef& method) const;

@@ -156,6 +156,10 @@ constexpr PortableType portable_types[] = {
      "StartsWith(ReadOnlySpan`1<System.Char>,ReadOnlySpan`1<System.Char>,StringComparison) "
      "EndsWith(ReadOnlySpan`1<System.Char>,ReadOnlySpan`1<System.Char>,StringComparison) "
      "IndexOf(ReadOnlySpan`1<System.Char>,ReadOnlySpan`1<System.Char>,StringComparison)"},
+    {3, "System.MemoryExtensions",
+     "IndexOf(ReadOnlySpan`1<!!0>,!!0) IndexOfAny(ReadOnlySpan`1<!!0>,!!0,!!0) "
+     "IndexOfAny(ReadOnlySpan`1<!!0>,!!0,!!0,!!0) IndexOfAny(ReadOnlySpan`1<!!0>,ReadOnlySpan`1<!!0>)"},
+    {8, "System.MemoryExtensions", "Count(ReadOnlySpan`1<!!0>,!!0)"},
     {3, "System.String",
      "Concat(ReadOnlySpan`1<System.Char>,ReadOnlySpan`1<System.Char>,ReadOnlySpan`1<System.Char>,"
      "ReadOnlySpan`1<System.Char>)"},
@@ -163,7 +167,7 @@ constexpr PortableType portable_types[] = {
     {3, "System.Int16", every_parser}, {3, "System.Int32", every_parser}, {3, "System.Int64", every_parser},
     {3, "System.UInt16", every_parser}, {3, "System.UInt32", every_parser}, {3, "System.UInt64", every_parser},
     {3, "System.Single", every_parser}, {3, "System.Double", every_parser}, {3, "System.SByte", every_parser},
-    {3, "System.Text.StringBuilder", "Append(Char*,Int32)"},
+    {3, "System.Text.StringBuilder", "Append(Char*,Int32) CopyTo(Int32,Span`1<System.Char>,Int32)"},
     {6, "System.ISpanFormattable", "TryFormat"}, {8, "System.Enum", "TryFormat ToString(String)"},
     {6, "System.Enum", every_parser}, {0, "System.Type", "get_IsEnum"},
     {5, "System.Runtime.InteropServices.CollectionsMarshal", "AsSpan"},

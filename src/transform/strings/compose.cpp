@@ -87,9 +87,6 @@ private:
     const Method* helper(std::string_view type, std::string_view name) const {
         return SupportLibrary::method(rewrite_.shop.support.type(type), name);
     }
-    bool is_usable(const Method* method) const {
-        return rewrite_.shop.support.is_usable(rewrite_.target, *method->def);
-    }
     Value composing(Builder& out, std::string_view name, Values arguments) const {
         return out.call(helper("Composing", name), arguments);
     }
@@ -300,12 +297,11 @@ private:
     }
 
     void append(Builder& out, Value builder, const Parts& parts) {
-        const Method* append_buffer = helper("Formatted", "AppendTo");
-        if (!is_usable(append_buffer)) append_buffer = helper("Formatted", "AppendSinglyTo");
         for (const Part& part : parts) {
             if (part.text != Value::None) builder_call(out, "Append", {builder, part.text});
             if (part.padding != Value::None) composing(out, "Pad", {builder, part.padding, part.filler});
-            if (part.buffer != VariableId::None) out.call(append_buffer, {out.address(part.buffer), builder});
+            if (part.buffer != VariableId::None)
+                out.call(helper("Formatted", "AppendTo"), {out.address(part.buffer), builder});
         }
     }
 
@@ -335,7 +331,7 @@ private:
             (std::ranges::all_of(parts, is_string) && std::ranges::count(parts, true, &Part::is_never_empty) > 1);
         if (is_as_concat && parts.size() <= max_concat_parts) return concatenate(out, parts);
         const Value length = length_of(out, parts), sole = sole_part(out, parts, length);
-        if (!is_usable(helper("Joiner", "AddFormatted"))) {
+        if (!rewrite_.shop.support.is_usable(rewrite_.target, *helper("Joiner", "AddFormatted")->def)) {
             const Value builder = composing(out, "Begin", {length});
             append(out, builder, parts);
             return composing(out, "End", {builder, or_null(out, sole)});
