@@ -69,6 +69,7 @@ struct Pieces
 
     // The cursor: how many pieces it has passed, the last of them before and after trimming, and where it goes on.
     int taken, from, start, length, next;
+    int priorStart, priorLength;  // The piece before that one. The length is negative after a step back.
 
     static class Runtime
     {
@@ -116,7 +117,11 @@ struct Pieces
 
     Slice Seek(int index)
     {
-        if (made == null && index != taken) MoveNear(index);
+        if (made == null && index != taken)
+        {
+            if (index == taken - 2 && (index | priorLength) >= 0) return source.Part(priorStart, priorLength);
+            MoveNear(index);
+        }
         if (made != null) return Slice.Of(made[index]);
         source.RequireText();
         while (taken <= index)
@@ -204,6 +209,7 @@ struct Pieces
             while (first > 0 && !(hasLetters ? letters.Has(source.At(first - 1)) : char.IsWhiteSpace(source.At(first - 1)))) first--;
         } while (!Accept(first, end));
         next = end == source.Length ? -1 : end + 1;
+        priorLength = -1;
         taken--;
     }
 
@@ -219,6 +225,8 @@ struct Pieces
             size = trimmed.Length;
         }
         if (size == 0 && ((int)options & 1) != 0) return false;
+        priorStart = start;
+        priorLength = length;
         from = first;
         start = kept;
         length = size;

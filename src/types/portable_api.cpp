@@ -171,6 +171,7 @@ constexpr PortableType portable_types[] = {
     {6, "System.ISpanFormattable", "TryFormat"}, {8, "System.Enum", "TryFormat ToString(String)"},
     {6, "System.Enum", every_parser}, {0, "System.Type", "get_IsEnum"},
     {5, "System.Runtime.InteropServices.CollectionsMarshal", "AsSpan"},
+    {8, "System.Runtime.InteropServices.CollectionsMarshal", "SetCount"},
     {6, "System.Runtime.CompilerServices.DefaultInterpolatedStringHandler",
      ".ctor AppendLiteral AppendFormatted ToStringAndClear"},
     {7, "System.Runtime.CompilerServices.Unsafe", "Add As AsPointer AsRef IsNullRef NullRef SizeOf"},

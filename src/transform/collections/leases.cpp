@@ -29,6 +29,30 @@ const Type* array_lease_for(Rewrite& rewrite, const OriginStep& site) {
     return rewrite.shop.support.type(family_of((*site.body)[site.at].type)->lease, arguments);
 }
 
+// Before .NET 5, an inconsistent comparer leads `Sort` past a list's count. Only plain values stay there after `Clear`.
+bool may_sort_old_elements(const Rewrite& rewrite, const Type* list, const Usage& usage) {
+    if ((usage.effects & effect::sorts) == 0 || list->arguments[0]->is_reference()) return false;
+    const SupportLibrary& support = rewrite.shop.support;
+    return !support.is_usable(rewrite.target,
+                              *SupportLibrary::method(support.type("LeasedLists"), "SetCount", list->arguments)->def);
+}
+
+// Null for a list whose spares would have to be wiped, but whose lease does not do that.
+const Type* lease_type_for(Rewrite& rewrite, const OriginStep& site, const Usage& usage, bool is_keepable) {
+    const SupportLibrary& support = rewrite.shop.support;
+    const Type* made = collection_made_by((*site.body)[site.at]);
+    if (made->is_array()) return array_lease_for(rewrite, site);
+    if ((usage.effects & effect::splits) != 0) return support.type("EditedBuilderLease");
+    const Family& family = *family_of(made);
+    const std::string_view name = is_keepable ? family.keepable_lease : family.lease;
+    if (family.name != "List`1") return support.type(name, made->arguments);
+    const bool needs_wiping = may_sort_old_elements(rewrite, made, usage);
+    if (is_keepable || usage.is_nested)
+        return needs_wiping ? nullptr : support.type(is_keepable ? name : "InnerListsLease`1", made->arguments);
+    const Type* const arguments[] = {made->arguments[0], support.type(needs_wiping ? "Wiped" : "Cleared")};
+    return support.type(name, arguments);
+}
+
 // A span over a list goes stale when the list grows, which a spare does later. A collection expression is done with
 // its span before anything else gets the list.
 bool fills_storage_at_once(const Body& body, Value site, const Usage& usage) {
@@ -41,11 +65,6 @@ bool fills_storage_at_once(const Body& body, Value site, const Usage& usage) {
         if (calls && !is_known_call && std::ranges::any_of(body.arguments(at), is_alias)) return false;
     }
     return unseen.empty();
-}
-
-std::vector<Value> count_setters_among(const Body& body, std::vector<Value> uses) {
-    std::erase_if(uses, [&](Value use) { return !body[use].is_call() || body[use].method->def->name != "SetCount"; });
-    return uses;
 }
 
 bool is_stock_comparer(const Instruction& source) {
@@ -68,8 +87,11 @@ std::string_view check_hashing(Callees& callees, const OriginStep& site, const U
         may_start_with_storage |= type != "IEqualityComparer`1";
         is_copied |= type == "IDictionary`2";
     }
-    const bool hashes_alike = (usage.effects & effect::looks_up) == 0 || is_filled_at_once(body, *site.uses, site.at);
-    const bool can_guard = !usage.looks_up_out_of_sight && !usage.removes_out_of_sight && !may_start_with_storage;
+    // After an insertion that failed, nothing tells whether a new table would have storage.
+    const bool hashes_alike =
+        (usage.effects & effect::looks_up) == 0 || (!usage.may_catch && is_filled_at_once(body, *site.uses, site.at));
+    const bool can_guard =
+        !usage.may_catch && !usage.looks_up_out_of_sight && !usage.removes_out_of_sight && !may_start_with_storage;
     const bool is_called_alike = !is_copied && (hashes_alike || can_guard);
 
     const Type* key = plan.made->arguments[0];
@@ -125,17 +147,19 @@ std::string_view choose_lease(Rewrite& rewrite, const OriginStep& site, const Us
     auto& callees = shop.state<Callees>();
     plan.made = collection_made_by((*site.body)[site.at]);
     const Family& family = *family_of(plan.made);
-    const bool splits = (usage.effects & effect::splits) != 0;
     const bool is_list = family.name == "List`1";
-    std::string_view lease = is_keepable ? family.keepable_lease : splits ? "EditedBuilderLease" : family.lease;
-    if (is_list && usage.is_nested) lease = "InnerListsLease`1";
     if (is_list && !usage.storage_uses.empty() &&
         (site.body != &rewrite.body || !fills_storage_at_once(*site.body, site.at, usage))) {
         return "a span could show when it grows";
     }
-    if (is_list) plan.count_setters = count_setters_among(*site.body, usage.storage_uses);
-    if (plan.count_setters.size() > 1) return "setting its count twice could show old elements";
-    plan.type = plan.made->is_array() ? array_lease_for(rewrite, site) : shop.support.type(lease, plan.made->arguments);
+    for (const Value use : usage.storage_uses) {
+        if (!is_list || !(*site.body)[use].is_call() || (*site.body)[use].method->def->name != "SetCount") continue;
+        if (plan.count_setter != nullptr) return "setting its count twice could show old elements";
+        plan.sets_count = use;
+        plan.count_setter = SupportLibrary::method(shop.support.type("LeasedLists"), "SetCount", plan.made->arguments);
+    }
+    plan.type = lease_type_for(rewrite, site, usage, is_keepable);
+    if (plan.type == nullptr) return "an inconsistent comparer could read a spare's old elements";
     if (const std::string_view reason = choose_maker(callees, site, plan); !reason.empty()) return reason;
     if (!can_access(*rewrite.body.method->def->owner, plan.made)) return "its element type is hidden from the caller";
     if (family.is_hashed) {
@@ -179,7 +203,7 @@ VariableId hold_lease(Body& body, const LeasePlan& plan) {
         Builder builder(body, dead);
         for (const VariableId lease : leases) end(builder, lease);
     }
-    for (const Value setter : plan.count_setters) body[setter].method = SupportLibrary::method(plan.type, "SetCount");
+    if (plan.count_setter != nullptr) body[plan.sets_count].method = plan.count_setter;
     for (const Snapshot& references : plan.hand_overs) write_hand_over(body, leases[0], references);
 
     Builder builder(body, plan.start);

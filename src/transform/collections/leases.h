@@ -15,7 +15,8 @@ struct LeasePlan {
     bool measures_capacity = false;
     std::vector<ir::Value> measured_before, ends;
     std::vector<ir::Value> guarded_look_ups;  // These must not hash while the table would have no storage.
-    std::vector<ir::Value> count_setters;     // These must clear what they uncover.
+    ir::Value sets_count = ir::Value::None;
+    const Method* count_setter = nullptr;  // Takes that call's place, and clears what it uncovers.
     std::vector<Snapshot> hand_overs;
     // Where the last round's collection is still in use at `start`: the variables that may hold it, or the one before.
     std::vector<ir::VariableId> carried;

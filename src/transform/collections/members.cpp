@@ -15,7 +15,7 @@ constexpr std::string_view generic_collections = "System.Collections.Generic";
 constexpr Family array_family{"", "ArrayLease`2"};
 
 constexpr Family families[] = {
-    {"List`1", "ListLease`1", "KeepableListLease`1"},
+    {"List`1", "ListLease`2", "KeepableListLease`1"},
     {"StringBuilder", "BuilderLease"},
     {"Dictionary`2", "DictionaryLease`2", "KeepableDictionaryLease`2", true, true},
     {"HashSet`1", "SetLease`1", "KeepableSetLease`1", true, true},
@@ -33,7 +33,7 @@ struct MemberGroup {
 constexpr MemberGroup own_members[] = {
     {" Clone get_Count get_IsReadOnly get_Comparer GetType ToString ToArray CopyTo Peek TryPeek ContainsValue IndexOf "
      "LastIndexOf BinarySearch GetRange Slice Find FindAll FindIndex FindLast FindLastIndex Exists TrueForAll ForEach "
-     "ConvertAll Sort Reverse get_Length set_Length get_Chars set_Chars Append AppendLine AppendJoin ",
+     "ConvertAll Reverse get_Length set_Length get_Chars set_Chars Append AppendLine AppendJoin Replace ",
      {}},
     {" Add TryAdd set_Item Insert Push Enqueue ", {effect::inserts}},
     {" AddRange InsertRange EnqueueRange ", {effect::inserts_many | effect::lends_storage}},
@@ -45,7 +45,7 @@ constexpr MemberGroup own_members[] = {
      {effect::removes}},
     {" RemoveWhere ", {effect::removes | effect::frees_slots}},
     {" Remove ExceptWith IntersectWith ", {effect::looks_up | effect::removes | effect::frees_slots}},
-    {" Replace ", {}},
+    {" Sort ", {effect::sorts}},
     {" AppendFormat ", {effect::lends_storage}},
     {" GetEnumerator get_Keys get_Values get_UnorderedItems AsReadOnly ", {0, Role::View}},
 };

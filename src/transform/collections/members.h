@@ -42,7 +42,7 @@ enum class Role : uint8_t {
     Callback,  // A delegate whose target reaches the collection.
 };
 
-using Effects = uint8_t;
+using Effects = uint16_t;
 namespace effect {
 constexpr Effects inserts = 0x1;       // One element, which a hash table hashes.
 constexpr Effects inserts_many = 0x2;  // And grows by another rule.
@@ -52,6 +52,7 @@ constexpr Effects splits = 0x10;         // A builder, into more chunks.
 constexpr Effects lends_storage = 0x20;  // To a CopyTo or a TryFormat: see sources.h.
 constexpr Effects copies_slots = 0x40;   // May take over a set's free slots, if its capacity suits.
 constexpr Effects frees_slots = 0x80;    // Removes from a hash table, but not everything.
+constexpr Effects sorts = 0x100;
 }  // namespace effect
 
 struct MemberUse {

@@ -82,7 +82,8 @@ bool is_formatted_by_framework(Callees& callees, const Type* type) {
            surely_lacks(callees, type, "System", "ISpanFormattable");
 }
 
-bool formats_only_in_framework(Callees& callees, const Body& body, Value call) {
+bool formats_only_in_framework(Callees& callees, const BodyFacts& facts, Value call) {
+    const Body& body = facts.body;
     const TypeList parameters = signature_of(*body[call].method).parameters;
     if (parameters.empty() || body[call].method->def->name == "AppendFormatted")
         return !parameters.empty() && is_formatted_by_framework(callees, parameters[0]);
@@ -94,7 +95,7 @@ bool formats_only_in_framework(Callees& callees, const Body& body, Value call) {
     };
     if (parameters.back()->primitive == ElementType::Object || parameters.back()->is_variable())
         return std::ranges::all_of(body.arguments(call).subspan(first), is_plain);
-    const std::optional<strings::Operands> list = strings::operands_of(BodyFacts(body), call, first);
+    const std::optional<strings::Operands> list = strings::operands_of(facts, call, first);
     return list && std::ranges::all_of(list->values, is_plain);
 }
 
@@ -108,14 +109,15 @@ SequenceKind kind_of_sequence(Callees& callees, const Body& body, const Uses& us
     return kind == SequenceKind::Unknown && has_one_callee ? kind_returned_by(callees, *it.method) : kind;
 }
 
-bool may_show_storage(Callees& callees, const Body& body, const Uses& uses, Value call) {
+bool may_show_storage(Callees& callees, const BodyFacts& facts, Value call) {
+    const Body& body = facts.body;
     if (!body[call].is_call()) return true;
-    if (!body[call].method->def->name.ends_with("Range")) return !formats_only_in_framework(callees, body, call);
+    if (!body[call].method->def->name.ends_with("Range")) return !formats_only_in_framework(callees, facts, call);
     const TypeList parameters = signature_of(*body[call].method).parameters;
     const auto sequence = std::ranges::find_if(parameters, &Type::is_interface);
     if (sequence == parameters.end()) return true;
     const Value source = body.argument(call, 1 + static_cast<size_t>(sequence - parameters.begin()));
-    const SequenceKind kind = kind_of_sequence(callees, body, uses, source);
+    const SequenceKind kind = kind_of_sequence(callees, body, facts.uses, source);
     return kind == SequenceKind::Unknown || kind == SequenceKind::Other;
 }
 

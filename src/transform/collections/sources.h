@@ -18,6 +18,6 @@ enum class SequenceKind : uint8_t {
 SequenceKind kind_of_sequence(Callees& callees, const ir::Body& body, const ir::Uses& uses, ir::Value sequence);
 
 // Whether a call with the effect `lends_storage` might pass it to code that is not the framework's.
-bool may_show_storage(Callees& callees, const ir::Body& body, const ir::Uses& uses, ir::Value call);
+bool may_show_storage(Callees& callees, const BodyFacts& facts, ir::Value call);
 
 }  // namespace unheap::transform::collections

@@ -53,6 +53,7 @@ struct TrackedFrame {
     const ir::Uses& uses;
     std::vector<Entrance> entrances;
     std::vector<Output> outputs;
+    std::optional<BodyFacts> facts;  // Made when they are first needed.
 };
 
 // `Origin` goes against the flow: the collection was stored in what the value points to, so that must be found.
@@ -103,7 +104,7 @@ private:
     TrackedFrame* frame_for(const Method& method, Entrance entrance);
     void enter(const Method& method, Entrance entrance, uint32_t position, const Path* path);
     void find_origin_of_result(TrackedFrame& caller, ir::Value call, const Path* path);
-    const Path* apply(const std::optional<MemberUse>& use, const TrackedFrame& frame, ir::Value user);
+    const Path* apply(const std::optional<MemberUse>& use, TrackedFrame& frame, ir::Value user);
     void follow_construction(TrackedFrame& frame, ir::Value object, uint32_t position, const Path* path);
     void follow_delegate(TrackedFrame& frame, ir::Value delegate, const Path* target);
     void follow_call(TrackedFrame& frame, ir::Value call, uint32_t position, const Path* path);

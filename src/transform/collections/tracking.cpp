@@ -20,6 +20,12 @@ bool is_unchecked(const Method& method) {
            (method.def->flags & method_flag::pinvoke) != 0;
 }
 
+bool catches(const Body& body) {
+    return std::ranges::any_of(body.regions, [](const Region& region) {
+        return region.kind == RegionKind::Catch || region.kind == RegionKind::FilteredCatch;
+    });
+}
+
 // Twins are never copied, so such a field gets its value only from a StoreField.
 bool links_twins(const Field& field) {
     return !field.def->owner->token && !field.def->missing && field.type->stack == StackKind::NativeInt;
@@ -43,6 +49,7 @@ Usage Tracker::run() {
         pending.pop_back();
         follow(fact);
     }
+    usage_.may_catch = std::ranges::any_of(frames_, [](const TrackedFrame& frame) { return catches(frame.body); });
     return std::move(usage_);
 }
 

@@ -102,13 +102,16 @@ void Tracker::find_origin_of_result(TrackedFrame& caller, Value call, const Path
 }
 
 // Gives the path of the member's result, or null.
-const Path* Tracker::apply(const std::optional<MemberUse>& use, const TrackedFrame& frame, Value user) {
+const Path* Tracker::apply(const std::optional<MemberUse>& use, TrackedFrame& frame, Value user) {
     if (!use || (rules_.is_keepable && (use->effects & (effect::removes | effect::inserts_many)) != 0)) {
         refuse(unlisted_member);
         return nullptr;
     }
-    if ((use->effects & effect::lends_storage) != 0 && may_show_storage(callees_, frame.body, frame.uses, user))
-        refuse("a CopyTo or TryFormat of the program's could see its capacity");
+    if ((use->effects & effect::lends_storage) != 0) {
+        if (!frame.facts) frame.facts.emplace(frame.body);
+        if (may_show_storage(callees_, *frame.facts, user))
+            refuse("a CopyTo or TryFormat of the program's could see its capacity");
+    }
     usage_.effects |= use->effects;
     if ((use->effects & effect::removes) != 0) {
         const bool is_in_sight = is_root(frame) && frame.body[user].is_call();
