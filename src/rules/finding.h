@@ -43,6 +43,7 @@ struct Finding {
     Severity severity = info_of(rule).severity;
     // For a broken contract, the most that this one place allocates each time that it runs.
     std::optional<uint64_t> bytes_each;
+    uint64_t count = 1;  // The places that it stands for.
 };
 
 // A longer chain is cut short in the middle.

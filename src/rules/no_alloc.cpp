@@ -5,6 +5,7 @@
 
 #include "analysis/cost/cost.h"
 #include "analysis/generated_code.h"
+#include "metadata/il_body.h"
 #include "rules/common/patterns.h"
 #include "rules/costs/checks.h"
 #include "rules/policy/breaches.h"
@@ -87,6 +88,17 @@ Finding finding_for(const MethodDef& method, const Contract& contract, const Cos
     return finding;
 }
 
+Finding finding_for_the_rest(const MethodDef& method, const Contract& contract, uint64_t places) {
+    // After those at the method's instructions, so that it is not the one that a short report shows.
+    Finding finding{Rule::NoAlloc, place_of(method, il_body_of(method).code.size() - 1),
+                    fmt::format("{}, but {} more places allocate, further down its calls. Remove the nearer ones to "
+                                "see them.",
+                                describe_promise(method, contract), places),
+                    "further places"};
+    finding.count = places;
+    return finding;
+}
+
 bool may_hide_free_call(const Breach& breach) {
     std::vector<const CostItem*> pending{breach.steps[breach.last_own].item};
     if (!pending.front()->bytes.max) return true;
@@ -113,19 +125,19 @@ public:
         const Cost* cost = &model.cost_of(method.self);
         if (is_within(*cost, contract)) return false;
         bool excused = false;
-        const std::vector<Breach> breaches = find_breaches(*cost, contracts_, [&](const CostStep& step) {
+        const auto [breaches, further] = find_breaches(*cost, contracts_, [&](const CostStep& step) {
             const bool free = is_free_call(step, contract, model, stores_);
             excused |= free;
             return free;
         });
         if (excused && breaches.empty()) return false;
         // The second model takes every such call to be free, so none of them may lie in a breach.
-        if (excused && breaches.size() < max_breaches_per_contract &&
-            std::ranges::none_of(breaches, may_hide_free_call)) {
+        if (excused && further == 0 && std::ranges::none_of(breaches, may_hide_free_call)) {
             cost = &model_for(contract.strict, true).cost_of(method.self);
             if (is_within(*cost, contract)) return false;
         }
         for (const Breach& breach : breaches) findings.push_back(finding_for(method, contract, *cost, breach));
+        if (further != 0) findings.push_back(finding_for_the_rest(method, contract, further));
         if (breaches.empty()) {
             findings.push_back({Rule::NoAlloc, place_of(method),
                                 fmt::format("{}, but {}.", describe_promise(method, contract), cost->why_unbounded),
@@ -207,10 +219,11 @@ void merge_contract_findings(std::vector<Finding>& findings) {
     const auto is_breach = [](const Finding& finding) {
         return finding.rule == Rule::NoAlloc && finding.place.method != nullptr;
     };
-    std::erase_if(findings,
-                  [&](const Finding& finding) { return is_breach(finding) && ++places[finding.place.method] > 1; });
+    std::erase_if(findings, [&](const Finding& finding) {
+        return is_breach(finding) && (places[finding.place.method] += finding.count) > finding.count;
+    });
     for (Finding& finding : findings) {
-        const size_t others = is_breach(finding) ? places[finding.place.method] - 1 : 0;
+        const size_t others = is_breach(finding) ? places[finding.place.method] - finding.count : 0;
         if (others == 0) continue;
         finding.message += fmt::format(" {} more place{} it too.", others, others == 1 ? " breaks" : "s break");
     }

@@ -48,11 +48,12 @@ TEST(StoredFormats, AProfileKeepsEveryValue) {
 
 TEST(StoredFormats, ALaterVersionIsRefusedAsSuch) {
     const std::string path = scratch_folder() + "/later.toml";
-    write_file(path, std::string_view("version = 2\nnew-key = true\n"));
+    write_file(path, std::string_view("version = 3\nnew-key = true\n"));
     for (const char* option : {"--config", "--baseline"}) {
         const ProcessResult run = run_unheap({"check", stored_program(), option, path});
         EXPECT_EQ(run.status, 2);
-        EXPECT_TRUE(contains(run.errors, "later.toml:1: this unheap reads version 1 of the format, and not version 2"));
+        EXPECT_TRUE(contains(run.errors, "later.toml:1: this unheap reads the format up to version"));
+        EXPECT_TRUE(contains(run.errors, "and not version 3"));
     }
 }
 

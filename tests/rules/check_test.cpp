@@ -1,6 +1,7 @@
 #include <set>
 
 #include "harness/harness.h"
+#include "support/error.h"
 
 namespace unheap::test {
 namespace {
@@ -224,6 +225,16 @@ TEST(Baseline, NoticesThatAKnownPlaceTakesMore) {
     EXPECT_EQ(status_after_edit("[NoAlloc] void Post() { rows.Add(1); kept = new byte[16]; }",
                                 "[NoAlloc] void Post() { rows.Add(1); kept = new byte[160]; }"),
               1);
+}
+
+TEST(Baseline, NoticesANewPlaceBehindVeryMany) {
+    std::string members = "[NoAlloc] void Step0(int n) => Step1(n);";
+    for (int step = 1; step <= 70; ++step)
+        members += fmt::format("void Step{}(int n) {{ kept = new byte[n]; Step{}(n); }}", step, step + 1);
+    const std::string one = members + "void Step71(int n) => kept = new int[n];";
+    const std::string two = members + "void Step71(int n) { kept = new int[n]; kept = new long[n]; }";
+    EXPECT_EQ(status_after_edit(one, two), 1);
+    EXPECT_EQ(status_after_edit(two, one), 0);
 }
 
 TEST(Baseline, ANoteDoesNotCoverAWarning) {

@@ -13,6 +13,9 @@
 namespace unheap {
 namespace {
 
+// Version 1 is the same without `each` and `severity`.
+constexpr uint64_t baseline_version = 2;
+
 // Drops the serial numbers from names such as <>f__AnonymousType3 and <Run>d__7.
 std::string stable_text(std::string_view text) {
     std::string stable;
@@ -62,8 +65,8 @@ const BaselineEntry* use_line(const Baseline& baseline, const Finding& finding, 
     for (BaselineKey key = baseline_key(finding);; key.is_note = false) {
         if (const auto line = baseline.find(key); line != baseline.end()) {
             uint64_t& used = uses[{&line->second, finding.place.type->assembly}];
-            if (used < line->second.count) {
-                ++used;
+            if (used + finding.count <= line->second.count) {
+                used += finding.count;
                 return &line->second;
             }
         }
@@ -80,7 +83,7 @@ BaselineKey baseline_key(const Finding& finding) {
 }
 
 Baseline read_baseline(const std::string& path) {
-    const TomlValue document = read_toml_file(path);
+    const TomlValue document = read_toml_file(path, baseline_version);
     document.members({"version", "findings"});
     document.member("version");
     Baseline baseline;
@@ -105,8 +108,9 @@ Baseline read_baseline(const std::string& path) {
 }
 
 std::string baseline_text(const Baseline& baseline) {
-    std::string text =
-        "# Findings that `unheap check` accepts. `--update-baseline` writes this file.\nversion = 1\nfindings = [\n";
+    std::string text = fmt::format(
+        "# Findings that `unheap check` accepts. `--update-baseline` writes this file.\nversion = {}\nfindings = [\n",
+        baseline_version);
     for (const auto& [key, entry] : baseline) {
         text += fmt::format("  {{ assembly = {}, in = {}, rule = {}, subject = {}", toml_string(key.assembly),
                             toml_string(key.place), toml_string(key.rule), toml_string(key.subject));
@@ -125,7 +129,7 @@ void update_baseline(Baseline& baseline, const std::set<std::string>& assemblies
     for (const Finding& finding : findings) {
         const BaselineEntry added = baseline_entry(finding);
         BaselineEntry& line = baseline.try_emplace(baseline_key(finding), added).first->second;
-        line = {std::max(line.count, ++uses[{&line, finding.place.type->assembly}]),
+        line = {std::max(line.count, uses[{&line, finding.place.type->assembly}] += finding.count),
                 common_bound(line.bytes, added.bytes), common_bound(line.each, added.each)};
     }
 }

@@ -6,6 +6,7 @@
 namespace unheap {
 namespace {
 
+constexpr size_t max_listed_breaches = 64;
 // Keeps the work linear where every method of a long chain has a contract.
 constexpr size_t max_methods_below_contract = 24;
 
@@ -20,9 +21,10 @@ public:
     BreachSearch(Contracts& contracts, const std::function<bool(const CostStep&)>& is_excused)
         : contracts_(contracts), is_excused_(is_excused) {}
 
-    std::vector<Breach> run(const Cost& root) {
+    Breaches run(const Cost& root) {
         reach(root, 0, nullptr, no_contract);
-        for (size_t next = 0; next < reached_.size() && breaches_.size() < max_breaches_per_contract; ++next) {
+        for (size_t next = 0; next < reached_.size(); ++next) {
+            only_counts_ = breaches_.nearest.size() >= max_listed_breaches;
             for (const CostItem& item : reached_[next].cost->items) {
                 if (!item.bytes.is_zero()) follow(next, item);
             }
@@ -73,10 +75,9 @@ private:
                   promises_nothing_allocated(*item.callee->method->def) ? reached_.size() : no_contract);
         } else if (++reached_[contract].methods_below <= max_methods_below_contract || !is_certain(contract)) {
             reach(*item.callee, method, &item, contract);
-        } else {
-            reached_[contract].explained = true;
+        } else if (!counts_instead(contract)) {
             const std::vector<CostStep> steps = steps_to(contract);
-            breaches_.push_back({steps, steps.size() - 1});
+            breaches_.nearest.push_back({steps, steps.size() - 1});
         }
     }
 
@@ -86,30 +87,36 @@ private:
         return bytes.min > 0 || bytes.max;
     }
 
+    // Notes a breach below `contract`. True where it is not to be listed.
+    bool counts_instead(size_t contract) {
+        if (contract != no_contract) reached_[contract].explained = true;
+        breaches_.further += only_counts_ ? 1 : 0;
+        return only_counts_;
+    }
+
     void add_breach(size_t method, const CostItem& item) {
+        const size_t contract = reached_[method].contract;
+        if (counts_instead(contract)) return;
         Breach breach{steps_to(method)};
         breach.last_own = breach.steps.size();
         breach.steps.push_back({reached_[method].cost->method, &item});
         if (item.callee != nullptr)
             std::ranges::copy(chain_to_allocation(*item.callee), std::back_inserter(breach.steps));
-        if (const size_t contract = reached_[method].contract; contract != no_contract) {
-            reached_[contract].explained = true;
-            breach.last_own = steps_to(contract).size() - 1;
-        }
-        breaches_.push_back(std::move(breach));
+        if (contract != no_contract) breach.last_own = steps_to(contract).size() - 1;
+        breaches_.nearest.push_back(std::move(breach));
     }
 
     Contracts& contracts_;
     const std::function<bool(const CostStep&)>& is_excused_;
     std::vector<Reached> reached_;
     boost::unordered_flat_set<const Cost*> seen_;
-    std::vector<Breach> breaches_;
+    Breaches breaches_;
+    bool only_counts_ = false;
 };
 
 }  // namespace
 
-std::vector<Breach> find_breaches(const Cost& root, Contracts& contracts,
-                                  const std::function<bool(const CostStep&)>& is_excused) {
+Breaches find_breaches(const Cost& root, Contracts& contracts, const std::function<bool(const CostStep&)>& is_excused) {
     return BreachSearch(contracts, is_excused).run(root);
 }
 

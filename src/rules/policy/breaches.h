@@ -6,8 +6,6 @@
 
 namespace unheap {
 
-constexpr size_t max_breaches_per_contract = 64;
-
 // An instruction that allocates, calls what is unknown, or calls a library or another contract's method that does.
 struct Breach {
     // From the contract's method down to the allocation. Where that is very far, they end at the other contract.
@@ -15,8 +13,12 @@ struct Breach {
     size_t last_own = 0;  // The step that is that instruction.
 };
 
-// The nearest first. Leaves out the steps that `is_excused` accepts.
-std::vector<Breach> find_breaches(const Cost& root, Contracts& contracts,
-                                  const std::function<bool(const CostStep&)>& is_excused);
+struct Breaches {
+    std::vector<Breach> nearest;  // In order of distance.
+    uint64_t further = 0;         // Where there are very many, the rest are only counted.
+};
+
+// Leaves out the steps that `is_excused` accepts.
+Breaches find_breaches(const Cost& root, Contracts& contracts, const std::function<bool(const CostStep&)>& is_excused);
 
 }  // namespace unheap

@@ -61,7 +61,7 @@ void read_suppression(const TomlValue& entry, std::vector<Suppression>& suppress
 
 Configuration read_configuration(const std::string& path) {
     Configuration configuration{.path = path};
-    const TomlValue document = read_toml_file(path);
+    const TomlValue document = read_toml_file(path, 1);
     for (const TomlValue& section :
          document.members({"version", "rules", "hot", "contracts", "budgets", "check", "suppress"})) {
         if (section.key == "rules") read_severities(section, configuration);

@@ -92,7 +92,7 @@ size_t TomlValue::choice(std::span<const std::string_view> words) const {
     return static_cast<size_t>(found - words.begin());
 }
 
-TomlValue read_toml_file(const std::string& path) {
+TomlValue read_toml_file(const std::string& path, uint64_t newest_version) {
     const std::string text = read_text_file(path);
     refuse_endless_keys(text, path);
     TomlValue document;
@@ -102,8 +102,9 @@ TomlValue read_toml_file(const std::string& path) {
         fail("{}:{}: not valid TOML: {}", path, error.source().begin.line, error.description());
     }
     for (const TomlValue& member : document.children) {
-        if (member.key != "version" || member.count() == 1) continue;
-        member.refuse(fmt::format("this unheap reads version 1 of the format, and not version {}", member.integer));
+        if (member.key != "version" || (member.count() >= 1 && member.count() <= newest_version)) continue;
+        member.refuse(fmt::format("this unheap reads the format up to version {}, and not version {}", newest_version,
+                                  member.integer));
     }
     return document;
 }

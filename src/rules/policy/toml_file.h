@@ -33,8 +33,8 @@ struct TomlValue {
     size_t choice(std::span<const std::string_view> words) const;
 };
 
-// Fails for a top-level `version` other than 1.
-TomlValue read_toml_file(const std::string& path);
+// Fails for a top-level `version` that is not from 1 to `newest_version`.
+TomlValue read_toml_file(const std::string& path, uint64_t newest_version);
 
 // As a basic string, with its quotes. `text` must be valid UTF-8.
 std::string toml_string(std::string_view text);
