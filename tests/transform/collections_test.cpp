@@ -1,17 +1,9 @@
 #include "transform/differential.h"
-#include "transform/optimize.h"
 
 namespace unheap::test {
 namespace {
 
-// Leaves out the other passes, so that each figure is this one's.
-Words only_collection_passes() {
-    Words arguments;
-    for (const transform::PassDescription& pass : transform::pass_descriptions()) {
-        if (!pass.name.ends_with("collections")) arguments.insert(arguments.end(), {"--skip", std::string(pass.name)});
-    }
-    return arguments;
-}
+Words only_collection_passes() { return only_passes_named("collections"); }
 
 TEST(Collections, AreReused) {
     expect_same_behaviour("transform/Collections.cs", {.arguments = only_collection_passes()});

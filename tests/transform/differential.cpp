@@ -5,6 +5,7 @@
 
 #include "support/error.h"
 #include "support/folders.h"
+#include "transform/optimize.h"
 
 namespace unheap::test {
 namespace {
@@ -116,6 +117,15 @@ Json expect_same_behaviour_on(Target target, std::string_view fixture, const Dif
 Json expect_same_behaviour(std::string_view fixture, const DifferentialOptions& options) {
     if (options.on_mono) expect_same_behaviour_on(Target::Mono, fixture, options);
     return expect_same_behaviour_on(Target::Net, fixture, options);
+}
+
+Words only_passes_named(std::string_view part) {
+    Words arguments;
+    for (const transform::PassDescription& pass : transform::pass_descriptions()) {
+        if (pass.name.find(part) == std::string_view::npos)
+            arguments.insert(arguments.end(), {"--skip", std::string(pass.name)});
+    }
+    return arguments;
 }
 
 }  // namespace unheap::test

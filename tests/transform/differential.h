@@ -31,4 +31,7 @@ Json expect_same_behaviour(std::string_view fixture, const DifferentialOptions& 
 // The same on one target, for a fixture whose references must be built for that target too.
 Json expect_same_behaviour_on(Target target, std::string_view fixture, const DifferentialOptions& options = {});
 
+// Arguments that leave out the passes without `part` in their name, so that each figure is the others' own.
+Words only_passes_named(std::string_view part);
+
 }  // namespace unheap::test
