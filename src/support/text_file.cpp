@@ -1,7 +1,9 @@
 #include "support/text_file.h"
 
 #include <rapidjson/encodedstream.h>
-#include <rapidjson/stringbuffer.h>
+#include <utf8/unchecked.h>
+
+#include <iterator>
 
 #include "support/mapped_file.h"
 
@@ -13,11 +15,12 @@ std::string read_text_file(const std::string& path) {
     rapidjson::MemoryStream bytes(text.data(), text.size());
     rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> input(bytes);
     if (input.GetType() == rapidjson::kUTF8) return std::string(text.substr(input.HasBOM() ? 3 : 0));
-    rapidjson::StringBuffer converted;
-    while (bytes.Tell() < text.size() || input.Peek() != 0) {
-        rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>::Transcode(input, converted);
+    std::string converted;
+    for (unsigned code = 0; bytes.Tell() < text.size() || input.Peek() != 0;) {
+        if (rapidjson::AutoUTF<unsigned>::Decode(input, &code))
+            utf8::unchecked::append(code, std::back_inserter(converted));
     }
-    return {converted.GetString(), converted.GetSize()};
+    return converted;
 }
 
 }  // namespace unheap

@@ -1,7 +1,9 @@
 // Seeded damage to our own fixtures, through every command that reads assemblies without running them.
+#include <fmt/core.h>
+
 #include <random>
 
-#include "harness/harness.h"
+#include "cli/capped_runs.h"
 
 namespace unheap::test {
 namespace {
@@ -49,6 +51,18 @@ TEST(DamagedFiles, AnAssemblyGetsAnAnswerOrAnErrorWithItsName) {
     }
     EXPECT_GT(answered, damaged_copies);
     EXPECT_GT(refused, damaged_copies);
+}
+
+TEST(DamagedFiles, APrefixMayStandBeforeAnyInstruction) {
+    std::string methods;
+    for (const char* prefix : {"tail.", "volatile.", "readonly.", "unaligned. 1", "constrained. int32"}) {
+        for (const char* code :
+             {"{} ret", "{} br End", "ldnull {} throw", "{} ldnull pop", "ldc.i4.0 {} box int32 pop"}) {
+            methods += fmt::format(".method static void M{}() {{ ldc.i4.0 box int32 pop {} End: ret }}\n",
+                                   methods.size(), fmt::format(fmt::runtime(code), prefix));
+        }
+    }
+    expect_printed(assembly_with(".class Prefixed {" + methods + "}", ""), "`tail.` is not followed by a call");
 }
 
 TEST(DamagedFiles, APdbNeverFailsTheJob) {

@@ -51,6 +51,9 @@ void check_leave_target(Verification& check, Value leave) {
 
 void check_tail_call(Verification& check, Value call) {
     const Body& body = check.body;
+    if (!body[call].is_call() && body[call].op != Op::CallIndirect) {
+        return check.report(call, "`tail.` is not followed by a call");
+    }
     if (body[body[call].block].region != RegionId::Root) check.report(call, "a tail call lies in a try or a handler");
     const Value next = body[call].next;
     if (body[next].op != Op::Return || (body[next].argument_count != 0 && body.argument(next, 0) != call)) {
