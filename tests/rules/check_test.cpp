@@ -153,6 +153,7 @@ TEST(Configuration, MistakesGetTheirLineAndASuggestion) {
     EXPECT_TRUE(contains(refusal_of_settings("[[suppress]]\nrule = '*'"), ":1: 'in' is missing"));
     EXPECT_TRUE(contains(refusal_of_settings("version = 2"), "not version 2"));
     EXPECT_TRUE(contains(refusal_of_settings("[hot]\nroots = ['a"), ":2: not valid TOML"));
+    EXPECT_TRUE(contains(refusal_of_settings("\n\u00E9 = 1"), ":2: not valid TOML"));
 }
 
 TEST(Configuration, ReadsTheSameHoweverItWasSaved) {
