@@ -31,7 +31,8 @@ struct Separators
     readonly int Find_Fallback(string text, int at, int end)
     {
         if (end - at > 16 && A == B && A == C && A == D) return text.IndexOf(A, at, end - at) is >= 0 and int found ? found : end;
-        while (at < end && !Has(text[at])) at++;
+        char a = A, b = B, c = C, d = D;
+        while (at < end && text[at] is var letter && letter != a && letter != b && letter != c && letter != d) at++;
         return at;
     }
 
