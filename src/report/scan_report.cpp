@@ -88,7 +88,8 @@ void append_recurring_summary(std::string& text, const SiteCounts& counts) {
     append(text, "\n{} can allocate on an ordinary call: {} local, {} escaping, {} unknown, {} inside calls.\n",
            counted(counts.recurring, "site"), with(Escape::Local), with(Escape::Escapes), with(Escape::Unknown),
            with_commas(counts.recurring_calls));
-    if (counts.removable != 0) append(text, "`unheap optimize` removes {} of them.\n", with_commas(counts.removable));
+    if (counts.removable != 0)
+        append(text, "`unheap optimize` removes at least {} of them.\n", with_commas(counts.removable));
 }
 
 void append_listed_site(std::string& text, const Site& site, const SourceFiles& sources, const TextStyle& style) {

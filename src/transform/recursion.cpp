@@ -112,6 +112,7 @@ private:
 
 bool Recursion::may_recurse(const MethodDef& method) {
     if (is_generated(*method.owner)) return false;
+    if (assumes_the_worst_) return true;
     const auto in_cycle = in_cycle_.get(&method.assembly(), [&] {
         return std::make_shared<const std::vector<bool>>(CallGraph(method.assembly()).nodes_in_cycles());
     });

@@ -11,12 +11,13 @@ constexpr uint32_t max_recursive_frame_bytes = 256;
 // A state of the workshop; threads share it.
 class Recursion {
 public:
-    explicit Recursion(Workshop& /*shop*/) {}
+    explicit Recursion(Workshop& shop) : assumes_the_worst_(shop.options.only_marks) {}
 
     // Directly or through other methods, virtual calls, delegates, or callbacks from another library.
     bool may_recurse(const MethodDef& method);
 
 private:
+    bool assumes_the_worst_;  // A scan has no time for the whole call graph, and would rather mark too little.
     ConcurrentMap<const Assembly*, std::shared_ptr<const std::vector<bool>>> in_cycle_;  // By MethodDef row.
 };
 

@@ -64,6 +64,16 @@ bool is_async_plumbing(const MethodDef& method) {
             method.name == "Start" || (method.name == "SetResult" && outer.generic_count == 0));
 }
 
+// The core library's arithmetic and text kernels allocate only to throw, and are long to read.
+bool only_computes(const MethodDef& method) {
+    constexpr std::string_view kernels =
+        "Math MathF BitOperations Ascii Utf8Utility Utf16Utility PackedSpanHelpers ProbabilisticMap DecCalc BigInteger";
+    const TypeDef& owner = *method.owner;
+    if (owner.assembly != owner.assembly->universe().core_library()) return false;
+    if (owner.name == "SpanHelpers") return method.generic_count == 0;
+    return lists_word(kernels, owner.name) && !signature_of(method.self).result->is_reference();
+}
+
 bool gets_enumerator(const Method& method) {
     return method.def->name == "GetEnumerator" && (method.owner->is("System.Collections.Generic", "IEnumerable`1") ||
                                                    method.owner->is("System.Collections", "IEnumerable"));
@@ -355,7 +365,7 @@ private:
 
     std::vector<BodyEvent> read_events(const MethodDef& def) const {
         std::vector<BodyEvent> events;
-        if (has_no_events(def)) return events;
+        if (only_computes(def) || has_no_events(def)) return events;
         thread_local ir::Body body;
         ir::import_body(def.self, body);
         const std::vector<Frequency> frequencies = block_frequencies(body, throw_helpers_);
