@@ -20,10 +20,10 @@ SAMPLE = ROOT / "build/demo/Swarm.dll"
 PROGRAM: Command = ["dotnet", SAMPLE, "20000"]
 OPTIMIZED: Command = ["--output", WORK / "optimized"]
 
-# Small, usual and ten times that, each with one method to explain. Nothing was tuned to them.
+# Small, usual and over ten times that, each with one method to explain. Nothing was tuned to them.
 INPUTS = [
     (MONO / "System.Xml.Linq.dll", "XElement.Parse"),
-    (SDK / "Microsoft.CodeAnalysis.Workspaces.dll", "Solution.AddProject"),
+    (SDK / "Microsoft.Build.Tasks.Core.dll", "Copy.Execute"),
     (SDK / "FSharp/FSharp.Compiler.Service.dll", "FSharpChecker.Create"),
 ]
 

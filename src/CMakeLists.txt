@@ -11,7 +11,7 @@ foreach(layer support metadata types ir analysis rules transform emit report)
 endforeach()
 target_link_libraries(unheap_support PRIVATE TBB::tbb ZLIB::ZLIB ${LIBZIP})
 target_link_libraries(unheap_emit PRIVATE OpenSSL::Crypto)
-target_link_libraries(unheap_report PRIVATE OpenSSL::Crypto ZLIB::ZLIB)
+target_link_libraries(unheap_report PRIVATE OpenSSL::Crypto)
 target_link_libraries(unheap_types PRIVATE pugixml::pugixml)
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   # RapidJSON 1.1 has a member that cannot compile and that nothing uses; Clang rejects it unless it parses on demand.

@@ -2,16 +2,15 @@
 
 #include <openssl/evp.h>
 #include <rapidjson/reader.h>
-#include <zlib.h>
 
 #include <map>
-#include <new>
 #include <set>
 #include <vector>
 
 #include "report/html_template.h"
 #include "report/json.h"
 #include "report/text.h"
+#include "support/archive.h"
 #include "support/output.h"
 #include "support/source_files.h"
 
@@ -84,13 +83,8 @@ void write_script_safe(Output& output, std::string_view json) {
 }
 
 void append_deflated_base64(std::string& text, std::string_view data) {
-    uLongf size = compressBound(data.size());
-    std::vector<Bytef> deflated(size);
-    // With room for the worst case, only memory can run out.
-    if (compress2(deflated.data(), &size, reinterpret_cast<const Bytef*>(data.data()), data.size(), Z_BEST_SPEED) !=
-        Z_OK) {
-        throw std::bad_alloc();
-    }
+    const std::vector<uint8_t> deflated = deflate_raw({reinterpret_cast<const uint8_t*>(data.data()), data.size()});
+    const size_t size = deflated.size();
     const size_t start = text.size();
     text.resize(start + (size + 2) / 3 * 4);
     EVP_EncodeBlock(reinterpret_cast<unsigned char*>(&text[start]), deflated.data(), static_cast<int>(size));

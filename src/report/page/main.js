@@ -76,7 +76,7 @@ async function joinSlices(slices) {
   const decoder = new TextDecoder();
   const texts = [];
   for (const slice of slices) {
-    const { readable, writable } = new DecompressionStream("deflate");
+    const { readable, writable } = new DecompressionStream("deflate-raw");
     const [reader, writer] = [readable.getReader(), writable.getWriter()];
     writer.write(Uint8Array.from(atob(slice), (letter) => letter.charCodeAt(0)));
     writer.close();
