@@ -101,14 +101,18 @@ void explain_costs(Input input) {
     // Following calls through the framework would take nearly all of the time.
     const std::unique_ptr<Universe> universe = universe_of(input, Libraries::WithoutCode);
     const Assembly& assembly = *universe->inputs().front();
-    Explainer explainer(Tier::Optimized);
-    ExplainReport report{.depth = 2, .as_il = true};
-    for (const uint32_t row : assembly.metadata().rows(Table::MethodDef)) {
-        const MethodDef& method = assembly.method_def(row);
-        if (method.has_body()) report.methods.push_back(explainer.explain(method));
-    }
+    const Scanner scanner(*universe);
+    const auto explain_all = [&](size_t) {
+        ExplainedGroup group;
+        CostModels& costs = group.owners.emplace_back(Tier::Optimized);
+        for (const uint32_t row : assembly.metadata().rows(Table::MethodDef)) {
+            const MethodDef& method = assembly.method_def(row);
+            if (method.has_body()) group.methods.push_back(explain(method, scanner, costs));
+        }
+        return group;
+    };
     Output output("/dev/null");
-    write_explain_text(output, report);
+    write_explain_text(output, {.depth = 2, .as_il = true, .group_count = 1, .explain_group = explain_all});
     std::vector<Finding> findings;
     check_contracts(*universe, {}, Tier::First, findings);
 }

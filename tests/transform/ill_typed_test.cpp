@@ -27,8 +27,7 @@ TEST(IllTypedCode, IsNeitherMarkedNorRewrittenUnlessItIsDead) {
     const std::string path = assemble_text("IllTyped", ill_typed_cases);
     const Json sites = unheap_json({"scan", path})["sites"];
     for (const std::string name : {"Sound", "InDeadCode", "InItself", "InCallee"}) {
-        EXPECT_EQ(sites.only("method", "Cases::" + name)["removable"].truth(),
-                  name == "Sound" || name == "InDeadCode")
+        EXPECT_EQ(sites.only("method", "Cases::" + name)["removable"].truth(), name == "Sound" || name == "InDeadCode")
             << name;
     }
     const std::string folder = scratch_folder();
