@@ -74,6 +74,8 @@ Cell Translator::load_static_object(const Field& field) {
                             declared->primitive != ElementType::Object;
     const StaticObject* known = hides_code ? statics_.find(*field.def) : nullptr;
     if (known == nullptr) return Cell::Heap;
+    // Following a static collection takes long, and only blurs that what goes into it escapes.
+    if (known->target == nullptr && known->type->def != nullptr && is_framework(*known->type->def)) return Cell::Heap;
     const Substitution generics = {field.owner->arguments};
     const Node node = graph_.add_node(NodeKind::Outside, substitute(known->type, generics));
     if (known->target != nullptr) {
