@@ -64,12 +64,14 @@ bool is_async_plumbing(const MethodDef& method) {
             method.name == "Start" || (method.name == "SetResult" && outer.generic_count == 0));
 }
 
-// The core library's arithmetic and text kernels allocate only to throw, and are long to read.
+// The core library's arithmetic and text kernels allocate only to throw or to fill a table, and are long to read.
 bool only_computes(const MethodDef& method) {
     constexpr std::string_view kernels =
-        "Math MathF BitOperations Ascii Utf8Utility Utf16Utility PackedSpanHelpers ProbabilisticMap DecCalc BigInteger";
+        "Math MathF BitOperations Ascii Utf8Utility Utf16Utility PackedSpanHelpers ProbabilisticMap DecCalc BigInteger "
+        "Ordinal OrdinalCasing";
     const TypeDef& owner = *method.owner;
     if (owner.assembly != owner.assembly->universe().core_library()) return false;
+    if (owner.name == "Number") return method.name.starts_with("TryParse") || method.name.starts_with("NumberTo");
     if (owner.name == "SpanHelpers") return method.generic_count == 0;
     return lists_word(kernels, owner.name) && !signature_of(method.self).result->is_reference();
 }
@@ -146,7 +148,9 @@ std::string_view detail_of(const CalleeAllocation& allocation) {
         case Occasion::Growth: return "only when the container grows";
         case Occasion::KeyBox: return "to compare a struct that lacks IEquatable<T>, unless a comparer is given";
         case Occasion::Enumerator: return "for most collections that are not empty";
-        case Occasion::Rare: return "at most on rare paths";
+        case Occasion::Rare:
+            return allocation.type != nullptr ? "at most on rare paths"
+                                              : "at most on rare paths, which were too many to search";
         default: return "on some calls";
     }
 }
@@ -287,10 +291,14 @@ private:
     }
 
     CalleeAllocation nearest(const Method& start, Goal goal) const {
+        constexpr size_t max_methods_for_rare = 48;
         const unsigned max_depth = goal == Goal::Rare ? UINT_MAX : 12;
         boost::unordered_flat_set<const Method*> seen = {&start};
         std::vector<Reached> level = {{&start, 0, grows_container(*start.def)}}, next;
         for (unsigned depth = 0; depth < max_depth && !level.empty(); ++depth) {
+            // What is too large to search is not proved free.
+            if (goal == Goal::Rare && seen.size() > max_methods_for_rare)
+                return {Occasion::Rare, nullptr, {}, start.def};
             for (const Reached& reached : level) {
                 for (const BodyEvent& event : events_of(*reached.method->def)) {
                     const unsigned conditions = reached.conditions + (event.always ? 0 : 1);
