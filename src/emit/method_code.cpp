@@ -22,9 +22,11 @@ public:
           out_(body.blocks.size()) {}
 
     MethodCode run() {
+        find_padded_handlers();
         for (size_t place = 0; place < layout_.order.size(); ++place) {
             const BlockId block = layout_.order[place];
             next_block_ = place + 1 < layout_.order.size() ? layout_.order[place + 1] : BlockId::None;
+            if (padded_[place]) out_.op(Opcode::Nop);
             write_block(block);
         }
         out_.finish(code_);
@@ -37,6 +39,25 @@ public:
     }
 
 private:
+    // Mono saves the stack pointer at the first instruction of a finally or fault handler, so no loop may lead there.
+    void find_padded_handlers() {
+        padded_.resize(layout_.order.size() + 1);
+        if (layout_.handlers.empty()) return;
+        std::vector<bool> written(body_.blocks.size());
+        std::vector<uint32_t> loops_before{0};
+        for (const BlockId block : layout_.order) {
+            written[index_of(block)] = true;
+            const auto is_written = [&](BlockId target) { return written[index_of(target)]; };
+            loops_before.push_back(loops_before.back() +
+                                   (std::ranges::any_of(body_.successors(block), is_written) ? 1 : 0));
+        }
+        for (const RegionId id : layout_.handlers) {
+            if (body_[id].kind != RegionKind::Finally && body_[id].kind != RegionKind::Fault) continue;
+            const BlockLayout::Range handler = layout_.regions[index_of(id)];
+            padded_[handler.first] = loops_before[handler.end] != loops_before[handler.first];
+        }
+    }
+
     void change_depth(int change) {
         depth_ += change;
         code_.max_stack = std::max(code_.max_stack, static_cast<uint32_t>(depth_));
@@ -144,6 +165,9 @@ private:
         return place < layout_.order.size() ? out_.position_of(layout_.order[place]) : code_.il.size();
     }
 
+    // Before the padding of a handler that starts there.
+    uint32_t border_at(uint32_t place) const { return position_at(place) - (padded_[place] ? 1 : 0); }
+
     OpenClause clause_of(RegionId id) const {
         using Kind = ExceptionClause::Kind;
         const Region& region = body_[id];
@@ -156,9 +180,9 @@ private:
                     : region.kind == RegionKind::Finally ? Kind::Finally
                                                          : Kind::Fault,
             .try_offset = position_at(guarded.first),
-            .try_length = position_at(guarded.end) - position_at(guarded.first),
-            .handler_offset = position_at(handler.first),
-            .handler_length = position_at(handler.end) - position_at(handler.first),
+            .try_length = border_at(guarded.end) - position_at(guarded.first),
+            .handler_offset = border_at(handler.first),
+            .handler_length = border_at(handler.end) - border_at(handler.first),
             .type_or_filter = filters ? position_at(layout_.regions[index_of(id)].first) : 0,
         };
         return {clause, region.kind == RegionKind::Catch ? region.catch_type : nullptr};
@@ -180,6 +204,7 @@ private:
     LocalSlots slots_;
     Assembler out_;
     MethodCode code_;
+    std::vector<bool> padded_;  // For each place in the layout, whether a `nop` stands before its label.
     BlockId next_block_ = BlockId::None;
     int depth_ = 0;
     bool allocates_stack_ = false;
