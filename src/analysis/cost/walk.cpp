@@ -78,8 +78,8 @@ const Cost& Walker::cost_of(const Method& method) {
         const bool is_new = method.def->is_constructor();
         arguments[0] = facts_.intern({.kind = FactKind::Object, .existing = !is_new});
     }
-    Activation root = prepare(*plan, nullptr);
-    const auto [entry, is_new] = remembered_.try_emplace({&method, root.frame, !root.unoptimized.empty(), arguments});
+    Activation root = prepare(*plan, {});
+    const auto [entry, is_new] = remembered_.try_emplace({&method, root.frames, !root.unoptimized.empty(), arguments});
     if (is_new) entry->second = root.remembered = &outcomes_.emplace_back();
     const Outcome* outcome = entry->second;
     last_caches_ = &outcome->caches;
@@ -112,19 +112,33 @@ Plan* Walker::plan_of(const Method& method) {
     return plan_index_[&method] = &plan;
 }
 
-Activation Walker::prepare(Plan& plan, const CompiledFrame* inlined) {
-    if (inlined != nullptr) return {.plan = &plan, .frame = inlined, .unoptimized = top().unoptimized};
-    const MethodDef& def = *plan.body->method->def;
-    Activation activation{.plan = &plan, .unoptimized = why_unoptimized(def, options_.tier)};
-    // The framework ships optimized code for much of itself, which runs in place of the first tier.
-    if (!activation.unoptimized.empty() && def.assembly().is_framework() &&
-        why_unoptimized(def, Tier::Optimized).empty()) {
-        activation.unoptimized = "unless the framework's precompiled code runs";
-    } else if (!activation.unoptimized.empty()) {
-        return activation;
+Frames Walker::inlined_here(const Method& target) {
+    Frames frames = top().frames;
+    for (const CompiledFrame*& frame : frames) {
+        if (frame != nullptr) frame = frame->inlined_at(top().at);
+        if (frame != nullptr && frame->method != &target) frame = nullptr;
     }
-    if (!plan.compilation) plan.compilation = compile({*plan.body, bodies_, models_});
-    activation.frame = &plan.compilation->front();
+    return frames;
+}
+
+Activation Walker::prepare(Plan& plan, const Frames& inlined) {
+    const MethodDef& def = *plan.body->method->def;
+    Activation activation{.plan = &plan, .frames = inlined, .unoptimized = why_unoptimized(def, options_.tier)};
+    bool has_own_code = activation.unoptimized.empty();
+    // The framework ships optimized code for much of itself, which runs in place of the first tier.
+    if (!has_own_code && def.assembly().is_framework() && why_unoptimized(def, Tier::Optimized).empty()) {
+        activation.unoptimized = "unless the framework's precompiled code runs";
+        has_own_code = true;
+    }
+    if (inlined.front() != nullptr) activation.unoptimized = top().unoptimized;
+    for (size_t guess = 0; has_own_code && guess < guess_count; ++guess) {
+        if (inlined[guess] != nullptr) continue;
+        Compilation& own = plan.compilations[guess];
+        if (own.empty())
+            own =
+                compile({.body = *plan.body, .bodies = bodies_, .models = models_, .guess = static_cast<Guess>(guess)});
+        activation.frames[guess] = &own.front();
+    }
     return activation;
 }
 

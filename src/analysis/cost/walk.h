@@ -6,6 +6,7 @@
 // own.
 #pragma once
 
+#include <array>
 #include <map>
 #include <set>
 
@@ -20,6 +21,9 @@ namespace thrown {
 constexpr uint8_t null_reference = 1, index = 2, arithmetic = 4, cast = 8, anything = 255;
 }
 
+// A method's code under each Guess; null where it is not optimized.
+using Frames = std::array<const CompiledFrame*, guess_count>;
+
 // What is worked out once for each body.
 struct Plan {
     const ir::Body* body = nullptr;
@@ -29,7 +33,7 @@ struct Plan {
     std::vector<bool> reassigned;         // For each variable.
     std::vector<std::pair<ir::RegionId, ir::RegionId>> handlers;  // Each Try with each of its handlers, sorted.
     boost::unordered_flat_map<const Field*, const Fact*> cached_delegates;
-    std::optional<Compilation> compilation;
+    std::array<Compilation, guess_count> compilations;  // Empty until it is needed.
 };
 
 using FieldSet = std::set<const FieldDef*>;
@@ -70,7 +74,6 @@ struct PendingCall {
     boost::container::small_vector<const Method*, 1> targets;
     size_t next_target = 0;
     FactList arguments;
-    const CompiledFrame* inlined = nullptr;
     std::optional<const Fact*> made;  // What a `newobj` gives, whatever its constructor returns.
     Cell temporary = Cell::None;      // The struct that a `newobj` builds.
     std::optional<Tally> bytes;       // Of the targets that have returned.
@@ -79,11 +82,11 @@ struct PendingCall {
 
 struct Activation {
     const Plan* plan = nullptr;
-    const CompiledFrame* frame = nullptr;  // Null in code that is not optimized.
-    std::string_view unoptimized;          // Why not, or why `frame` only says what may happen.
-    Outcome* remembered = nullptr;         // Null where it runs on its caller's heap.
-    CacheUse* caches = nullptr;            // That of the nearest call that is remembered.
-    uint32_t depth_on_heap = 0;            // The number of callers whose heap it runs on.
+    Frames frames{};
+    std::string_view unoptimized;   // Why it is not optimized, or why `frames` only say what may happen.
+    Outcome* remembered = nullptr;  // Null where it runs on its caller's heap.
+    CacheUse* caches = nullptr;     // That of the nearest call that is remembered.
+    uint32_t depth_on_heap = 0;     // The number of callers whose heap it runs on.
     uint64_t serial = 0;
     uint64_t oldest_needed = UINT64_MAX;  // The serial number of the first unsettled call that it relied on.
     size_t first_unsettled = 0;
@@ -127,21 +130,22 @@ private:
 
     struct CallKey {
         const Method* method;
-        const CompiledFrame* frame;
+        Frames frames;
         bool uncertain;
         FactList arguments;
         bool operator==(const CallKey&) const = default;
         friend size_t hash_value(const CallKey& key) {
             size_t hash = boost::hash_range(key.arguments.begin(), key.arguments.end());
             boost::hash_combine(hash, key.method);
-            boost::hash_combine(hash, key.frame);
+            boost::hash_combine(hash, key.frames);
             return hash;
         }
     };
 
     // walk.cpp: activations.
     Plan* plan_of(const Method& method);
-    Activation prepare(Plan& plan, const CompiledFrame* inlined);
+    Activation prepare(Plan& plan, const Frames& inlined);
+    Frames inlined_here(const Method& target);
     void push(Activation activation, std::span<const Fact* const> arguments);
     void run();
     void define(const Fact* value);
@@ -183,7 +187,7 @@ private:
     const Fact* make_array(const Type* type, std::optional<int64_t> count);
     const Fact* make_handle();
     void allocate(const Type* type, std::optional<uint64_t> size, bool certain, const Method* by_runtime = nullptr);
-    Fate fate_here(std::string_view& reason);
+    bool find_fate(CostItem& item);
 
     // walk_calls.cpp: from a call instruction to its targets, and back.
     void begin_call();

@@ -40,7 +40,6 @@ void Walker::begin_call() {
     for (size_t position = 0; position < instruction.argument_count; ++position) {
         call.arguments.push_back(activation.argument(position));
     }
-    if (activation.frame != nullptr) call.inlined = activation.frame->inlined_at(activation.at);
 
     if (instruction.op == ir::Op::NewObject) return begin_construction(call);
     if (instruction.op == ir::Op::CallIndirect) {
@@ -240,8 +239,7 @@ void Walker::call_target(const Method& target) {
             absent ? " lies in an assembly whose code was not found" : " has no code that can be read";
         return call_unknown(&target, universe_.arena().copy_text(csharp_name(target).append(cause)));
     }
-    const bool inlined = call.inlined != nullptr && call.inlined->method == &target;
-    Activation callee = prepare(*plan, inlined ? call.inlined : nullptr);
+    Activation callee = prepare(*plan, inlined_here(target));
     const bool follows_objects = std::ranges::any_of(call.arguments, has_cells) && steps_ < steps_to_follow &&
                                  active_counts_[target.def] < max_active_with_heap &&
                                  top().depth_on_heap < max_depth_with_heap;
@@ -254,7 +252,7 @@ void Walker::call_target(const Method& target) {
 void Walker::call_remembered(Activation callee, FactList arguments) {
     const Method& target = *callee.body().method;
     loosen_arguments(arguments);
-    CallKey key{&target, callee.frame, !callee.unoptimized.empty(), std::move(arguments)};
+    CallKey key{&target, callee.frames, !callee.unoptimized.empty(), std::move(arguments)};
     const uint32_t active = active_counts_[target.def];
     auto known = remembered_.find(key);
     if (known == remembered_.end()) {
@@ -286,13 +284,12 @@ void Walker::take_outcome(const Outcome& outcome, const Method& target, bool rem
     if (!outcome.returns && !endless) return;
 
     if (outcome.cost != nullptr && (!outcome.cost->items.empty() || outcome.unsettled != 0)) {
-        record(
-            {.kind = CostKind::Call,
-             .bytes = outcome.bytes.bounds(),
-             .target = &target,
-             .callee = outcome.cost,
-             .inlined = call.inlined != nullptr && call.inlined->method == &target && activation.unoptimized.empty()},
-            call.next_target);
+        record({.kind = CostKind::Call,
+                .bytes = outcome.bytes.bounds(),
+                .target = &target,
+                .callee = outcome.cost,
+                .inlined = inlined_here(target).front() != nullptr && activation.unoptimized.empty()},
+               call.next_target);
         if (activation.why_unbounded.empty()) activation.why_unbounded = outcome.cost->why_unbounded;
     }
     const Fact* result = outcome.result;

@@ -285,7 +285,7 @@ const Fact* Walker::make_handle() {
     const Type* stub = handle_stub(universe_, body[activation.at].op == Op::FieldToken);
     if (stub == nullptr || folds || (folds_when_optimized && activation.unoptimized.empty())) return nullptr;
     const std::optional<uint64_t> size = heap_size(stub);
-    const bool certain = !folds_when_optimized || activation.frame == nullptr;
+    const bool certain = !folds_when_optimized || activation.frames.front() == nullptr;
     const ByteBounds bytes = {certain ? size.value_or(0) : 0, size};
     record({.bytes = bytes,
             .type = stub,
@@ -296,28 +296,41 @@ const Fact* Walker::make_handle() {
     return nullptr;
 }
 
-Fate Walker::fate_here(std::string_view& reason) {
+// Sets the item's fate and reason, and says whether that fate is certain. One that is not counts as Heap.
+bool Walker::find_fate(CostItem& item) {
     const Activation& activation = top();
     const ir::Body& body = activation.body();
     if (body[activation.at].op == Op::Box || body.constraint(activation.at) != nullptr) {
-        reason = box_pattern(body, activation.at);
-        if (!reason.empty()) return Fate::Elided;
+        item.reason = box_pattern(body, activation.at);
+        if (!item.reason.empty()) item.fate = Fate::Elided;
+        if (!item.reason.empty()) return true;
     }
-    const ObjectFate* fate = activation.frame != nullptr ? activation.frame->fate_of(activation.at) : nullptr;
-    if (fate == nullptr) return Fate::Heap;
-    const auto [entry, is_new] = reasons_.try_emplace(fate);
-    if (is_new) entry->second = fate_reason(universe_, *fate, nullptr);
-    reason = activation.unoptimized.empty() ? entry->second : fate->fate != Fate::Heap ? activation.unoptimized : "";
-    return fate->fate;
+    const auto fate_in = [&](const CompiledFrame* frame) {
+        return frame != nullptr ? frame->fate_of(activation.at) : nullptr;
+    };
+    const auto is_on_heap = [&](const CompiledFrame* frame) {
+        return fate_in(frame) == nullptr || fate_in(frame)->fate == Fate::Heap;
+    };
+    const bool always = std::ranges::all_of(activation.frames, is_on_heap);
+    if (!activation.unoptimized.empty()) {
+        if (!always) item.reason = activation.unoptimized;
+        return always;
+    }
+    const bool never = std::ranges::none_of(activation.frames, is_on_heap);
+    if (!never && !is_on_heap(activation.frames.front())) {
+        item.reason = "the JIT is likely to remove it, but may not";
+    } else if (const ObjectFate* likely = fate_in(activation.frames.front())) {
+        const auto [entry, is_new] = reasons_.try_emplace(likely);
+        if (is_new) entry->second = fate_reason(universe_, *likely, nullptr);
+        item.reason = entry->second;
+        item.fate = likely->fate;
+    }
+    return always || never;
 }
 
 void Walker::allocate(const Type* type, std::optional<uint64_t> size, bool certain, const Method* by_runtime) {
     CostItem item{.type = type, .size = size, .target = by_runtime};
-    if (by_runtime == nullptr) item.fate = fate_here(item.reason);
-    if (item.fate != Fate::Heap && !item.reason.empty() && item.reason == top().unoptimized) {
-        item.fate = Fate::Heap;
-        certain = false;
-    }
+    if ((by_runtime == nullptr || (type != nullptr && type->is_array())) && !find_fate(item)) certain = false;
     if (item.fate == Fate::Heap) {
         const bool has_length = type != nullptr && type->is_array();
         item.bytes = {certain ? size.value_or(has_length ? array_size(type, 0).value_or(0) : 0) : 0, size};

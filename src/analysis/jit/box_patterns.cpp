@@ -1,5 +1,8 @@
 #include "analysis/jit/box_patterns.h"
 
+#include <algorithm>
+
+#include "metadata/il_body.h"
 #include "types/hierarchy.h"
 #include "types/universe.h"
 
@@ -38,6 +41,32 @@ Value null_comparison(const ir::Body& body, Value value) {
     return next != Value::None && body[next].op == Op::Compare ? next : Value::None;
 }
 
+bool mentions_type(const Type* type, const Type* part) {
+    if (type == part) return true;
+    if (type->element != nullptr && mentions_type(type->element, part)) return true;
+    return std::ranges::any_of(type->arguments, [&](const Type* argument) { return mentions_type(argument, part); });
+}
+
+bool is_shared_argument(const Type* type) {
+    return type->is_reference() || type->is_variable() || std::ranges::any_of(type->arguments, is_shared_argument);
+}
+
+// A struct such as Slot<T> in the code for all reference types T. The JIT does not tell it from other types.
+bool boxes_shared_struct(const ir::Body& body, Value box) {
+    const Type* boxed = body[box].operand_type;
+    return !boxed->open && body.universe().runtime() != Runtime::Mono && is_shared_in(*body.method, boxed);
+}
+
+// Unoptimized code only takes back a box that it expands in line, which is not that of a struct.
+bool is_expanded_in_line(const ir::Body& body, Value box) {
+    return body[box].operand_type->stack != StackKind::Struct && !has_minimal_optimization(*body.method->def);
+}
+
+bool is_popped(const ir::Body& body, Value box) {
+    IlReader reader(il_body_of(*body.method->def).code, body[box].offset);
+    return reader.next().opcode == Opcode::Box && !reader.at_end() && reader.next().opcode == Opcode::Pop;
+}
+
 bool unboxes_to_itself(const Type* from, const Type* to, Runtime runtime) {
     if (from == to) return true;
     if (from->is_variable()) return to->is_variable() || to->is_value_type();
@@ -47,10 +76,15 @@ bool unboxes_to_itself(const Type* from, const Type* to, Runtime runtime) {
     return runtime != Runtime::Net8 && (nullable_argument(from) == to || nullable_argument(to) == from);
 }
 
-std::string_view pattern_with_type_test(const ir::Body& body, const Type* boxed, Value test, Runtime runtime) {
+std::string_view pattern_with_type_test(const ir::Body& body, Value box, Value test, Runtime runtime) {
     constexpr std::string_view only_tested = "its type is only tested";
     const Type* wanted = body[test].operand_type;
+    const Type* boxed = body[box].operand_type;
     const Type* inner = nullable_argument(boxed);
+    if (boxes_shared_struct(body, box) && (!wanted->arguments.empty() || is_instance_of(boxed, wanted) != Answer::Yes))
+        return {};
+    const bool follows_call = body[body.argument(box, 0)].is_call() && !has_minimal_optimization(*body.method->def);
+    if (inner != nullptr && runtime != Runtime::Net8 && follows_call) return {};
     const Value user = direct_user(body, test);
     if (user != Value::None && body[user].op == Op::Branch) return only_tested;
     if (user != Value::None && body[user].op == Op::UnboxAny && body[user].operand_type == wanted &&
@@ -67,12 +101,10 @@ std::string_view pattern_with_type_test(const ir::Body& body, const Type* boxed,
     return fails ? "it is tested for a type that it cannot have" : "";
 }
 
-// The first tier only folds a box that it expands in line, which is not that of a struct.
 bool skips_null_check(const ir::Body& body, Value box) {
-    const Type* boxed = body[box].operand_type;
-
-    return (boxed->stack != StackKind::Struct || nullable_argument(boxed) != nullptr) &&
-           feeds_throw_if_null(body, box) && !has_minimal_optimization(*body.method->def);
+    const bool is_nullable = nullable_argument(body[box].operand_type) != nullptr;
+    return feeds_throw_if_null(body, box) &&
+           (is_nullable ? !has_minimal_optimization(*body.method->def) : is_expanded_in_line(body, box));
 }
 
 bool is_generic_flag_test(const ir::Body& body, Value call) {
@@ -80,6 +112,18 @@ bool is_generic_flag_test(const ir::Body& body, Value call) {
     const ir::Instruction& flag = body[body.argument(call, 1)];
     return body[call].method->is("System", "Enum", "HasFlag") && flag.op == Op::Box &&
            flag.operand_type == body.constraint(call);
+}
+
+// Both boxes of `value.HasFlag(CONSTANT)` stand right before the call.
+bool is_in_constant_flag_test(const ir::Body& body, Value box) {
+    Value call = box;
+    for (int steps = 0; steps < 4 && call != Value::None && !body[call].is_call(); ++steps) call = body[call].next;
+    if (call == Value::None || !body[call].is_call() || body[call].argument_count != 2 ||
+        !body[call].method->is("System", "Enum", "HasFlag"))
+        return false;
+    const Value value = body.argument(call, 0), flag = body.argument(call, 1);
+    return (box == value || box == flag) && body[value].op == Op::Box && body[flag].op == Op::Box &&
+           body[value].operand_type == body[flag].operand_type && body[body.argument(flag, 0)].op == Op::Integer;
 }
 
 std::string_view pattern_of_constrained_call(const ir::Body& body, Value call, Runtime runtime) {
@@ -92,6 +136,15 @@ std::string_view pattern_of_constrained_call(const ir::Body& body, Value call, R
 }
 
 }  // namespace
+
+// The IR has the arguments substituted, so a type counts as shared where it mentions one that is shared.
+bool is_shared_in(const Method& method, const Type* type) {
+    const auto is_shared_part = [&](const Type* argument) {
+        return is_shared_argument(argument) && mentions_type(type, argument);
+    };
+    return std::ranges::any_of(method.arguments, is_shared_part) ||
+           std::ranges::any_of(method.owner->arguments, is_shared_part);
+}
 
 bool has_minimal_optimization(const MethodDef& method) {
     return method.assembly().is_debug_build() || (method.impl_flags & impl_flag::no_optimization) != 0;
@@ -111,22 +164,27 @@ std::string_view box_pattern(const ir::Body& body, Value box) {
     const bool nullable = nullable_argument(boxed) != nullptr;
     if (const Value user = direct_user(body, box); user != Value::None) {
         const ir::Instruction& next = body[user];
-        if (next.op == Op::UnboxAny && unboxes_to_itself(boxed, next.operand_type, runtime)) {
+        if (next.op == Op::UnboxAny && !boxes_shared_struct(body, box) &&
+            unboxes_to_itself(boxed, next.operand_type, runtime)) {
             return "it is unboxed at once";
         }
         if (next.op == Op::Branch && !(nullable && runtime == Runtime::Mono)) return "it is only tested for null";
         if (next.op == Op::IsInstance && runtime != Runtime::Mono) {
-            return pattern_with_type_test(body, boxed, user, runtime);
+            return pattern_with_type_test(body, box, user, runtime);
         }
     }
     if (runtime == Runtime::Mono) {
         const Value call = at_distance(body, box, token_instruction_bytes + constrained_prefix_bytes);
-        return is_generic_flag_test(body, call) ? "HasFlag becomes a bit test" : "";
+        return is_generic_flag_test(body, call) || is_in_constant_flag_test(body, box) ? "HasFlag becomes a bit test"
+                                                                                       : "";
     }
-    if ((nullable || runtime == Runtime::Net8) && null_comparison(body, box) != Value::None) {
+    if ((nullable || (runtime == Runtime::Net8 && is_expanded_in_line(body, box))) &&
+        null_comparison(body, box) != Value::None) {
         return "it is only tested for null";
     }
-    return runtime != Runtime::Net8 && skips_null_check(body, box) ? "ThrowIfNull needs no box" : "";
+    if (runtime == Runtime::Net8) return {};
+    if (is_expanded_in_line(body, box) && is_popped(body, box)) return "nothing uses it";
+    return skips_null_check(body, box) ? "ThrowIfNull needs no box" : "";
 }
 
 }  // namespace unheap

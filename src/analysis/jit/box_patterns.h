@@ -11,6 +11,9 @@ namespace unheap {
 // counts as whichever value type fits.
 std::string_view box_pattern(const ir::Body& body, ir::Value box);
 
+// Whether the method's code serves all reference types in this type's place, and so does not know it.
+bool is_shared_in(const Method& method, const Type* type);
+
 // Whether the method is compiled with fewer optimizations than even the first tier has.
 bool has_minimal_optimization(const MethodDef& method);
 

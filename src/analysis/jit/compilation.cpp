@@ -1,6 +1,7 @@
 #include "analysis/jit/compilation.h"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
 
 #include "analysis/generated_code.h"
 #include "analysis/intrinsics.h"
@@ -18,12 +19,6 @@ const Entry* entry_for(const std::vector<Entry>& entries, ir::Value instruction)
     return found != entries.end() && found->first == instruction ? &*found : nullptr;
 }
 
-bool mentions_type(const Type* type, const Type* part) {
-    if (type == part) return true;
-    if (type->element != nullptr && mentions_type(type->element, part)) return true;
-    return std::ranges::any_of(type->arguments, [&](const Type* argument) { return mentions_type(argument, part); });
-}
-
 // The time that the JIT allows itself for inlining, as a multiple of its estimate for the method alone.
 int64_t inline_budget(const ir::Body& body, Runtime runtime) {
     return (60 + int64_t{3} * body.il_size) * (runtime == Runtime::Net10 ? 21 : 9);
@@ -39,6 +34,22 @@ ObjectFate fate_of_candidate(const jit::Candidate& candidate, const ConnectionGr
     return escape != nullptr ? ObjectFate{Fate::Heap, *escape} : ObjectFate{Fate::Stack};
 }
 
+void apply_needs(jit::Session& session) {
+    std::vector<GraphNode> off_heap;
+    for (const jit::Candidate& candidate : session.candidates) {
+        if (fate_of_candidate(candidate, session.graph).fate != Fate::Heap) off_heap.push_back(candidate.node);
+    }
+    const std::vector<bool> may_be_off_heap = session.graph.holders_of(std::move(off_heap));
+    std::ranges::stable_sort(session.needs, {}, &jit::Need::since);
+    for (const auto& [object, since, container] : session.needs) {
+        if (container == GraphNode::None || !may_be_off_heap[ir::index_of(container)])
+            session.graph.need(object, since);
+    }
+    for (jit::Candidate& candidate : session.candidates) {
+        if (!session.graph.is_needed(candidate.node)) candidate.removal = "nothing needs it";
+    }
+}
+
 // Running code cannot be replaced inside a handler, so such a method skips the first tier.
 bool loops_in_handler(const IlBody& body) {
     return std::ranges::any_of(body.clauses, [&](const ExceptionClause& clause) {
@@ -51,6 +62,35 @@ bool loops_in_handler(const IlBody& body) {
         }
         return false;
     });
+}
+
+// With the calls that tiny callees bring along, for those are inlined even there.
+void add_calls_before_throws(const MethodDef& root, boost::unordered_flat_set<const MethodDef*>& found) {
+    constexpr size_t tiny_bytes = 9;
+    for (std::vector<const MethodDef*> pending{&root}; !pending.empty();) {
+        const MethodDef& method = *pending.back();
+        pending.pop_back();
+        if (method.missing || !method.has_body()) continue;
+        const IlBody body = il_body_of(method);
+        const bool is_inlined =
+            body.code.size() <= tiny_bytes || (method.impl_flags & impl_flag::aggressive_inlining) != 0;
+        if (&method != &root && !is_inlined) continue;
+        std::vector<Token> calls;
+        for (IlReader reader(body.code); !reader.at_end();) {
+            const IlInstruction instruction = reader.next();
+            const Opcode opcode = instruction.opcode;
+            const OperandKind kind = info_of(opcode).operand;
+            if (opcode == Opcode::Call || opcode == Opcode::Callvirt || opcode == Opcode::Newobj)
+                calls.push_back(instruction.token());
+            if (opcode == Opcode::Throw || &method != &root) {
+                for (const Token call : std::exchange(calls, {})) {
+                    const MethodDef* callee = method.assembly().method(call)->def;
+                    if (found.insert(callee).second) pending.push_back(callee);
+                }
+            }
+            if (kind == OperandKind::Branch || kind == OperandKind::ShortBranch || opcode == Opcode::Ret) calls.clear();
+        }
+    }
 }
 
 }  // namespace
@@ -74,6 +114,8 @@ struct BodyCache::Store {
     ConcurrentMap<const Method*, const ir::Body*> known;
     std::mutex lock;
     std::deque<ir::Body> bodies;
+    std::once_flag searched_throws;
+    boost::unordered_flat_set<const MethodDef*> called_before_throw;
 };
 
 BodyCache::BodyCache() : store_(std::make_unique<Store>()) {}
@@ -95,20 +137,27 @@ const ir::Body* BodyCache::body_of(const Method& method) const {
     });
 }
 
-// The IR has the arguments substituted, so a type counts as shared where it mentions one that is a reference type.
-bool jit::Session::is_shared(const Type* type) const {
-    const auto is_shared_part = [&](const Type* argument) {
-        return (argument->is_reference() || argument->is_variable()) && mentions_type(type, argument);
-    };
-    const Method& method = *request.body.method;
-    return std::ranges::any_of(method.arguments, is_shared_part) ||
-           std::ranges::any_of(method.owner->arguments, is_shared_part);
+bool BodyCache::is_called_before_throw(const MethodDef& callee) const {
+    std::call_once(store_->searched_throws, [&] {
+        for (const Assembly* assembly : callee.assembly().universe().inputs()) {
+            for (uint32_t row = 1; row <= assembly->metadata().row_count(Table::MethodDef); ++row) {
+                try {
+                    add_calls_before_throws(assembly->method_def(row), store_->called_before_throw);
+                } catch (const Error&) {
+                    // The JIT does not get that far either.
+                    continue;
+                }
+            }
+        }
+    });
+    return store_->called_before_throw.contains(&callee);
 }
 
 Compilation compile(const CompileRequest& request) {
     const Runtime runtime = request.body.universe().runtime();
     jit::Session session{.request = request, .runtime = runtime, .budget = inline_budget(request.body, runtime)};
     jit::FrameImporter(session, request.body, nullptr).import({});
+    if (request.guess == Guess::Bold) apply_needs(session);
     for (const jit::Candidate& candidate : session.candidates) {
         candidate.frame->fates.emplace_back(candidate.instruction, fate_of_candidate(candidate, session.graph));
     }

@@ -50,6 +50,8 @@ public:
 
     // Null where the method has no IL that can be trusted.
     const ir::Body* body_of(const Method& method) const;
+    // Whether some input calls it in a block that ends with a throw.
+    bool is_called_before_throw(const MethodDef& callee) const;
 
 private:
     struct Store;
@@ -64,6 +66,7 @@ struct CompileRequest {
     // reach are inlined.
     std::span<const ir::Value> wanted;
     bool with_profile = false;
+    Guess guess = Guess::Likely;
 };
 
 Compilation compile(const CompileRequest& request);

@@ -4,7 +4,10 @@
 
 namespace unheap {
 
-GraphNode ConnectionGraph::add_variable() { return add_allocation(false); }
+GraphNode ConnectionGraph::add_variable(Stores stores) {
+    nodes_.push_back({.stores = stores});
+    return static_cast<GraphNode>(nodes_.size() - 1);
+}
 
 GraphNode ConnectionGraph::add_allocation(bool wanted) {
     nodes_.push_back({.wanted = wanted, .holds_wanted = wanted});
@@ -14,6 +17,7 @@ GraphNode ConnectionGraph::add_allocation(bool wanted) {
 void ConnectionGraph::assign(GraphNode variable, GraphNode value) {
     if (variable == GraphNode::None || value == GraphNode::None || variable == value) return;
     Node& node = nodes_[ir::index_of(variable)];
+    if (node.stores == Stores::One && node.first_edge != no_edge) node.stores = Stores::Many;
     edges_.push_back({value, std::exchange(node.first_edge, static_cast<uint32_t>(edges_.size()))});
     node.holds_wanted = node.holds_wanted || holds_wanted(value);
     if (node.used) use(value);
@@ -44,6 +48,31 @@ void ConnectionGraph::escape(GraphNode node, const FateCause& cause) {
 
 void ConnectionGraph::use(GraphNode node) {
     spread(node, [](Node& reached) { return !std::exchange(reached.used, true); });
+}
+
+void ConnectionGraph::need(GraphNode node, GraphNode since) {
+    spread(node, [&](Node& reached) {
+        if (reached.needed_since != GraphNode::None) return false;
+        reached.needed_since = since;
+        return reached.stores != Stores::Many;
+    });
+}
+
+std::vector<bool> ConnectionGraph::holders_of(std::vector<GraphNode> nodes) const {
+    std::vector<std::vector<GraphNode>> variables_of(nodes_.size());
+    for (size_t index = 0; index < nodes_.size(); ++index) {
+        for (uint32_t edge = nodes_[index].first_edge; edge != no_edge; edge = edges_[edge].next) {
+            variables_of[ir::index_of(edges_[edge].value)].push_back(static_cast<GraphNode>(index));
+        }
+    }
+    std::vector<bool> holds(nodes_.size());
+    while (!nodes.empty()) {
+        const size_t index = ir::index_of(nodes.back());
+        nodes.pop_back();
+        if (!holds[index]) nodes.insert(nodes.end(), variables_of[index].begin(), variables_of[index].end());
+        holds[index] = true;
+    }
+    return holds;
 }
 
 const FateCause* ConnectionGraph::cause_of_escape(GraphNode node) const {

@@ -13,18 +13,28 @@ enum class GraphNode : uint32_t { None = UINT32_MAX };
 // Every function ignores None.
 class ConnectionGraph {
 public:
-    GraphNode add_variable();
+    // What is put in a variable either lasts until that is read, or may be overwritten first.
+    enum class Stores : uint8_t { AllLast, One, Many };
+
+    GraphNode add_variable(Stores stores);
     GraphNode add_allocation(bool wanted);
     void assign(GraphNode variable, GraphNode value);
     void escape(GraphNode node, const FateCause& cause);
     // The object is read, written or compared.
     void use(GraphNode node);
+    // The object has to exist there, which counts for those that were added from `since` on. Call it after the last
+    // `assign`, in the order of `since`.
+    void need(GraphNode node, GraphNode since);
+    GraphNode next_node() const { return static_cast<GraphNode>(nodes_.size()); }
 
     // Null where it does not escape.
     const FateCause* cause_of_escape(GraphNode node) const;
     bool is_used(GraphNode node) const { return nodes_[ir::index_of(node)].used; }
+    bool is_needed(GraphNode node) const { return nodes_[ir::index_of(node)].needed_since <= node; }
     // Whether a wanted allocation that has not escaped may be in it, by the assignments so far.
     bool holds_wanted(GraphNode node) const;
+    // For each node, whether it is one of these or may hold one.
+    std::vector<bool> holders_of(std::vector<GraphNode> nodes) const;
     size_t escaped_wanted_count() const { return escaped_wanted_; }
 
 private:
@@ -32,6 +42,8 @@ private:
     struct Node {
         uint32_t first_edge = no_edge;
         bool used = false, escaped = false, wanted = false, holds_wanted = false;
+        Stores stores = Stores::AllLast;
+        GraphNode needed_since = GraphNode::None;
         FateCause cause;
     };
     struct Edge {

@@ -32,13 +32,19 @@ std::string_view array_obstacle(const Type* element, const Operand& length, Runt
 
 }  // namespace
 
-GraphNode FrameImporter::add_variable(const Type* type) {
+GraphNode FrameImporter::add_variable(const Type* type, ConnectionGraph::Stores stores) {
     if (!can_refer(type)) return GraphNode::None;
-    const GraphNode node = session_.graph.add_variable();
+    const GraphNode node = session_.graph.add_variable(stores);
     if (type->stack == StackKind::Struct && session_.runtime != Runtime::Net10) {
         session_.graph.escape(node, {"stored in a struct, which only .NET 10 follows"});
     }
     return node;
+}
+
+void FrameImporter::need(const Operand& object, GraphNode container) {
+    if (session_.request.guess == Guess::Bold && object.node != GraphNode::None) {
+        session_.needs.push_back({object.node, doubtful_since_, container});
+    }
 }
 
 Operand FrameImporter::allocate(ir::Value value, const Type* type, std::string_view obstacle) {
@@ -63,14 +69,27 @@ Operand FrameImporter::import_box(ir::Value value, const Type* type, const Opera
     Operand box = allocate(value, inner != nullptr ? inner : type,
                            inner != nullptr ? "a helper boxes nullable values" : size_obstacle(type, session_.runtime));
     Candidate& candidate = session_.candidates.back();
-    // .NET 8 lets a call return a struct straight into its box, which it then cannot take back.
-    const bool filled_by_call = session_.runtime == Runtime::Net8 && type->stack == StackKind::Struct &&
-                                body_[value].op == ir::Op::Box && body_[body_.argument(value, 0)].is_call();
-    candidate.removable_if_unused = inner == nullptr && !filled_by_call;
+    const ir::Value user = values_[ir::index_of(value)].user;
+    // .NET 8 cannot take back the box of a shared struct, nor one that a call returns a struct straight into.
+    const bool is_fixed = session_.runtime == Runtime::Net8 && type->stack == StackKind::Struct &&
+                          body_[value].op == ir::Op::Box &&
+                          (body_[body_.argument(value, 0)].is_call() || session_.is_shared(type));
+    // Filling a box is a store, which the JIT takes back only while the box is still on the stack of the IL.
+    const bool is_kept = user != ir::Value::None ? body_[user].op == ir::Op::StoreVariable
+                                                 : body_[value].op == ir::Op::Box && session_.runtime == Runtime::Net8;
+    candidate.removable_if_unused = inner == nullptr && !is_fixed && !is_kept;
     candidate.removal =
-        !filled_by_call && feeds_throw_if_null(body_, value) ? "ThrowIfNull needs no box" : box_pattern(body_, value);
+        !is_fixed && feeds_throw_if_null(body_, value) ? "ThrowIfNull needs no box" : box_pattern(body_, value);
 
-    escape(contents, "stored in a box");
+    // A box that is only tested may go, and then keeps nothing on the heap. So may a call of the helper for nullables.
+    const bool may_go = user == ir::Value::None || !candidate.removal.empty() || inner != nullptr;
+    if (may_go && session_.request.guess == Guess::Bold) {
+        session_.graph.assign(box.node, contents.node);
+    } else {
+        escape(contents, "stored in a box");
+        need(box);
+        need(contents, box.node);
+    }
     box.exact = inner == nullptr;
     return box;
 }
@@ -98,6 +117,7 @@ Operand FrameImporter::import_new_object(ir::Value value) {
         escape(made, type->is_array() ? "an array of several dimensions never goes on the stack"
                                       : "a string never goes on the stack");
         keep_call(value, constructor, {arguments.data(), arguments.size()}, Refusal::NoBody);
+        need(made);
         return made;
     }
     if (type->is_delegate() && !arguments.empty()) {
@@ -105,10 +125,15 @@ Operand FrameImporter::import_new_object(ir::Value value) {
         if (arguments[0].integer()) escape(delegate, "a delegate to a static method refers to itself");
         escape(arguments[0], "it is the target of a delegate");
         session_.graph.use(delegate.node);
+        need(delegate);
+        need(arguments[0], delegate.node);
         return delegate;
     }
     const Operand object = allocate(value, type, size_obstacle(type, session_.runtime));
-    if (may_have_finalizer(type)) escape(object, "it has a finalizer");
+    if (may_have_finalizer(type)) {
+        escape(object, "it has a finalizer");
+        need(object);
+    }
     arguments.insert(arguments.begin(), object);
     import_direct_call(value, constructor, {arguments.data(), arguments.size()});
     return object;
@@ -118,8 +143,12 @@ Operand FrameImporter::import_new_object(ir::Value value) {
 Candidate* FrameImporter::fresh_box(ir::Value user, size_t position) {
     ir::Value value = body_.argument(user, position);
     // Casts that fold leave the box on the stack of the IL.
-    const auto is_cast = [&](ir::Op op) { return op == ir::Op::CastClass || op == ir::Op::IsInstance; };
-    while (is_cast(body_[value].op) && values_[ir::index_of(value)].use_count == 1) value = body_.argument(value, 0);
+    const auto is_folded_cast = [&](ir::Value cast) {
+        const ValueFacts& result = values_[ir::index_of(cast)];
+        return (body_[cast].op == ir::Op::CastClass || body_[cast].op == ir::Op::IsInstance) && result.use_count == 1 &&
+               result.operand.exact;
+    };
+    while (is_folded_cast(value)) value = body_.argument(value, 0);
     const ValueFacts& facts = values_[ir::index_of(value)];
     const bool fresh = body_[value].op == ir::Op::Box && body_[value].block == body_[user].block &&
                        facts.use_count == 1 && facts.operand.exact && facts.candidate != UINT32_MAX;

@@ -99,13 +99,18 @@ Operand FrameImporter::import_virtual_call(ir::Value value, Operands& arguments,
     }
     if (method.owner->is_delegate() && method.def->name == "Invoke") {
         if (session_.runtime != Runtime::Net10) escape(receiver, "it is invoked, which only .NET 10 sees as harmless");
-        for (const Operand& passed : span_of(arguments).subspan(1)) escape(passed, "passed to a delegate");
+        for (const Operand& passed : span_of(arguments).subspan(1)) {
+            escape(passed, "passed to a delegate");
+            need(passed);
+        }
         return operand_of_type(body_[value].type);
     }
     if (body_[value].op == ir::Op::Call || !method.def->is_virtual()) {
         return import_direct_call(value, method, span_of(arguments));
     }
-    if (!method.arguments.empty()) return keep_call(value, method, span_of(arguments), Refusal::GenericVirtual);
+    if (!method.arguments.empty() && !is_final(method)) {
+        return keep_call(value, method, span_of(arguments), Refusal::GenericVirtual);
+    }
 
     const Method* target = devirtualize(receiver, method, session_.runtime);
     // Whichever struct a variable stands for implements its interfaces itself.
@@ -144,6 +149,7 @@ Operand FrameImporter::import_direct_call(ir::Value value, const Method& callee,
 
     FrameImporter inlinee(session_, *body, this);
     inlinee.in_loop_ = is_in_loop(value);
+    inlinee.caller_doubtful_since_ = doubtful_since_;
     inlinee.in_try_ = is_in_try(value);
     inlinee.forced_ = forced_ && (callee.def->impl_flags & impl_flag::aggressive_inlining) != 0;
     if (!inlinee.forced_) session_.budget -= std::max<int64_t>(0, int64_t{2} * body->il_size - 14);
@@ -171,6 +177,10 @@ std::optional<Operand> FrameImporter::import_intrinsic(ir::Value value, const Me
                 escape(first, "its struct is read as another type");
             return Operand{
                 .node = first.node, .addresses_local = first.addresses_local, .type = operand_of_type(result).type};
+        case RuntimeEffect::NewArray:
+            // A short one is a plain `newarr` there, which may be inlined.
+            if (session_.request.guess != Guess::Bold || result == nullptr) break;
+            return allocate(value, result, "the runtime allocates it");
         case RuntimeEffect::Constant: {
             const std::optional<int64_t> answer = constant_answer(callee);
             return answer ? Operand{.constant = Operand::Constant::Integer, .number = *answer} : Operand{};
@@ -190,7 +200,11 @@ std::optional<Operand> FrameImporter::import_intrinsic(ir::Value value, const Me
                                   body_[facts.user].method->owner->is("System", "Type") &&
                                   body_[facts.user].argument_count == 2;
             if (!compared) break;
-            if (first.exact && first.constant == Operand::Constant::No) {
+            // A variable keeps its test for null, and then the answer is no constant that a callee could use.
+            const bool is_doubtful = session_.request.guess == Guess::Timid &&
+                                     body_[body_.argument(value, 0)].op == ir::Op::LoadVariable &&
+                                     is_passed_on(facts.user);
+            if (first.exact && first.constant == Operand::Constant::No && !is_doubtful) {
                 session_.graph.use(first.node);
                 return Operand{.constant = Operand::Constant::Type, .type = first.type};
             }
@@ -208,6 +222,7 @@ std::optional<Operand> FrameImporter::import_intrinsic(ir::Value value, const Me
             for (const Operand& operand : arguments) {
                 if (operand.addresses_local && result == nullptr) escape(operand, "its struct is copied as bytes");
                 session_.graph.use(operand.node);
+                if (effect != RuntimeEffect::ArrayLength) need(operand);
             }
             return load_through(first, result);
         default: break;
@@ -235,6 +250,11 @@ std::optional<Operand> FrameImporter::import_type_query(RuntimeEffect effect, st
     }
 }
 
+bool FrameImporter::is_passed_on(ir::Value value) const {
+    const ir::Value user = values_[ir::index_of(value)].user;
+    return user != ir::Value::None && body_[user].op != ir::Op::Branch;
+}
+
 Refusal FrameImporter::judge(ir::Value value, const Method& callee, std::span<const Operand> arguments) {
     if (depth_ >= max_inline_depth) return Refusal::TooDeep;
     for (const FrameImporter* frame = this; frame != nullptr; frame = frame->caller_) {
@@ -245,8 +265,13 @@ Refusal FrameImporter::judge(ir::Value value, const Method& callee, std::span<co
                     .in_try = is_in_try(value),
                     .before_throw = body_.terminator(body_[value].block).op == ir::Op::Throw,
                     .caller_is_generic = is_generic(*session_.request.body.method),
-                    .with_profile = session_.request.with_profile};
+                    .with_profile = session_.request.with_profile,
+                    .guess = session_.request.guess};
     describe_arguments(site, arguments);
+    // Before .NET 10, a callee that was refused once on the way to a throw is refused everywhere from then on.
+    if (site.guess == Guess::Timid && session_.runtime != Runtime::Net10) {
+        site.before_throw = site.before_throw || session_.request.bodies.is_called_before_throw(*callee.def);
+    }
     try {
         if (const Refusal refusal = judge_inline(site); refusal != Refusal::None) return refusal;
     } catch (const InvalidIl&) {
@@ -261,7 +286,10 @@ Refusal FrameImporter::judge(ir::Value value, const Method& callee, std::span<co
 
 Operand FrameImporter::keep_call(ir::Value value, const Method& callee, std::span<const Operand> arguments,
                                  Refusal refusal) {
-    for (const Operand& passed : arguments) session_.graph.escape(passed.node, {{}, callee.def, refusal});
+    for (const Operand& passed : arguments) {
+        session_.graph.escape(passed.node, {{}, callee.def, refusal});
+        need(passed);
+    }
     return operand_of_type(body_[value].type);
 }
 

@@ -21,6 +21,12 @@ Operand integer_operand(std::optional<int64_t> number, bool late = false) {
 
 bool is_never_null(const Operand& operand) { return operand.exact || operand.constant > Operand::Constant::Integer; }
 
+bool compares_variable_with_itself(const ir::Body& body, Value comparison) {
+    const Value left = body.argument(comparison, 0), right = body.argument(comparison, 1);
+    return body[left].op == Op::LoadVariable && body[right].op == Op::LoadVariable && body[left].next == right &&
+           body[left].variable == body[right].variable && body[left].type->stack != StackKind::Float;
+}
+
 }  // namespace
 
 bool can_refer(const Type* type) {
@@ -51,6 +57,7 @@ Operand FrameImporter::import(std::span<const Operand> arguments) {
         std::ranges::pop_heap(pending_, std::greater());
         const BlockId block = pending_.back();
         pending_.pop_back();
+        if (block >= doubtful_end_) doubtful_since_ = caller_doubtful_since_;
         for (const auto& guard : std::ranges::equal_range(handlers_, block, {}, &std::pair<BlockId, BlockId>::first)) {
             reach(guard.second);
         }
@@ -87,6 +94,29 @@ void FrameImporter::survey() {
         if (region.guarded != ir::RegionId::None) handlers_.emplace_back(body_[region.guarded].entry, region.entry);
     }
     std::ranges::sort(handlers_);
+    find_stacked_blocks();
+}
+
+void FrameImporter::find_stacked_blocks() {
+    std::vector<uint32_t> stacked_until(body_.blocks.size());
+    std::vector<BlockId> stored_in(body_.variables.size(), BlockId::None);
+    for (const Value value : body_.values()) {
+        const ir::Instruction& instruction = body_[value];
+        const auto carry_from = [&](BlockId from) {
+            if (from < instruction.block) stacked_until[index_of(from)] = index_of(instruction.block);
+        };
+        for (const Value used : body_.arguments(value)) carry_from(body_[used].block);
+        const bool moves = instruction.op == Op::StoreVariable || instruction.op == Op::LoadVariable;
+        if (!moves || body_[instruction.variable].kind != ir::VariableKind::Temporary) continue;
+        BlockId& first_store = stored_in[index_of(instruction.variable)];
+        if (instruction.op == Op::StoreVariable) first_store = std::min(first_store, instruction.block);
+        carry_from(first_store);
+    }
+    stacked_.resize(body_.blocks.size());
+    for (uint32_t index = 1, until = 0; index < stacked_.size(); ++index) {
+        until = std::max(until, stacked_until[index - 1]);
+        stacked_[index] = index <= until;
+    }
 }
 
 void FrameImporter::bind_variables(std::span<const Operand> arguments) {
@@ -100,10 +130,14 @@ void FrameImporter::bind_variables(std::span<const Operand> arguments) {
             continue;
         }
         if (variable.kind != ir::VariableKind::Temporary) facts.operand = operand_of_type(variable.type);
-        facts.operand.node = add_variable(variable.type);
+        using Stores = ConnectionGraph::Stores;
+        const bool is_overwritten = facts.store_count > (variable.kind == ir::VariableKind::Argument ? 0U : 1U);
+        facts.operand.node = add_variable(variable.type, variable.kind == ir::VariableKind::Temporary ? Stores::AllLast
+                                                         : is_overwritten                             ? Stores::Many
+                                                                                                      : Stores::One);
         if (variable.pinned) escape(facts.operand, "pinned");
         if (variable.kind == ir::VariableKind::Argument) facts.store_count += 2;
-        if (is_passed) store_variable(id, arguments[index_of(id)]);
+        if (is_passed) store_variable(id, arguments[index_of(id)], BlockId::Entry);
     }
 }
 
@@ -118,15 +152,29 @@ void FrameImporter::import_terminator(Value value) {
     const ir::Instruction& instruction = body_[value];
     if (instruction.op == Op::Return && instruction.argument_count != 0) {
         results_.push_back(argument(value, 0));
+        if (caller_ == nullptr) need(results_.back());
     } else if (instruction.op == Op::Throw) {
         escape(argument(value, 0), "thrown");
     }
+    note_doubtful_blocks(value);
     const auto successors = body_.successors(instruction.block);
     if (const std::optional<size_t> taken = folded_successor(value)) return reach(successors[*taken]);
     if (instruction.op == Op::Branch) {
         for (const Operand& tested : arguments_of(value)) session_.graph.use(tested.node);
     }
     for (const BlockId next : successors) reach(next);
+}
+
+void FrameImporter::note_doubtful_blocks(Value terminator) {
+    if (session_.request.guess != Guess::Bold) return;
+    const ir::Instruction& instruction = body_[terminator];
+    const auto successors = body_.successors(instruction.block);
+    bool may_fold = successors.size() > 1 && successors[0] > instruction.block && !folded_successor(terminator);
+    may_fold = may_fold && std::ranges::all_of(arguments_of(terminator), &Operand::is_derived);
+    if (may_fold) doubtful_since_ = session_.graph.next_node();
+    if (!may_fold && instruction.block >= doubtful_end_) return;
+    if (instruction.op == Op::Return) doubtful_end_ = BlockId::None;
+    for (const BlockId next : successors) doubtful_end_ = std::max(doubtful_end_, next);
 }
 
 std::optional<size_t> FrameImporter::folded_successor(Value value) const {
@@ -140,6 +188,7 @@ std::optional<size_t> FrameImporter::folded_successor(Value value) const {
         return left.integer() ? std::optional(std::min(static_cast<uint64_t>(left.number), last)) : std::nullopt;
     }
     if (instruction.argument_count == 2) {
+        if (compares_variable_with_itself(body_, value)) return fold_comparison(instruction.opcode, 0, 0) ? 0 : 1;
         if (!left.integer() || !right.integer()) return std::nullopt;
         return fold_comparison(instruction.opcode, left.number, right.number) ? 0 : 1;
     }
@@ -156,6 +205,12 @@ Operand FrameImporter::merge_results() {
         return {};
     }
     if (results_.size() == 1) {
+        // With several returns in the IL the result goes through a variable, even if all but one are folded away.
+        const auto returns = [](const ir::Instruction& instruction) { return instruction.op == Op::Return; };
+        if (session_.request.guess == Guess::Timid && results_[0].integer() &&
+            std::ranges::count_if(body_.instructions, returns) > 1) {
+            return {};
+        }
         results_[0].late = true;
         return results_[0];
     }
@@ -163,6 +218,7 @@ Operand FrameImporter::merge_results() {
     Operand merged = operand_of_type(type);
     merged.node = add_variable(type);
     merged.late = true;
+    merged.derived = std::ranges::all_of(results_, &Operand::is_derived);
     for (const Operand& result : results_) {
         if (result.addresses_local) escape(result, "its struct's address is kept in a variable");
         session_.graph.assign(merged.node, result.node);
@@ -181,7 +237,10 @@ Operand FrameImporter::argument(Value value, size_t position) const {
     const Value used = body_.argument(value, position);
     const Operand& operand = values_[index_of(used)].operand;
     if (body_[used].block == body_[value].block) return operand;
-    return {.node = operand.node, .addresses_local = operand.addresses_local, .exposes = operand.addresses_local};
+    return {.node = operand.node,
+            .addresses_local = operand.addresses_local,
+            .exposes = operand.addresses_local,
+            .derived = operand.is_derived()};
 }
 
 bool FrameImporter::names_shared_type(Value value) const {
@@ -212,7 +271,7 @@ Operand FrameImporter::import_instruction(Value value) {
         case Op::TypeToken: return {.constant = Operand::Constant::Type, .type = instruction.operand_type};
 
         case Op::LoadVariable: return variables_[index_of(instruction.variable)].operand;
-        case Op::StoreVariable: store_variable(instruction.variable, argument(value, 0)); return {};
+        case Op::StoreVariable: store_variable(instruction.variable, argument(value, 0), instruction.block); return {};
         case Op::VariableAddress: {
             const Operand& variable = variables_[index_of(instruction.variable)].operand;
             return {.node = variable.node,
@@ -232,14 +291,24 @@ Operand FrameImporter::import_instruction(Value value) {
         case Op::Load: return load_through(argument(value, 0), instruction.type);
         case Op::StoreField: store_through(argument(value, 0), argument(value, 1), "stored in a field"); return {};
         case Op::Store: store_through(argument(value, 0), argument(value, 1), "stored through a reference"); return {};
-        case Op::StoreStatic: escape(argument(value, 0), "stored in a static"); return {};
+        case Op::LoadStatic: {
+            Operand loaded = operand_of_type(instruction.type);
+            loaded.derived = instruction.field->def->is_readonly();
+            return loaded;
+        }
+        case Op::StoreStatic:
+            escape(argument(value, 0), "stored in a static");
+            need(argument(value, 0));
+            return {};
         case Op::FieldAddress: {
             const Operand owner = argument(value, 0);
             return {.node = owner.node, .addresses_local = owner.addresses_local, .exposes = owner.exposes};
         }
         case Op::Unbox: return {.node = argument(value, 0).node};
-        case Op::ArrayLength: return {};
+        case Op::ArrayLength: return {.derived = argument(value, 0).is_derived()};
         case Op::InitObject:
+            if (!argument(value, 0).addresses_local) need(argument(value, 0));
+            [[fallthrough]];
         case Op::LoadElement: return load_through(argument(value, 0), instruction.type);
         case Op::StoreElement:
         case Op::ElementAddress:
@@ -250,6 +319,9 @@ Operand FrameImporter::import_instruction(Value value) {
         case Op::NewObject: return import_new_object(value);
         case Op::Box: return import_box(value, instruction.operand_type, argument(value, 0));
         case Op::UnboxAny:
+            if (nullable_argument(instruction.operand_type) != nullptr) {
+                escape(argument(value, 0), "a helper unboxes nullable values");
+            }
             if (!instruction.operand_type->is_reference()) return load_through(argument(value, 0), instruction.type);
             [[fallthrough]];
         case Op::CastClass:
@@ -262,25 +334,28 @@ Operand FrameImporter::import_instruction(Value value) {
     }
 }
 
-void FrameImporter::store_variable(ir::VariableId variable, const Operand& value) {
+void FrameImporter::store_variable(ir::VariableId variable, const Operand& value, BlockId block) {
     VariableFacts& facts = variables_[index_of(variable)];
     if (value.addresses_local) escape(value, "its struct's address is kept in a variable");
     if (facts.operand.node == GraphNode::None && body_[variable].type->stack == StackKind::NativeInt) {
         escape(value, "turned into a pointer");
     }
     session_.graph.assign(facts.operand.node, value.node);
+    if (body_[variable].pinned) need(value);
+    facts.operand.derived = value.is_derived() && (facts.store_count == 1 || !looping_[index_of(block)]);
     // A variable that is assigned once takes its value's class, but never its constant.
     if (facts.store_count == 1 && !body_[variable].address_taken && facts.operand.type != nullptr &&
         value.type != nullptr && value.constant != Operand::Constant::Type &&
         (value.exact || is_instance_of(value.type, facts.operand.type) == Answer::Yes)) {
         facts.operand.type = value.type;
         facts.operand.exact = value.exact;
-        facts.operand.late = value.late;
+        facts.operand.late = value.late || stacked_[index_of(block)];
     }
 }
 
 Operand FrameImporter::load_through(const Operand& address, const Type* type) {
     Operand loaded = operand_of_type(type);
+    loaded.derived = address.is_derived();
     if (address.exposes) escape(address, "its variable's address is taken");
     if (!address.addresses_local) {
         session_.graph.use(address.node);
@@ -297,6 +372,8 @@ void FrameImporter::store_through(const Operand& address, const Operand& value, 
     }
     session_.graph.use(address.node);
     escape(value, cause);
+    need(address);
+    need(value, address.node);
 }
 
 // An array of references goes to a helper that checks its element type, unless the JIT can prove the check needless.
@@ -305,7 +382,7 @@ void FrameImporter::import_element_access(Value value) {
     const Operand array = argument(value, 0);
     const bool stores = instruction.op == Op::StoreElement;
     session_.graph.use(array.node);
-    if (stores) escape(argument(value, 2), "stored in an array");
+    if (stores) store_through({.node = array.node}, argument(value, 2), "stored in an array");
     if (!instruction.operand_type->is_reference() || (instruction.prefixes & ir::prefix::readonly) != 0) return;
     const Type* element = array.type != nullptr && array.type->is_array() ? array.type->element : nullptr;
     bool proved = stores && argument(value, 2).integer();
@@ -315,7 +392,9 @@ void FrameImporter::import_element_access(Value value) {
                           (stored != nullptr && is_instance_of(stored, element) == Answer::Yes);
         proved = proved || is_exact(element) || (stores && array.exact && !array.late && fits);
     }
-    if (!proved) escape(array, "its element type is checked by a helper");
+    if (proved) return;
+    escape(array, "its element type is checked by a helper");
+    need(array);
 }
 
 Operand FrameImporter::import_arithmetic(Value value) {
@@ -325,19 +404,20 @@ Operand FrameImporter::import_arithmetic(Value value) {
         escape(left, "turned into a pointer");
         const StackKind kind = body_[body_.argument(value, 0)].type->stack;
         return left.integer() ? integer_operand(fold_unary(instruction.opcode, kind, left.number), left.late)
-                              : Operand{};
+                              : Operand{.derived = left.is_derived()};
     }
     const Operand right = argument(value, 1);
     if (left.integer() && right.integer() && !left.late && !right.late) {
         return integer_operand(fold_binary(instruction.opcode, instruction.type->stack, left.number, right.number));
     }
-    if (instruction.type->stack != StackKind::ByRef) return {};
+    if (instruction.type->stack != StackKind::ByRef) return {.derived = left.is_derived() && right.is_derived()};
     return left.node != GraphNode::None ? left : Operand{.node = right.node, .addresses_local = right.addresses_local};
 }
 
 Operand FrameImporter::import_comparison(Value value) {
     const Operand left = argument(value, 0), right = argument(value, 1);
     const Opcode opcode = body_[value].opcode;
+    if (compares_variable_with_itself(body_, value)) return integer_operand(fold_comparison(opcode, 0, 0));
     if (left.integer() && right.integer()) {
         return integer_operand(fold_comparison(opcode, left.number, right.number), left.late || right.late);
     }
@@ -345,10 +425,11 @@ Operand FrameImporter::import_comparison(Value value) {
         box->removal = "it is only tested for null";
         return left.type->is_value_type() ? integer_operand(fold_comparison(opcode, 1, 0)) : Operand{};
     }
-    if (left.exact && right.integer()) return {};
-    session_.graph.use(left.node);
-    session_.graph.use(right.node);
-    return {};
+    if (!left.exact || !right.integer()) {
+        session_.graph.use(left.node);
+        session_.graph.use(right.node);
+    }
+    return {.derived = left.is_derived() && right.is_derived()};
 }
 
 Operand FrameImporter::import_cast(Value value, const Type* target) {
@@ -359,7 +440,12 @@ Operand FrameImporter::import_cast(Value value, const Type* target) {
     const Type* known = object.late                                  ? body_[body_.argument(value, 0)].type
                         : object.constant != Operand::Constant::Type ? object.type
                                                                      : nullptr;
-    const bool by_helper = names_shared_type(value) || nullable_argument(target) != nullptr;
+    // Whether the JIT sees through a test of a shared struct depends on what else it has inlined.
+    const bool tests_shared = known != nullptr && known->is_value_type() && session_.is_shared(known);
+    const Guess guess = session_.request.guess;
+    const bool is_unprovable =
+        tests_shared && guess != Guess::Likely ? guess == Guess::Timid : names_shared_type(value);
+    const bool by_helper = is_unprovable || nullable_argument(target) != nullptr;
     const Answer answer = known != nullptr && !by_helper ? is_instance_of(known, target) : Answer::Maybe;
     if (answer == Answer::Yes) return object;
     if (answer == Answer::No && tests && ((object.exact && !object.late) || is_exact(known)))
@@ -368,8 +454,9 @@ Operand FrameImporter::import_cast(Value value, const Type* target) {
         session_.graph.use(object.node);
     } else {
         escape(object, "cast to a type that the JIT cannot prove");
+        need(object);
     }
-    return {.node = object.node, .type = target};
+    return {.node = object.node, .derived = object.is_derived(), .type = target};
 }
 
 }  // namespace unheap::jit

@@ -4,6 +4,7 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include "analysis/jit/box_patterns.h"
 #include "analysis/jit/connection_graph.h"
 
 namespace unheap::jit {
@@ -17,6 +18,7 @@ struct Operand {
     bool exposes = false;  // It is the address of the reference variable `node`, which escapes once that is used.
     bool exact = false;    // `type` is the object's own, and it is not null.
     bool late = false;     // Known only once a call has been inlined.
+    bool derived = false;  // It follows from constants and allocations, so a later phase may work it out.
     Constant constant = Constant::No;  // Null is the Integer 0.
     int64_t number = 0;                // An Integer; a String's length.
     const Type* type = nullptr;        // An object's class or a box's value type; for a Type constant, that type.
@@ -24,6 +26,7 @@ struct Operand {
     std::optional<int64_t> integer() const {
         return constant == Constant::Integer ? std::optional(number) : std::nullopt;
     }
+    bool is_derived() const { return derived || exact || constant != Constant::No; }
 };
 
 using Operands = boost::container::small_vector<Operand, 6>;
@@ -37,6 +40,13 @@ struct Candidate {
     bool removable_if_unused = true;
 };
 
+// A place where an object has to exist. The JIT deletes one that has none, if nothing was written to it.
+struct Need {
+    GraphNode object;
+    GraphNode since;      // The place may be folded away, and then objects older than this are not needed.
+    GraphNode container;  // Where it is stored. A store to an object on the stack may be dropped.
+};
+
 // What the frames of one compilation share.
 struct Session {
     const CompileRequest& request;
@@ -44,10 +54,10 @@ struct Session {
     Compilation frames;
     ConnectionGraph graph;
     std::vector<Candidate> candidates;
+    std::vector<Need> needs;  // Only for a Bold guess.
     int64_t budget = 0;
 
-    // Whether the compiled code serves all reference types in this type's place, and so does not know it.
-    bool is_shared(const Type* type) const;
+    bool is_shared(const Type* type) const { return is_shared_in(*request.body.method, type); }
     bool is_finished() const {
         return !request.wanted.empty() && graph.escaped_wanted_count() == request.wanted.size();
     }
@@ -74,13 +84,15 @@ private:
 
     // frame_importer.cpp
     void survey();
+    void find_stacked_blocks();
     void bind_variables(std::span<const Operand> arguments);
     void reach(ir::BlockId block);
     void import_terminator(ir::Value value);
+    void note_doubtful_blocks(ir::Value terminator);
     std::optional<size_t> folded_successor(ir::Value value) const;
     Operand merge_results();
     Operand import_instruction(ir::Value value);
-    void store_variable(ir::VariableId variable, const Operand& value);
+    void store_variable(ir::VariableId variable, const Operand& value, ir::BlockId block);
     Operand load_through(const Operand& address, const Type* type);
     void store_through(const Operand& address, const Operand& value, std::string_view cause);
     void import_element_access(ir::Value value);
@@ -94,7 +106,8 @@ private:
     Operand import_new_array(ir::Value value);
     Operand import_new_object(ir::Value value);
     Candidate* fresh_box(ir::Value user, size_t position);
-    GraphNode add_variable(const Type* type);
+    GraphNode add_variable(const Type* type, ConnectionGraph::Stores stores = ConnectionGraph::Stores::AllLast);
+    void need(const Operand& object, GraphNode container = GraphNode::None);
 
     // frame_calls.cpp
     Operand import_call(ir::Value value);
@@ -102,6 +115,7 @@ private:
     Operand import_direct_call(ir::Value value, const Method& callee, std::span<const Operand> arguments);
     std::optional<Operand> import_intrinsic(ir::Value value, const Method& callee, std::span<const Operand> arguments);
     std::optional<Operand> import_type_query(RuntimeEffect effect, std::span<const Operand> arguments);
+    bool is_passed_on(ir::Value value) const;
     Refusal judge(ir::Value value, const Method& callee, std::span<const Operand> arguments);
     Operand keep_call(ir::Value value, const Method& callee, std::span<const Operand> arguments, Refusal refusal);
 
@@ -122,6 +136,10 @@ private:
     std::vector<ValueFacts> values_;
     std::vector<VariableFacts> variables_;
     std::vector<bool> looping_, reached_;
+    std::vector<bool> stacked_;  // For each block, whether the stack of the IL holds something at its start.
+    // The blocks before this one depend on a branch that a later phase may fold; and the first node made after that.
+    ir::BlockId doubtful_end_ = ir::BlockId::Entry;
+    GraphNode doubtful_since_{}, caller_doubtful_since_{};
     std::vector<ir::BlockId> pending_;                           // A heap, with the first block on top.
     std::vector<std::pair<ir::BlockId, ir::BlockId>> handlers_;  // The entries of each Try and its handlers, sorted.
     Operands results_;

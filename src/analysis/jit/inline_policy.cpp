@@ -17,7 +17,7 @@ namespace {
 
 constexpr size_t always_inlined_bytes = 16;
 constexpr size_t max_inlined_bytes = 128, max_profiled_bytes = 1024;
-constexpr size_t max_inlined_blocks = 7;
+constexpr int max_inlined_blocks = 7;
 constexpr size_t max_inlined_variables = 32;
 constexpr int64_t max_inlined_stackalloc = 32;
 
@@ -304,6 +304,16 @@ int size_of_call(const Method& callee) {
     return size;
 }
 
+// The framework ships with profile data and precompiled code, which move the threshold. For generic code the JIT finds
+// more that folds than the notes do.
+double leeway_of(const InlineSite& site) {
+    const Method& callee = *site.callee;
+    const double for_framework = callee.def->assembly().is_framework() ? 1.25 : 1;
+    if (site.guess == Guess::Timid) return 1 / for_framework;
+    const bool is_generic = !callee.arguments.empty() || !callee.owner->arguments.empty();
+    return site.guess == Guess::Likely ? 1 : is_generic ? 1.5 : for_framework;
+}
+
 Refusal judge_profit(const InlineSite& site, InlineNotes& notes) {
     if (notes.has_switch && !notes.folding_switch) return Refusal::HasSwitch;
     double multiplier = benefit_of_signature(site, notes) + benefit_of_folding(site, notes) +
@@ -312,15 +322,23 @@ Refusal judge_profit(const InlineSite& site, InlineNotes& notes) {
     if (site.with_profile) multiplier *= 4.5;
     if (notes.loops) multiplier *= 0.7;
     if (site.before_throw) multiplier = 1;
+    multiplier *= leeway_of(site);
     const auto allowed = static_cast<int>(size_of_call(*site.callee) * multiplier);
     return estimate_native_size({notes.code.data(), notes.code.size()}) <= allowed ? Refusal::None : Refusal::TooLarge;
 }
 
-bool has_too_many_blocks(InlineNotes& notes) {
+// One such refusal holds for all later calls too, also for those whose constants would fold some blocks away.
+bool has_too_many_blocks(const InlineSite& site, InlineNotes& notes) {
     std::ranges::sort(notes.block_starts);
     const auto count = std::ranges::unique(notes.block_starts).begin() - notes.block_starts.begin();
-    return static_cast<size_t>(count - notes.folding_branches - (notes.folding_switch ? 10 : 0) + 64) >
-           max_inlined_blocks + 64;
+    if (site.guess == Guess::Timid && site.constant_arguments != 0) {
+        InlineSite plain = site;
+        plain.constant_arguments = 0;
+        const InlineNotes without = CalleeReader(plain, il_body_of(*site.callee->def)).read();
+        notes.folding_branches = without.folding_branches;
+        notes.folding_switch = without.folding_switch;
+    }
+    return count - notes.folding_branches - (notes.folding_switch ? 10 : 0) > max_inlined_blocks;
 }
 
 Refusal judge_declaration(const MethodDef& def, Runtime runtime) {
@@ -392,7 +410,7 @@ Refusal judge_inline(const InlineSite& site) {
     if (const Refusal refusal = size > always ? judge_profit(site, notes) : Refusal::None; refusal != Refusal::None) {
         return refusal;
     }
-    return !site.with_profile && has_too_many_blocks(notes) ? Refusal::TooManyBranches : Refusal::None;
+    return !site.with_profile && has_too_many_blocks(site, notes) ? Refusal::TooManyBranches : Refusal::None;
 }
 
 }  // namespace unheap

@@ -33,6 +33,10 @@ enum class Refusal : uint8_t {
 // Follows the callee's name: "is too large to inline".
 std::string_view describe(Refusal refusal);
 
+// Some of the JIT's choices cannot be known. Timid takes it to optimize in none of those places, and Bold in all.
+enum class Guess : uint8_t { Likely, Timid, Bold };
+constexpr size_t guess_count = 3;
+
 // What the JIT knows at a call. In the masks, bit 0 stands for the first argument, which may be `this`.
 struct InlineSite {
     const Method* callee = nullptr;
@@ -45,6 +49,7 @@ struct InlineSite {
     bool before_throw = false;
     bool caller_is_generic = false;
     bool with_profile = false;  // PGO has found the call to be hot.
+    Guess guess = Guess::Likely;
 };
 
 // Leaves out what depends on earlier inlines: depth, recursion and the budget. Throws InvalidIl.
