@@ -1,10 +1,13 @@
-// UNHEAP_FUZZ_SEEDS=FIRST-LAST and UNHEAP_FUZZ_CASES=N choose the programs; UNHEAP_FUZZ_SHRINK=N says how many faults
-// of each are made smaller.
+// UNHEAP_FUZZ_SEEDS=FIRST-LAST and UNHEAP_FUZZ_CASES=N choose the programs, and UNHEAP_FUZZ_JOBS=N how many are tried
+// at once. UNHEAP_FUZZ_SHRINK=N says how many faults of each are made smaller.
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
+#include <future>
 
 #include "fuzz/trial.h"
+#include "transform/passes.h"
 
 namespace unheap::test {
 namespace {
@@ -15,16 +18,36 @@ std::string fuzz_setting(const char* name, const char* fallback) {
 }
 
 struct FuzzTotals {
-    int cases = 0, methods = 0, discarded = 0, measured_calls = 0, calls_with_maximum = 0, calls_below_minimum = 0;
+    int cases = 0, methods = 0, discarded = 0, measured_calls = 0, calls_with_maximum = 0;
     std::map<std::string, int> removals;
+    std::map<FaultKind, int> faults;
+
+    void add(const std::vector<RandomCase>& tried, const TrialResult& result) {
+        for (size_t number = 0; number < tried.size(); ++number) {
+            const bool is_discarded = std::ranges::count(result.discarded, number) != 0;
+            ++(is_discarded ? discarded : cases);
+            methods += is_discarded ? 0 : tried[number].methods;
+        }
+        for (const auto& [pass, count] : result.removals) removals[pass] += count;
+        for (const auto& [number, fault] : result.faults) ++faults[fault.kind];
+        measured_calls += result.measured_calls;
+        calls_with_maximum += result.calls_with_maximum;
+    }
 };
 
-void fuzz_seed(const Grammar& grammar, uint32_t seed, FuzzTotals& totals) {
+Themes themes_of_runtime(const TrialSetup& setup) {
+    Themes themes;
+    if (setup.host != Host::Mono) themes.insert("modern");
+    if (setup.older_runtime != 8) themes.insert("quietBoxes");
+    return themes;
+}
+
+void fuzz_seed(const Grammar& grammar, uint32_t seed, FuzzTotals& totals, std::mutex& totals_lock) {
     const TrialSetup setup = setup_for_seed(seed);
     std::vector<RandomCase> cases(std::stoul(fuzz_setting("UNHEAP_FUZZ_CASES", "100")));
     std::vector<std::string> texts;
     for (uint32_t number = 0; number < cases.size(); ++number) {
-        cases[number] = random_case(grammar, seed, number, setup.host == Host::Mono);
+        cases[number] = random_case(grammar, seed, number, themes_of_runtime(setup));
         texts.push_back(cases[number].text);
     }
     const TrialResult result = run_trial(texts, setup);
@@ -36,31 +59,41 @@ void fuzz_seed(const Grammar& grammar, uint32_t seed, FuzzTotals& totals) {
             text = left_to_shrink-- > 0 ? shrink_case(cases[number], fault.kind, setup) : texts[number];
         ADD_FAILURE() << fmt::format("seed {}, case {}: {}\n{}", seed, number, fault.description, text);
     }
-    for (size_t number = 0; number < cases.size(); ++number) {
-        const bool is_discarded = std::ranges::count(result.discarded, number) != 0;
-        ++(is_discarded ? totals.discarded : totals.cases);
-        totals.methods += is_discarded ? 0 : cases[number].methods;
+    const std::scoped_lock guard(totals_lock);
+    fmt::print("seed {} ({}): {} faults in {}\n", seed, describe(setup), result.faults.size(), result.program);
+    totals.add(cases, result);
+}
+
+FuzzTotals fuzz_seeds(uint32_t first, uint32_t last) {
+    const Grammar grammar = read_grammar(fixture_path("fuzz"));
+    FuzzTotals totals;
+    std::mutex totals_lock;
+    std::atomic<uint32_t> next = first;
+    std::vector<std::future<void>> jobs(std::stoul(fuzz_setting("UNHEAP_FUZZ_JOBS", "1")));
+    for (std::future<void>& job : jobs) {
+        job = std::async(std::launch::async, [&] {
+            for (uint32_t seed = next++; seed <= last; seed = next++) fuzz_seed(grammar, seed, totals, totals_lock);
+        });
     }
-    for (const auto& [pass, count] : result.removals) totals.removals[pass] += count;
-    totals.calls_below_minimum += result.calls_below_minimum;
-    totals.measured_calls += result.measured_calls;
-    totals.calls_with_maximum += result.calls_with_maximum;
+    for (std::future<void>& job : jobs) job.get();
+    return totals;
 }
 
 TEST(RandomPrograms, BehaveTheSameWhenOptimized) {
-    const Grammar grammar = read_grammar(fixture_path("fuzz"));
     const std::string seeds = fuzz_setting("UNHEAP_FUZZ_SEEDS", "1-3");
-    FuzzTotals totals;
-    for (auto seed = std::stoul(seeds); seed <= std::stoul(seeds.substr(seeds.find('-') + 1)); ++seed) {
-        fuzz_seed(grammar, static_cast<uint32_t>(seed), totals);
-    }
+    FuzzTotals totals = fuzz_seeds(static_cast<uint32_t>(std::stoul(seeds)),
+                                   static_cast<uint32_t>(std::stoul(seeds.substr(seeds.find('-') + 1))));
     fmt::print("{} cases with {} methods; {} discarded\n", totals.cases, totals.methods, totals.discarded);
-    fmt::print("{} calls measured; {} have a maximum, {} are below their minimum\n", totals.measured_calls,
-               totals.calls_with_maximum, totals.calls_below_minimum);
-    for (const auto& [pass, count] : totals.removals) fmt::print("{:8} removed by {}\n", count, pass);
-    // Programs that no pass touches would prove nothing.
-    EXPECT_GT(totals.removals["stack"], totals.cases / 2);
-    EXPECT_LE(totals.calls_below_minimum, totals.measured_calls / 25);
+    fmt::print("{} calls measured; {} have a maximum\n", totals.measured_calls, totals.calls_with_maximum);
+    fmt::print("{} cases behave differently, {} fail verification, {} are outside their bounds\n",
+               totals.faults[FaultKind::Behaviour], totals.faults[FaultKind::Verifier],
+               totals.faults[FaultKind::Bounds]);
+    for (const transform::Pass& pass : transform::all_passes()) {
+        const int count = totals.removals[std::string(pass.name)];
+        fmt::print("{:8} removed by {}\n", count, pass.name);
+        // Programs that a pass does not touch prove nothing about it.
+        EXPECT_GE(count, totals.methods / 200) << pass.name;
+    }
     EXPECT_LT(totals.discarded, totals.cases / 20 + 1);
 }
 

@@ -5,7 +5,6 @@
 #include <functional>
 #include <iterator>
 #include <random>
-#include <set>
 #include <sstream>
 #include <utility>
 
@@ -16,12 +15,13 @@
 namespace unheap::test {
 namespace {
 
-constexpr std::array subjects = {"objects", "boxes", "delegates", "arrays", "sequences", "collections", "text"};
+constexpr std::array subjects = {"objects", "boxes",  "delegates", "arrays",   "sequences", "collections",
+                                 "text",    "chains", "structs",   "dispatch", "generics"};
 constexpr std::array hazards = {"escapes", "identity", "throws",  "nulls", "statics",
                                 "loops",   "calls",    "effects", "async"};
 // Past either, only the rules without further symbols are taken.
 constexpr int max_expansion_depth = 9;
-constexpr size_t max_case_length = 2200;
+constexpr size_t max_case_length = 2600;
 
 // The sigil and word, or "#" and digit, that the text starts with; empty if there is none.
 std::string_view marker_at(std::string_view text) {
@@ -46,13 +46,15 @@ GrammarRule parse_rule(const std::string& line, const std::vector<std::string>& 
 
 class CaseWriter {
 public:
-    CaseWriter(const Grammar& grammar, std::seed_seq& seeds, bool for_mono) : grammar_(grammar), random_(seeds) {
+    CaseWriter(const Grammar& grammar, std::seed_seq& seeds, Themes themes)
+        : grammar_(grammar), random_(seeds), themes_(std::move(themes)) {
         for (size_t count = 1 + below(2) + below(2); count > 0; --count)
             themes_.insert(subjects[below(subjects.size())]);
         for (const char* hazard : hazards) {
             if (below(5) < 2) themes_.insert(hazard);
         }
-        if (!for_mono) themes_.insert("modern");
+        // It changes what each of the other subjects has to do.
+        if (below(5) == 0) themes_.insert("generics");
     }
 
     RandomCase result;
@@ -139,11 +141,11 @@ private:
                     std::erase_if(scope_, [](const Name& name) { return !name.is_function(); });
                 if (rest.starts_with("=>") || rest.starts_with("finally"))
                     std::erase_if(scope_, std::mem_fn(&Name::is_tied_to_frame));
+                if (rest[0] == '{') enclosing.push_back(scope_);
                 const bool opens_body = rest[0] == '{' && result.text.ends_with(") ");
                 if (rest[0] == ';' || opens_body || rest.starts_with("=>")) {
                     std::ranges::copy(std::exchange(pending, {}), std::back_inserter(scope_));
                 }
-                if (rest[0] == '{') enclosing.push_back(scope_);
                 if (rest[0] == '}') {
                     scope_ = std::move(enclosing.back());
                     enclosing.pop_back();
@@ -177,7 +179,7 @@ private:
 
     const Grammar& grammar_;
     std::mt19937 random_;
-    std::set<std::string> themes_;
+    Themes themes_;
     std::vector<Name> scope_;
 };
 
@@ -206,9 +208,9 @@ Grammar read_grammar(const std::string& folder) {
     return grammar;
 }
 
-RandomCase random_case(const Grammar& grammar, uint32_t seed, uint32_t number, bool for_mono) {
+RandomCase random_case(const Grammar& grammar, uint32_t seed, uint32_t number, const Themes& of_runtime) {
     std::seed_seq seeds{seed, number};
-    CaseWriter writer(grammar, seeds, for_mono);
+    CaseWriter writer(grammar, seeds, of_runtime);
     writer.expand("case", 0);
     return std::move(writer.result);
 }

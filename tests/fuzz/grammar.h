@@ -3,10 +3,13 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
 namespace unheap::test {
+
+using Themes = std::set<std::string>;
 
 struct GrammarRule {
     std::string text;
@@ -42,7 +45,7 @@ struct RandomCase {
 };
 
 // The same numbers give the same case.
-RandomCase random_case(const Grammar& grammar, uint32_t seed, uint32_t number, bool for_mono);
+RandomCase random_case(const Grammar& grammar, uint32_t seed, uint32_t number, const Themes& of_runtime);
 
 // The text with those expansions made as simple as can be. Empty where a name that is still used would be lost.
 std::string simplified_text(const RandomCase& original, const std::vector<bool>& is_simplified);

@@ -15,7 +15,7 @@ constexpr int max_shrinking_rounds = 4;
 
 // What Runner.cs prints of one call.
 struct ObservedCall {
-    int64_t bytes;  // -1 where an exception was thrown.
+    int64_t bytes;  // -1 where it was not measured.
     std::string trace;
 };
 
@@ -30,6 +30,21 @@ size_t case_named_in(const std::string& text) {
                                                                             : no_case;
 }
 
+std::string with_internal_types(const std::string& file_name) {
+    std::string source = read_file(fixture_path("fuzz/" + file_name));
+    for (size_t at = 0; (at = source.find("\npublic ", at)) != std::string::npos;) source.replace(at, 7, "\ninternal");
+    return save_source(file_name, source);
+}
+
+// With the class library of the setup's runtime.
+std::string ask_unheap(const Words& arguments, const TrialSetup& setup) {
+    Environment environment;
+    if (setup.older_runtime != 0) environment = {{"DOTNET_ROOT", older_dotnet_root(setup.older_runtime)}};
+    ProcessResult result = run_unheap(arguments, environment);
+    if (result.status > 1) fail("unheap {} failed: {}", arguments.front(), result.errors);
+    return std::move(result.output);
+}
+
 std::string compile_cases(const std::vector<std::string>& cases, const TrialSetup& setup) {
     std::string source =
         "#pragma warning disable\nusing System;\nusing System.Collections;\nusing System.Collections.Generic;\n"
@@ -37,14 +52,16 @@ std::string compile_cases(const std::vector<std::string>& cases, const TrialSetu
     for (size_t number = 0; number < cases.size(); ++number)
         source += fmt::format("namespace Case{} {{ {} }}\n", number, cases[number]);
 
-    CompileOptions options{.target = setup.host == Host::Mono ? Target::Mono : Target::Net, .debug = setup.debug};
-    std::string library = read_file(fixture_path("fuzz/Library.cs"));
+    CompileOptions options{.target = setup.host == Host::Mono ? Target::Mono : Target::Net,
+                           .debug = setup.debug,
+                           .older_runtime = setup.older_runtime};
     if (setup.has_separate_library) {
-        options.references = {compile_text("Library", library, options)};
+        CompileOptions library = options;
+        library.more_sources = {"fuzz/Generics.cs", "fuzz/Sources.cs"};
+        options.references = {compile("fuzz/Library.cs", library)};
     } else {
-        for (size_t at = 0; (at = library.find("\npublic ", at)) != std::string::npos;)
-            library.replace(at, 7, "\ninternal");
-        options.more_sources = {save_source("Library.cs", library)};
+        options.more_sources = {with_internal_types("Library.cs"), with_internal_types("Generics.cs"),
+                                with_internal_types("Sources.cs")};
     }
     options.more_sources.emplace_back("fuzz/Runner.cs");
     options.executable = true;
@@ -52,10 +69,12 @@ std::string compile_cases(const std::vector<std::string>& cases, const TrialSetu
 }
 
 // After a crash, the program is started again with the next case.
-std::vector<ObservedCase> observe(Host host, const std::string& program, size_t count, size_t first = 0) {
+std::vector<ObservedCase> observe(Host host, int older_runtime, const std::string& program, size_t count,
+                                  size_t first = 0) {
     std::vector<ObservedCase> cases(count);
     for (size_t next = first; next < count;) {
-        const ProcessResult result = run_program(host, program, {std::to_string(next), std::to_string(count)});
+        const ProcessResult result =
+            run_program(host, program, {std::to_string(next), std::to_string(count)}, older_runtime);
         std::istringstream lines(result.output);
         for (std::string line; std::getline(lines, line);) {
             if (line == "done") ++next;
@@ -77,10 +96,23 @@ std::string first_difference(const ObservedCase& before, const ObservedCase& aft
     return {};
 }
 
-std::string optimize_cases(const std::string& program, TrialResult& result) {
-    const std::string folder = scratch_folder() + "/optimized";
-    const Json report =
-        unheap_json({"optimize", test::folder_of(program), "--output", folder, "--exclude", "Runner::*"});
+int count_cuts(const std::string& program, const TrialSetup& setup) {
+    const std::string listing = ask_unheap({"il", program}, setup);
+    int count = 0;
+    for (const char* call : {"String::Substring", "String::Trim", "String::Remove", "String::Split"}) {
+        for (size_t at = 0; (at = listing.find(call, at)) != std::string::npos; ++at) ++count;
+    }
+    return count;
+}
+
+std::string optimize_cases(const std::string& program, const TrialSetup& setup, TrialResult& result) {
+    const auto optimize = [&](const std::string& folder, Words words) {
+        words.insert(words.begin(),
+                     {"optimize", test::folder_of(program), "--output", folder, "--exclude", "Runner::*"});
+        return ask_unheap(words, setup);
+    };
+    const std::string folder = scratch_folder() + "/optimized", optimized = join_path(folder, file_name_of(program));
+    const Json report = parse_json(optimize(folder, {"--format", "json"}));
     for (const Json& removed : report["removed"]) {
         if (case_named_in(removed["method"].text()) != no_case) ++result.removals[removed["pass"].text()];
     }
@@ -89,14 +121,21 @@ std::string optimize_cases(const std::string& program, TrialResult& result) {
             result.faults.insert({case_named_in(fault.text()), {FaultKind::Verifier, fault.text()}});
         }
     }
-    return join_path(folder, file_name_of(program));
+    // A report lists each site under the method that has it in the input, and this pass works only on clones.
+    if (setup.counts_removals) {
+        optimize(folder + "-less", {"--skip", "local-slices"});
+        result.removals["local-slices"] +=
+            count_cuts(join_path(folder + "-less", file_name_of(program)), setup) - count_cuts(optimized, setup);
+    }
+    return optimized;
 }
 
-void check_bounds(const std::string& program, Host host, const std::vector<ObservedCase>& observed,
+void check_bounds(const std::string& program, const TrialSetup& setup, const std::vector<ObservedCase>& observed,
                   TrialResult& result) {
     const Json report =
-        unheap_json({"explain", test::folder_of(program), "--method", "Case*.Subject::Run", "--depth", "0", "--runtime",
-                     host == Host::Mono ? "mono" : "net10", "--tier", host == Host::FirstTier ? "first" : "optimized"});
+        parse_json(ask_unheap({"explain", test::folder_of(program), "--method", "Case*.Subject::Run", "--depth", "0",
+                               "--format", "json", "--tier", setup.host == Host::FirstTier ? "first" : "optimized"},
+                              setup));
     for (const Json& method : report["methods"]) {
         if (!method["method"].text().ends_with("Subject::Run")) continue;
         const size_t number = case_named_in(method["method"].text());
@@ -105,8 +144,7 @@ void check_bounds(const std::string& program, Host host, const std::vector<Obser
             if (call.bytes < 0) continue;
             ++result.measured_calls;
             result.calls_with_maximum += most.is_null() ? 0 : 1;
-            result.calls_below_minimum += call.bytes < least.integer() ? 1 : 0;
-            if (most.is_null() || call.bytes <= most.integer()) continue;
+            if (call.bytes >= least.integer() && (most.is_null() || call.bytes <= most.integer())) continue;
             const std::string description = fmt::format("{} bytes, where explain says {} to {}:{}", call.bytes,
                                                         least.text(), most.text(), call.trace);
             result.faults.insert({number, {FaultKind::Bounds, description}});
@@ -127,29 +165,43 @@ std::vector<size_t> still_failing(const std::vector<std::string>& texts, FaultKi
 }  // namespace
 
 TrialSetup setup_for_seed(uint32_t seed) {
-    constexpr std::array<TrialSetup, 8> setups = {{
+    constexpr std::array<TrialSetup, 12> setups = {{
         {.host = Host::FirstTier},
         {.host = Host::Mono},
         {.host = Host::Optimized},
-        {.host = Host::FirstTier, .has_separate_library = true},
+        {.host = Host::FirstTier, .has_separate_library = true, .older_runtime = 8},
         {.host = Host::Mono, .debug = true},
         {.host = Host::FirstTier, .debug = true},
+        {.host = Host::Optimized, .older_runtime = 9},
         {.host = Host::Mono, .has_separate_library = true},
-        {.host = Host::FirstTier},
+        {.host = Host::Optimized, .has_separate_library = true},
+        {.host = Host::Optimized, .older_runtime = 8},
+        {.host = Host::FirstTier, .older_runtime = 9},
+        {.host = Host::FirstTier, .has_separate_library = true},
     }};
-    return setups[seed % setups.size()];
+    TrialSetup setup = setups[seed % setups.size()];
+    if (setup.older_runtime != 0 && !file_exists(older_dotnet_root(setup.older_runtime))) setup.older_runtime = 0;
+    return setup;
+}
+
+std::string describe(const TrialSetup& setup) {
+    const std::string runtime =
+        setup.host == Host::Mono ? "Mono"
+                                 : fmt::format(".NET {}, {} tier", setup.older_runtime != 0 ? setup.older_runtime : 10,
+                                               setup.host == Host::FirstTier ? "first" : "optimized");
+    return runtime + (setup.debug ? ", Debug" : "") + (setup.has_separate_library ? ", two assemblies" : "");
 }
 
 TrialResult run_trial(const std::vector<std::string>& cases, const TrialSetup& setup) {
-    TrialResult result;
-    const std::string original = compile_cases(cases, setup), optimized = optimize_cases(original, result);
-    const std::vector<ObservedCase> before = observe(setup.host, original, cases.size());
+    TrialResult result{.program = compile_cases(cases, setup)};
+    const std::string original = result.program, optimized = optimize_cases(original, setup, result);
+    const std::vector<ObservedCase> before = observe(setup.host, setup.older_runtime, original, cases.size());
     for (size_t number = 0; number < cases.size(); ++number) {
         if (!before[number].crash.empty()) result.discarded.push_back(number);
     }
     for (const Host host : {Host::FirstTier, Host::Optimized, Host::Mono}) {
         if ((host == Host::Mono) != (setup.host == Host::Mono)) continue;
-        const std::vector<ObservedCase> after = observe(host, optimized, cases.size());
+        const std::vector<ObservedCase> after = observe(host, setup.older_runtime, optimized, cases.size());
         const char* where = host == Host::Mono        ? "on Mono"
                             : host == Host::FirstTier ? "in the first tier"
                                                       : "in the last tier";
@@ -158,12 +210,13 @@ TrialResult run_trial(const std::vector<std::string>& cases, const TrialSetup& s
             std::string difference = first_difference(before[number], after[number]);
             // The tiers of the JIT do not always agree on the original either.
             if (!difference.empty() && host != setup.host)
-                difference = first_difference(observe(host, original, number + 1, number).back(), after[number]);
+                difference = first_difference(observe(host, setup.older_runtime, original, number + 1, number).back(),
+                                              after[number]);
             if (!difference.empty())
                 result.faults.insert({number, {FaultKind::Behaviour, fmt::format("{}: {}", where, difference)}});
         }
     }
-    if (setup.checks_bounds) check_bounds(original, setup.host, before, result);
+    if (setup.checks_bounds) check_bounds(original, setup, before, result);
     return result;
 }
 
@@ -171,6 +224,7 @@ TrialResult run_trial(const std::vector<std::string>& cases, const TrialSetup& s
 // of the steps that kept the fault.
 std::string shrink_case(const RandomCase& failing, FaultKind kind, TrialSetup setup) {
     setup.checks_bounds = kind == FaultKind::Bounds;
+    setup.counts_removals = false;
     std::vector<bool> taken(failing.expansions.size());
     for (int round = 0; round < max_shrinking_rounds; ++round) {
         const std::string current = simplified_text(failing, taken);

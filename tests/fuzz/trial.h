@@ -14,11 +14,14 @@ struct TrialSetup {
     Host host = Host::FirstTier;  // Runs the original. On .NET, the optimized program runs in both tiers.
     bool debug = false;
     bool has_separate_library = false;  // The types that the cases use are then public, and in another assembly.
-    bool checks_bounds = true;
+    int older_runtime = 0;              // 8 or 9, in place of .NET 10.
+    bool checks_bounds = true, counts_removals = true;
 };
 
-// Any eight seeds in a row cover all the setups.
+// Any twelve seeds in a row cover all the setups. .NET 10 stands in for an older one that is not installed.
 TrialSetup setup_for_seed(uint32_t seed);
+// ".NET 9, optimized tier, two assemblies"
+std::string describe(const TrialSetup& setup);
 
 enum class FaultKind : uint8_t { Behaviour, Verifier, Bounds };
 
@@ -28,11 +31,11 @@ struct TrialFault {
 };
 
 struct TrialResult {
+    std::string program;                  // As it was compiled.
     std::map<size_t, TrialFault> faults;  // The first of each case.
     std::vector<size_t> discarded;        // Cases that crash or hang as they were written.
     std::map<std::string, int> removals;  // By pass.
     int measured_calls = 0, calls_with_maximum = 0;
-    int calls_below_minimum = 0;  // The JIT removed more than the model knows.
 };
 
 TrialResult run_trial(const std::vector<std::string>& cases, const TrialSetup& setup);

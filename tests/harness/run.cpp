@@ -57,6 +57,8 @@ ProcessResult run_program(Host host, const std::string& assembly, const Words& a
                            .timeout_seconds = patience_seconds};
     if (older_runtime != 0) request.arguments.front() = older_dotnet_root(older_runtime) + "/dotnet";
     request.arguments.insert(request.arguments.end(), arguments.begin(), arguments.end());
+    // A crash of Mono would otherwise start a debugger, and leave files in the current folder.
+    if (host == Host::Mono) request.environment = {{"MONO_DEBUG", "no-gdb-backtrace"}, {"MONO_CRASH_NOFILE", "1"}};
     if (host == Host::Optimized) request.environment = {{"DOTNET_TieredCompilation", "0"}};
     if (host == Host::FirstTier) request.environment = {{"DOTNET_TC_CallCountingDelayMs", "FFFFFFF"}};
     return run_process(request);
