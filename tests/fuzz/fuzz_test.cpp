@@ -1,5 +1,6 @@
 // UNHEAP_FUZZ_SEEDS=FIRST-LAST and UNHEAP_FUZZ_CASES=N choose the programs, and UNHEAP_FUZZ_JOBS=N how many are tried
-// at once. UNHEAP_FUZZ_SHRINK=N says how many faults of each are made smaller.
+// at once. UNHEAP_FUZZ_SHRINK=N says how many faults of each are made smaller. Use many seeds rather than more
+// than about 120 cases: in a larger program, the budget for growth withdraws the most intricate rewrites.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -18,7 +19,7 @@ std::string fuzz_setting(const char* name, const char* fallback) {
 }
 
 struct FuzzTotals {
-    int cases = 0, methods = 0, discarded = 0, measured_calls = 0, calls_with_maximum = 0;
+    int cases = 0, methods = 0, discarded = 0, over_budget = 0, measured_calls = 0, calls_with_maximum = 0;
     std::map<std::string, int> removals;
     std::map<FaultKind, int> faults;
 
@@ -30,6 +31,7 @@ struct FuzzTotals {
         }
         for (const auto& [pass, count] : result.removals) removals[pass] += count;
         for (const auto& [number, fault] : result.faults) ++faults[fault.kind];
+        over_budget += result.over_budget;
         measured_calls += result.measured_calls;
         calls_with_maximum += result.calls_with_maximum;
     }
@@ -88,6 +90,7 @@ TEST(RandomPrograms, BehaveTheSameWhenOptimized) {
     fmt::print("{} cases behave differently, {} fail verification, {} are outside their bounds\n",
                totals.faults[FaultKind::Behaviour], totals.faults[FaultKind::Verifier],
                totals.faults[FaultKind::Bounds]);
+    fmt::print("{} removals were past the budget for growth\n", totals.over_budget);
     for (const transform::Pass& pass : transform::all_passes()) {
         const int count = totals.removals[std::string(pass.name)];
         fmt::print("{:8} removed by {}\n", count, pass.name);

@@ -112,7 +112,8 @@ std::string optimize_cases(const std::string& program, const TrialSetup& setup, 
         return ask_unheap(words, setup);
     };
     const std::string folder = scratch_folder() + "/optimized", optimized = join_path(folder, file_name_of(program));
-    const Json report = parse_json(optimize(folder, {"--format", "json"}));
+    const Json report = parse_json(optimize(folder, {"--format", "json", "--why-not"}));
+    result.over_budget = static_cast<int>(report["left"].where("reason", "the assembly would grow too much").size());
     for (const Json& removed : report["removed"]) {
         if (case_named_in(removed["method"].text()) != no_case) ++result.removals[removed["pass"].text()];
     }

@@ -35,6 +35,7 @@ struct TrialResult {
     std::map<size_t, TrialFault> faults;  // The first of each case.
     std::vector<size_t> discarded;        // Cases that crash or hang as they were written.
     std::map<std::string, int> removals;  // By pass.
+    int over_budget = 0;  // Removals that were withdrawn, and so not tried, as the program is too large.
     int measured_calls = 0, calls_with_maximum = 0;
 };
 
