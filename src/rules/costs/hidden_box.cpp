@@ -84,7 +84,9 @@ std::optional<ComparerUse> default_comparer_use(const Method& method) {
         if (owner.name == "EqualityComparer`1" && name == "get_Default") return ComparerUse{key, false};
         if (lists_word("List`1 Queue`1 Stack`1 LinkedList`1", owner.name) &&
             lists_word("Contains IndexOf LastIndexOf Remove", name)) {
-            return ComparerUse{key, false};
+            // Removing a node compares nothing.
+            const TypeList parameters = signature_of(method).parameters;
+            if (!parameters.empty() && parameters[0] == key) return ComparerUse{key, false};
         }
     }
     if (method.arguments.empty() || (owner.name != "Enumerable" && owner.name != "Array")) return std::nullopt;
@@ -96,7 +98,7 @@ std::optional<ComparerUse> default_comparer_use(const Method& method) {
         return ComparerUse{method.arguments[0], true};
     }
     if (method.arguments.size() > 1 && lists_word("ToDictionary ToLookup GroupBy DistinctBy", name)) {
-        const bool from_pairs = signature_of(method).parameters.size() == 1;
+        const bool from_pairs = std::ranges::none_of(signature_of(method).parameters, &Type::is_delegate);
         return ComparerUse{method.arguments[from_pairs ? 0 : 1], true};
     }
     return std::nullopt;

@@ -48,6 +48,16 @@ bool stores_truth(const ir::Body& body, Value store, bool truth) {
     return stored.op == Op::Integer && (stored.integer != 0) == truth;
 }
 
+// Whether the address of a flag goes to anything but a method that only reads it, such as ToString or Volatile.Read.
+bool is_lent_out(const BodyIndex& index, Value address) {
+    return std::ranges::any_of(index.consumers(address), [&](Value user) {
+        if (!index.body[user].is_call()) return index.body[user].op != Op::Load;
+        const Method& callee = *index.body[user].method;
+        const bool is_receiver = callee.owner->primitive == ElementType::Boolean && !callee.def->is_static();
+        return !is_receiver && !callee.is("System.Threading", "Volatile", "Read");
+    });
+}
+
 // Outside constructors, the flag is only ever given this value. A flag such as `dirty` is not.
 bool is_only_set_to(const FieldDef& flag, bool truth, const FieldStores& stores) {
     if (flag.access() != Access::Private) return false;
@@ -55,8 +65,10 @@ bool is_only_set_to(const FieldDef& flag, bool truth, const FieldStores& stores)
     for (const MethodDef* writer : stores.writers_of(flag)) {
         if (writer->is_constructor() || writer->is_static_constructor()) continue;
         if (!import_callee(writer->self, body)) return false;
+        const BodyIndex index(body);
         for (const Value at : body.values()) {
-            if (stores_to_field(body[at], flag) && !stores_truth(body, at, truth)) return false;
+            if (!may_write_field(body[at], flag)) continue;
+            if (stores_to_field(body[at], flag) ? !stores_truth(body, at, truth) : is_lent_out(index, at)) return false;
         }
     }
     return true;
