@@ -64,7 +64,8 @@ internal static class Calls
         {
             Type type = parameter.ParameterType;
             if (type.IsByRef) type = type.GetElementType();
-            if (parameter.IsOut)
+            // [Out] on an array, or together with [In], still takes a value.
+            if (parameter.IsOut && !parameter.IsIn && parameter.ParameterType.IsByRef)
                 values.Add(Expression.Default(type));
             else if (used < words.Length)
                 values.Add(Value(words[used++], type, parameter.Name));

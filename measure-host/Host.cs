@@ -8,6 +8,7 @@ using System.Diagnostics;
 using System.IO;
 using System.Linq;
 using System.Reflection;
+using System.Text;
 using System.Threading;
 
 namespace Unheap.MeasureHost;
@@ -16,6 +17,8 @@ internal static class Host
 {
     private const int FixedArguments = 6;
     private static readonly object ResultsLock = new();
+    // The default encoding throws for half a surrogate pair, which an exception's message may have.
+    private static readonly UTF8Encoding ResultsEncoding = new();
     private static string resultsPath = "";
 
     private static void Main(string[] words)
@@ -28,7 +31,7 @@ internal static class Host
         {
             watchdog.Restart();
             string result = Measure(meter, words[1], int.Parse(token), words.Skip(FixedArguments).ToArray());
-            lock (ResultsLock) File.AppendAllText(resultsPath, result);
+            lock (ResultsLock) File.AppendAllText(resultsPath, result, ResultsEncoding);
         }
         // The measured code may have left threads running.
         Environment.Exit(0);

@@ -17,20 +17,23 @@ namespace {
 
 struct MeasureSettings {
     WorkspaceOptions inputs;
-    std::string path, method;
+    std::string path;
+    std::vector<std::string> patterns;
     ReportOptions report;
     MeasuringOptions measuring;
     bool optimized = false;
 };
 
 // The compiler's own methods have names that C# cannot write.
-std::vector<const MethodDef*> methods_to_measure(const Assembly& assembly, std::string_view pattern) {
+std::vector<const MethodDef*> methods_to_measure(const Assembly& assembly, std::span<const std::string> patterns) {
     std::vector<const MethodDef*> methods;
     for (const uint32_t row : assembly.metadata().rows(Table::MethodDef)) {
         const MethodDef& method = assembly.method_def(row);
         if (!method.has_body() || method.name.starts_with('.')) continue;
         if (method.name.starts_with('<') || method.owner->name.starts_with('<')) continue;
-        if (method_glob_matches(pattern, full_name(method))) methods.push_back(&method);
+        const std::string name = full_name(method);
+        const auto matches = [&](const std::string& pattern) { return method_glob_matches(pattern, name); };
+        if (std::ranges::any_of(patterns, matches)) methods.push_back(&method);
     }
     return methods;
 }
@@ -117,7 +120,7 @@ int run_measure(const MeasureSettings& settings, const Workspace& workspace, Out
     std::vector<MeasuredMethod> measured;
     std::optional<OptimizedCopy> optimized;
     for (const Assembly* assembly : workspace.assemblies()) {
-        const std::vector<const MethodDef*> methods = methods_to_measure(*assembly, settings.method);
+        const std::vector<const MethodDef*> methods = methods_to_measure(*assembly, settings.patterns);
         if (methods.empty()) continue;
         if (!assembly->module().file().on_disk()) fail("{}: cannot be run from inside a package", assembly->path());
         if (assembly->is_reference_assembly())
@@ -125,7 +128,8 @@ int run_measure(const MeasureSettings& settings, const Workspace& workspace, Out
         if (settings.optimized && !optimized) optimized.emplace(workspace);
         std::ranges::move(measure_methods(methods, settings, optimized), std::back_inserter(measured));
     }
-    if (measured.empty()) fail("{}: no method that can be called matches '{}'", settings.path, settings.method);
+    if (measured.empty())
+        fail("{}: no method that can be called matches '{}'", settings.path, settings.patterns.front());
     drop_unfit_methods(measured);
     settings.report.format == Format::Json ? write_measure_json(output, measured)
                                            : write_measure_text(output, measured);
@@ -143,7 +147,7 @@ void declare_measure(Command& command) {
     auto& settings = command.settings<MeasureSettings>();
     command.positional("PATH", settings.path, "An assembly or a folder. unheap runs its code");
     command.positional("ARGUMENT", settings.measuring.arguments, "The method's arguments, after --").required = false;
-    command.option("--method", "GLOB", settings.method, "The methods to call").required = true;
+    command.option("--method", "GLOB", settings.patterns, "The methods to call").required = true;
     add_reference_options(command, settings.inputs);
     command.flag("--optimized", settings.optimized, "Also measure what `unheap optimize` makes of the code");
     command.option("--timeout", "SECONDS", settings.measuring.timeout_seconds, "Give up on a call; 10 by default");

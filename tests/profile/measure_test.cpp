@@ -55,6 +55,13 @@ TEST(Measure, MakesAnInstance) { EXPECT_EQ(bytes_by_tier(measured_methods("Count
 TEST(Measure, ParsesArguments) {
     EXPECT_EQ(bytes_by_tier(measured_methods("Mixed", {"--", "abcd", "0.5", "Friday", "-2"})[0]), "80 80 80");
     EXPECT_EQ(bytes_by_tier(measured_methods("Lists", {"--", "1,2", "a,b,c", "xy", "new", "null"})[0]), "88 88 88");
+    EXPECT_EQ(bytes_by_tier(measured_methods("Marshalled", {"--", "1,2", "3"})[0]), "64 64 64");
+}
+
+TEST(Measure, TakesSeveralPatterns) {
+    const Json methods = measured_methods("Measured.Nothing", {"--method", "Measured.Array", "--", "1"});
+    EXPECT_EQ(bytes_by_tier(methods.only("method", "Measured::Nothing")), "0 0 0");
+    EXPECT_EQ(bytes_by_tier(methods.only("method", "Measured::Array")), "32 32 32");
 }
 
 TEST(Measure, LeavesOutOverloadsThatDoNotFit) {
@@ -82,6 +89,7 @@ TEST(Measure, GoesOnAfterMethodsThatFail) {
     const auto error_of = [&](const char* name) { return methods.only("method", name)["error"].text(); };
     EXPECT_EQ(error_of("Faults::Throws"), "threw System.InvalidOperationException: not today");
     EXPECT_EQ(error_of("Faults::ThrowsLater"), "threw System.FormatException: later");
+    EXPECT_EQ(error_of("Faults::Stammers"), "threw System.FormatException: cut \uFFFD");
     EXPECT_EQ(error_of("Faults::Exits"), "ended its process with status 3");
     EXPECT_TRUE(contains(error_of("Faults::Hangs"), "did not return within 2 s"));
     EXPECT_EQ(bytes_by_tier(methods.only("method", "Faults::Works")), "24 24 24");
