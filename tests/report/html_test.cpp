@@ -46,6 +46,7 @@ TEST(HtmlReport, SitesCanBeSortedSearchedFilteredAndRead) {
     EXPECT_EQ(seen["zoomed"].text(), "Item");
     EXPECT_EQ(seen["filtered"].text(), "byte[]");
     EXPECT_TRUE(seen["themeChanges"].truth());
+    EXPECT_EQ(seen["rareWeight"].integer(), 0);
     EXPECT_EQ(seen["lastOfMany"].text(), "M99999");
     EXPECT_LT(seen["elementsOfMany"].integer(), 2000);
 }

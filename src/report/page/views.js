@@ -3,6 +3,8 @@
 
 // What a site of no constant size counts as in the treemap: the smallest object.
 const SMALLEST_OBJECT = 24;
+// Starts the detail of a call that the text report does not count either.
+const RARE_PATHS = "at most on rare paths";
 const FREQUENCY_RANK = { loop: 4, always: 3, sometimes: 2, once: 1, throw: 0 };
 const FREQUENCY_TONE = { loop: "hot", always: "warm", sometimes: "warm", once: "dim", throw: "dim" };
 
@@ -45,9 +47,10 @@ function describeSite(site) {
 
 function scanViews({ sites, findings }, sources) {
   const measured = sites.some((site) => site.measured_bytes > 0);
-  const heapBytes = (site) => (site.fate === "heap" ? (site.bytes ?? SMALLEST_OBJECT) : 0);
+  const allocates = (site) => site.fate === "heap" && !site.detail?.startsWith(RARE_PATHS);
+  const heapBytes = (site) => (allocates(site) ? (site.bytes ?? SMALLEST_OBJECT) : 0);
   withPaths(sites, methodPath, measured ? (site) => site.measured_bytes ?? 0 : heapBytes);
-  const urgency = (site) => site.measured_bytes || (site.fate === "heap" ? FREQUENCY_RANK[site.frequency] : -1);
+  const urgency = (site) => site.measured_bytes || (allocates(site) ? FREQUENCY_RANK[site.frequency] : -1);
   sites.sort((left, right) => urgency(right) - urgency(left) || right.weight - left.weight);
   const remarks = remarksByLine(sites, describeSite);
   const views = [{
