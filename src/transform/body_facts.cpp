@@ -63,18 +63,4 @@ bool is_stored_between(const Body& body, const FlowGraph& graph, Value load, Val
     return false;
 }
 
-bool names_method(const MethodDef& caller, const std::function<bool(const Method&)>& test) {
-    try {
-        const IlBody il = il_body_of(caller);
-        for (IlReader reader(il.code); !reader.at_end();) {
-            const IlInstruction instruction = reader.next();
-            const bool has_method = info_of(instruction.opcode).operand == OperandKind::Method;
-            if (has_method && test(*caller.assembly().method(instruction.token()))) return true;
-        }
-    } catch (const InvalidIl&) {
-        return false;
-    }
-    return false;
-}
-
 }  // namespace unheap::transform

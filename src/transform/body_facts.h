@@ -63,7 +63,4 @@ void walk_forward(const ir::Body& body, const ir::FlowGraph& graph, std::vector<
     }
 }
 
-// A look at a method's IL that is cheaper than importing it. False for invalid IL.
-bool names_method(const MethodDef& caller, const std::function<bool(const Method&)>& test);
-
 }  // namespace unheap::transform

@@ -11,6 +11,23 @@
 namespace unheap::transform {
 namespace {
 
+// What the framework calls on the objects that it is given.
+bool is_framework_callback(std::string_view name) {
+    constexpr std::string_view callbacks[] = {"Compare",     "CompareTo", "Equals",   "GetEnumerator",
+                                              "GetHashCode", "MoveNext",  "ToString", "TryFormat"};
+    return std::ranges::count(callbacks, name) != 0;
+}
+
+bool may_hand_over_objects(const Method& method) {
+    return std::ranges::any_of(signature_of(method).parameters, [](const Type* type) {
+        while (type->element != nullptr) type = type->element;
+        return !type->is_enum() && (type->primitive == ElementType::End || type->primitive == ElementType::Object);
+    });
+}
+
+// An explicit implementation has its interface's name in front.
+std::string_view plain_name(const MethodDef& method) { return method.name.substr(method.name.rfind('.') + 1); }
+
 // The first nodes are the assembly's methods, by row. Each other one stands for the targets of a kind of indirect call,
 // which keeps the graph as small as the code.
 class CallGraph {
@@ -22,6 +39,7 @@ public:
             if (!method.has_body()) continue;
             if (method.is_virtual()) calls_.emplace_back(overrides_of(method), row);
             if (method.is_virtual() && extends_other_library(*method.owner)) calls_.emplace_back(other_libraries_, row);
+            if (method.is_virtual() && is_framework_callback(plain_name(method))) calls_.emplace_back(framework_, row);
             try {
                 add_calls(method);
             } catch (const InvalidIl&) {
@@ -63,9 +81,8 @@ private:
         return entry->second;
     }
 
-    // An explicit implementation has its interface's name in front.
     uint32_t overrides_of(const MethodDef& method) {
-        return node_for(method.name.substr(method.name.rfind('.') + 1), signature_of(method.self).parameters.size());
+        return node_for(plain_name(method), signature_of(method.self).parameters.size());
     }
 
     uint32_t delegates_taking(size_t parameter_count) { return node_for("", parameter_count); }
@@ -98,12 +115,14 @@ private:
             return delegates_taking(signature_of(callee).parameters.size());
         if (def.missing || is_of_other_library(*def.owner)) return other_libraries_;
         if (dispatches && !is_final(callee)) return overrides_of(def);
-        return &def.assembly() == &assembly_ ? std::optional(def.token.row()) : std::nullopt;
+        if (&def.assembly() == &assembly_) return def.token.row();
+        return may_hand_over_objects(callee) ? std::optional(framework_) : std::nullopt;
     }
 
     const Assembly& assembly_;
     const uint32_t other_libraries_;
-    uint32_t node_count_ = other_libraries_ + 1;
+    const uint32_t framework_ = other_libraries_ + 1;
+    uint32_t node_count_ = framework_ + 1;
     boost::unordered_flat_map<std::pair<std::string_view, size_t>, uint32_t> indirect_calls_;
     std::vector<std::pair<uint32_t, uint32_t>> calls_;
 };

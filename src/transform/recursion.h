@@ -13,7 +13,7 @@ class Recursion {
 public:
     explicit Recursion(Workshop& shop) : assumes_the_worst_(shop.options.only_marks) {}
 
-    // Directly or through other methods, virtual calls, delegates, or callbacks from another library.
+    // Directly or through other methods, virtual calls, delegates, or callbacks from the framework or another library.
     bool may_recurse(const MethodDef& method);
 
 private:

@@ -6,25 +6,8 @@
 
 namespace unheap {
 
-// A walker's remembered calls rest on the fields that it takes to be filled, so each set of exceptions has its own.
-class CostModel::Walk {
-public:
-    Walk(Universe& universe, CostOptions options) : universe_(universe), options_(std::move(options)) {}
-
-    const Cost& cost_of(const Method& method) {
-        for (cost::FieldSet refilled;;) {
-            cost::Walker& walker = walkers_.try_emplace(refilled, universe_, options_, refilled).first->second;
-            const Cost& cost = walker.cost_of(method);
-            cost::FieldSet more = walker.refilled_fields();
-            if (more.empty()) return cost;
-            refilled.merge(more);
-        }
-    }
-
-private:
-    Universe& universe_;
-    CostOptions options_;
-    std::map<cost::FieldSet, cost::Walker> walkers_;
+class CostModel::Walk : public cost::Walker {
+    using Walker::Walker;
 };
 
 CostModel::CostModel(Universe& universe, CostOptions options)

@@ -55,6 +55,16 @@ void fill_cost(Cost& cost, const Activation& activation, Tally bytes) {
 }  // namespace
 
 const Cost& Walker::cost_of(const Method& method) {
+    for (refilled_ = nullptr;;) {
+        const Cost& cost = walk_call(method);
+        FieldSet refilled = newly_refilled_fields();
+        if (refilled.empty()) return cost;
+        if (refilled_ != nullptr) refilled.insert(refilled_->begin(), refilled_->end());
+        refilled_ = &unaffected_calls_.try_emplace(std::move(refilled)).first->first;
+    }
+}
+
+const Cost& Walker::walk_call(const Method& method) {
     steps_ = 0;
     next_cell_ = 0;
     // Clearing would take as long as the largest question has made them.
@@ -79,7 +89,8 @@ const Cost& Walker::cost_of(const Method& method) {
         arguments[0] = facts_.intern({.kind = FactKind::Object, .existing = !is_new});
     }
     Activation root = prepare(*plan, {});
-    const auto [entry, is_new] = remembered_.try_emplace({&method, root.frames, !root.unoptimized.empty(), arguments});
+    const auto [entry, is_new] =
+        remembered_.try_emplace({&method, root.frames, !root.unoptimized.empty(), arguments, refilled_});
     if (is_new) entry->second = root.remembered = &outcomes_.emplace_back();
     const Outcome* outcome = entry->second;
     last_caches_ = &outcome->caches;

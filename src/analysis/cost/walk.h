@@ -44,6 +44,8 @@ struct CacheUse {
     std::vector<const CacheUse*> callees;
 };
 
+using CallSet = boost::unordered_flat_set<const CacheUse*>;
+
 // What a finished call tells its caller.
 struct Outcome {
     Cost* cost = nullptr;  // May be null where it has no items.
@@ -115,13 +117,9 @@ struct Activation {
 
 class Walker {
 public:
-    // The `refilled` fields may be null at the start of any call.
-    Walker(Universe& universe, CostOptions options, FieldSet refilled)
-        : universe_(universe), options_(std::move(options)), refilled_(std::move(refilled)) {}
+    Walker(Universe& universe, CostOptions options) : universe_(universe), options_(std::move(options)) {}
 
     const Cost& cost_of(const Method& method);
-    // The fields that the last answer took to be filled, although that call empties them.
-    FieldSet refilled_fields() const;
 
 private:
     // How many instructions one question may take before the walk stops unrolling loops, before it stops following
@@ -133,16 +131,19 @@ private:
         Frames frames;
         bool uncertain;
         FactList arguments;
+        const FieldSet* refilled = nullptr;  // Null where it makes no difference.
         bool operator==(const CallKey&) const = default;
         friend size_t hash_value(const CallKey& key) {
             size_t hash = boost::hash_range(key.arguments.begin(), key.arguments.end());
             boost::hash_combine(hash, key.method);
             boost::hash_combine(hash, key.frames);
+            boost::hash_combine(hash, key.refilled);
             return hash;
         }
     };
 
     // walk.cpp: activations.
+    const Cost& walk_call(const Method& method);
     Plan* plan_of(const Method& method);
     Activation prepare(Plan& plan, const Frames& inlined);
     Frames inlined_here(const Method& target);
@@ -210,6 +211,9 @@ private:
     bool trusts_cache(ir::BlockId test_block);
     void note_emptied_caches();
     void note_emptied(const FieldDef* field, const Type* type);
+    FieldSet newly_refilled_fields() const;
+    bool rests_on_refilled_field(const CacheUse& start);
+    Outcome* find_remembered(CallKey& key);
 
     // walk_runtime.cpp: methods with a declared effect.
     void call_runtime(const Method& target, RuntimeEffect effect);
@@ -219,7 +223,6 @@ private:
 
     Universe& universe_;
     CostOptions options_;
-    FieldSet refilled_;
     FactTable facts_;
     BodyCache bodies_;
     RuntimeModels models_;
@@ -235,6 +238,8 @@ private:
         bool trusted = false, emptied = false;
     };
     boost::unordered_flat_map<const FieldDef*, FieldRoles> field_roles_;  // In any call so far.
+    // For each set of fields that were found to be refilled, the calls that are known to trust none of them.
+    std::map<FieldSet, CallSet> unaffected_calls_;
 
     // These belong to one question.
     std::deque<Activation> stack_;
@@ -243,6 +248,7 @@ private:
     boost::unordered_flat_map<const Method*, uint32_t> variant_counts_;
     boost::unordered_flat_set<const FieldDef*> renewed_fields_;  // Given null or a new object, so not `existing`.
     const CacheUse* last_caches_ = nullptr;
+    const FieldSet* refilled_ = nullptr;  // These may be null at the start of any call. A key of unaffected_calls_.
     uint64_t steps_ = 0, serial_ = 0;
     uint32_t next_cell_ = 0;
 };

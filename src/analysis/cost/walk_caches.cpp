@@ -38,6 +38,19 @@ const Type* overwritten_elements(const ir::Body& body, ir::Value call) {
     return callee.owner->is("System", "Array") ? body[body.argument(call, 0)].type->element : nullptr;
 }
 
+// Tests the call and its callees, other than those of `skipped`, until one passes.
+template <typename Test>
+bool any_call_below(const CacheUse& start, const CallSet& skipped, CallSet& reached, const Test& test) {
+    for (std::vector<const CacheUse*> pending{&start}; !pending.empty();) {
+        const CacheUse* use = pending.back();
+        pending.pop_back();
+        if (skipped.contains(use) || !reached.insert(use).second) continue;
+        if (test(*use)) return true;
+        pending.insert(pending.end(), use->callees.begin(), use->callees.end());
+    }
+    return false;
+}
+
 }  // namespace
 
 bool Walker::trusts_cache(ir::BlockId test_block) {
@@ -49,7 +62,7 @@ bool Walker::trusts_cache(ir::BlockId test_block) {
     // What is stored in a copy of a struct is gone with the copy.
     const bool lasts =
         access.argument_count == 0 || is_existing(activation.values[ir::index_of(body.argument(test->access, 0))]);
-    if (!lasts || refilled_.contains(access.field->def)) return false;
+    if (!lasts || (refilled_ != nullptr && refilled_->contains(access.field->def))) return false;
     activation.caches->trusted.push_back(access.field->def);
     field_roles_[access.field->def].trusted = true;
     return true;
@@ -103,24 +116,47 @@ void Walker::note_emptied_caches() {
     }
 }
 
-FieldSet Walker::refilled_fields() const {
-    FieldSet trusted, emptied, both;
+// Those that the last answer took to be filled, although that call empties them.
+FieldSet Walker::newly_refilled_fields() const {
+    FieldSet both;
     const auto is_both = [](const auto& entry) { return entry.second.trusted && entry.second.emptied; };
     if (last_caches_ == nullptr || std::ranges::none_of(field_roles_, is_both)) return both;
-    std::vector<const CacheUse*> pending{last_caches_};
-    boost::unordered_flat_set<const CacheUse*> seen{last_caches_};
-    while (!pending.empty()) {
-        const CacheUse& use = *pending.back();
-        pending.pop_back();
+    CallSet reached;
+    boost::unordered_flat_set<const FieldDef*> trusted;
+    any_call_below(*last_caches_, {}, reached, [&](const CacheUse& use) {
         trusted.insert(use.trusted.begin(), use.trusted.end());
-        emptied.insert(use.emptied.begin(), use.emptied.end());
-        for (const CacheUse* callee : use.callees) {
-            if (seen.insert(callee).second) pending.push_back(callee);
-        }
+        return false;
+    });
+    if (trusted.empty()) return both;
+    for (const CacheUse* use : reached) {
+        std::ranges::copy_if(use->emptied, std::inserter(both, both.end()),
+                             [&](auto* field) { return trusted.contains(field); });
     }
-    std::ranges::copy_if(trusted, std::inserter(both, both.end()),
-                         [&](auto* field) { return emptied.contains(field); });
     return both;
+}
+
+bool Walker::rests_on_refilled_field(const CacheUse& start) {
+    CallSet& unaffected = unaffected_calls_.find(*refilled_)->second;
+    CallSet reached;
+    const bool rests = any_call_below(start, unaffected, reached, [&](const CacheUse& use) {
+        return std::ranges::any_of(use.trusted, [&](const FieldDef* field) { return refilled_->contains(field); });
+    });
+    if (!rests) unaffected.insert(reached.begin(), reached.end());
+    return rests;
+}
+
+// Most calls meet no refilled field, and have one outcome for all. Leaves the key as a new outcome needs it.
+Outcome* Walker::find_remembered(CallKey& key) {
+    const auto find = [&](const FieldSet* refilled) {
+        key.refilled = refilled;
+        const auto known = remembered_.find(key);
+        return known != remembered_.end() ? known->second : nullptr;
+    };
+    Outcome* outcome = find(refilled_);
+    if (outcome != nullptr || refilled_ == nullptr) return outcome;
+    outcome = find(nullptr);
+    key.refilled = refilled_;
+    return outcome != nullptr && !rests_on_refilled_field(outcome->caches) ? outcome : nullptr;
 }
 
 }  // namespace unheap::cost

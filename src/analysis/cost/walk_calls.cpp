@@ -254,17 +254,17 @@ void Walker::call_remembered(Activation callee, FactList arguments) {
     loosen_arguments(arguments);
     CallKey key{&target, callee.frames, !callee.unoptimized.empty(), std::move(arguments)};
     const uint32_t active = active_counts_[target.def];
-    auto known = remembered_.find(key);
-    if (known == remembered_.end()) {
+    const Outcome* known = find_remembered(key);
+    if (known == nullptr) {
         const uint32_t variants = ++variant_counts_[&target];
         if (steps_ >= steps_to_follow || active >= max_active_with_numbers || variants > max_variants) {
             for (const Fact*& argument : key.arguments) {
                 argument = variants > 2 * max_variants ? nullptr : facts_.detach(argument, true);
             }
-            known = remembered_.find(key);
+            known = find_remembered(key);
         }
     }
-    if (known != remembered_.end()) return take_outcome(*known->second, target, true);
+    if (known != nullptr) return take_outcome(*known, target, true);
     if (active >= max_active || (active > 2 && has_large_type_argument(target)) ||
         (steps_ >= steps_to_count && active > 2 && !(target.arguments.empty() && target.owner->arguments.empty()))) {
         return call_unknown(&target,
@@ -278,7 +278,10 @@ void Walker::take_outcome(const Outcome& outcome, const Method& target, bool rem
     Activation& activation = top();
     PendingCall& call = *activation.call;
     if (outcome.unsettled != 0) activation.oldest_needed = std::min(activation.oldest_needed, outcome.unsettled);
-    if (remembered) activation.caches->callees.push_back(&outcome.caches);
+    // Most calls touch no cache, and a search need not go through them. A recursion may yet do so.
+    const CacheUse& use = outcome.caches;
+    if (remembered && (outcome.unsettled != 0 || !use.trusted.empty() || !use.emptied.empty() || !use.callees.empty()))
+        activation.caches->callees.push_back(&use);
     raise(outcome.throws);
     const bool endless = !outcome.returns && outcome.bytes.max == Tally::unbounded;
     if (!outcome.returns && !endless) return;

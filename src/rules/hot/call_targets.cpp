@@ -7,6 +7,7 @@
 #include "rules/common/addresses.h"
 #include "rules/common/annotations.h"
 #include "types/hierarchy.h"
+#include "types/method_uses.h"
 #include "types/universe.h"
 
 namespace unheap {
@@ -16,22 +17,6 @@ using ir::Op;
 using ir::Value;
 
 constexpr size_t max_delegate_carriers = 8;
-
-bool uses_method(const MethodDef& method, const std::function<bool(Opcode, const Method&)>& wanted) {
-    try {
-        const IlBody il = il_body_of(method);
-        for (IlReader reader(il.code); !reader.at_end();) {
-            const IlInstruction instruction = reader.next();
-            if (info_of(instruction.opcode).operand == OperandKind::Method &&
-                wanted(instruction.opcode, *method.assembly().method(instruction.token()))) {
-                return true;
-            }
-        }
-    } catch (const InvalidIl&) {
-        return false;
-    }
-    return false;
-}
 
 // The field behind an event or an automatic property, from one of its accessors.
 const FieldDef* field_behind(const MethodDef& accessor) {

@@ -3,17 +3,18 @@
 #include <algorithm>
 
 #include "transform/collections/members.h"
+#include "types/method_uses.h"
 
 namespace unheap::transform::collections {
 
 bool Callees::may_supply_collection(const MethodDef& method, unsigned depth) {
     if (!ships_with_inputs(method) || method.assembly().is_support_library()) return false;
-    const auto supplies = [&](const Method& callee) {
+    const auto supplies = [&](Opcode, const Method& callee) {
         if (callee.def->is_constructor() ? family_of(callee.owner) != nullptr : callee.def->name == "ToList")
             return true;
         return depth > 0 && has_collection_output(callee) && may_supply_collection(*callee.def, depth - 1);
     };
-    return suppliers_.get({&method, depth}, [&] { return names_method(method, supplies); });
+    return suppliers_.get({&method, depth}, [&] { return uses_method(method, supplies); });
 }
 
 bool has_collection_output(const Method& method) {

@@ -6,6 +6,7 @@
 #include "metadata/il_body.h"
 #include "transform/strings/span_uses.h"
 #include "transform/strings/text_calls.h"
+#include "types/method_uses.h"
 
 namespace unheap::transform::strings {
 namespace {
@@ -145,8 +146,10 @@ const Method* SliceModels::find(const Assembly& target, const ir::Body& body, co
 bool SliceModels::may_return_cut(const Method& method) {
     const MethodDef& def = *method.def;
     if (def.missing || !def.token || !def.has_body() || !def.assembly().is_input()) return false;
-    return cutters_.get(
-        &def, [&] { return il_body_of(def).code.size() <= max_cutter_il_size && names_method(def, cuts_string); });
+    return cutters_.get(&def, [&] {
+        return il_body_of(def).code.size() <= max_cutter_il_size &&
+               uses_method(def, [](Opcode, const Method& used) { return cuts_string(used); });
+    });
 }
 
 }  // namespace unheap::transform::strings
