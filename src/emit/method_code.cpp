@@ -154,6 +154,11 @@ private:
 
     void write_branch(Value branch, BlockId taken, BlockId not_taken) {
         const Opcode opcode = body_[branch].opcode;
+        // The JIT of .NET 10 can crash on a branch whose two ways both enter the same try.
+        if (taken == not_taken) {
+            for (size_t count = body_[branch].argument_count; count > 0; --count) out_.op(Opcode::Pop);
+            return jump(taken);
+        }
         if (taken == next_block_) {
             return out_.branch(opposite_branch(opcode, body_[body_.argument(branch, 0)].type), not_taken);
         }
