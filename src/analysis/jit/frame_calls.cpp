@@ -118,7 +118,8 @@ Operand FrameImporter::import_virtual_call(ir::Value value, Operands& arguments,
         target == nullptr && receiver.type != nullptr && receiver.type->is_variable() && method.owner->is_interface();
     if (box != nullptr && (on_any_struct || (target != nullptr && target->owner->is_value_type()))) {
         box->removal = "the method is called on a copy of the value";
-        arguments[0] = {.addresses_local = true};
+        const bool follows_copy = session_.request.guess == Guess::Bold;
+        arguments[0] = {.node = follows_copy ? add_variable(receiver.type) : GraphNode::None, .addresses_local = true};
     }
     if (target == nullptr) return keep_call(value, method, span_of(arguments), Refusal::Virtual);
     if (receiver.late && !is_final(method) && session_.runtime != Runtime::Net10) {

@@ -349,7 +349,7 @@ void FrameImporter::store_variable(ir::VariableId variable, const Operand& value
         (value.exact || is_instance_of(value.type, facts.operand.type) == Answer::Yes)) {
         facts.operand.type = value.type;
         facts.operand.exact = value.exact;
-        facts.operand.late = value.late || stacked_[index_of(block)];
+        facts.operand.late = value.late || (stacked_[index_of(block)] && !is_exact(body_[variable].type));
     }
 }
 
