@@ -32,6 +32,13 @@ const Method* devirtualize(const Operand& receiver, const Method& method, Runtim
     return !method.owner->is_interface() && is_final(*target) ? target : nullptr;
 }
 
+// Those of a shared class need a look-up, which can keep the code from being inlined.
+bool uses_statics(const ir::Body* body) {
+    return body != nullptr && std::ranges::any_of(body->instructions, [](const ir::Instruction& it) {
+               return it.op == ir::Op::LoadStatic || it.op == ir::Op::StoreStatic || it.op == ir::Op::StaticAddress;
+           });
+}
+
 void describe_arguments(InlineSite& site, std::span<const Operand> arguments) {
     const Signature& signature = signature_of(*site.callee);
     const size_t first = signature.has_this() ? 1 : 0;
@@ -271,6 +278,8 @@ Refusal FrameImporter::judge(ir::Value value, const Method& callee, std::span<co
     describe_arguments(site, arguments);
     // Before .NET 10, a callee that was refused once on the way to a throw is refused everywhere from then on.
     if (site.guess == Guess::Timid && session_.runtime != Runtime::Net10) {
+        if (session_.is_shared(callee.owner) && uses_statics(session_.request.bodies.body_of(callee)))
+            return Refusal::Unsupported;
         site.before_throw = site.before_throw || session_.request.bodies.is_called_before_throw(*callee.def);
     }
     try {

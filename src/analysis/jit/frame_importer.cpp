@@ -441,7 +441,8 @@ Operand FrameImporter::import_cast(Value value, const Type* target) {
                         : object.constant != Operand::Constant::Type ? object.type
                                                                      : nullptr;
     // Whether the JIT sees through a test of a shared struct depends on what else it has inlined.
-    const bool tests_shared = known != nullptr && known->is_value_type() && session_.is_shared(known);
+    const auto is_shared_struct = [&](const Type* type) { return type->is_value_type() && session_.is_shared(type); };
+    const bool tests_shared = known != nullptr && (is_shared_struct(known) || is_shared_struct(target));
     const Guess guess = session_.request.guess;
     const bool is_unprovable =
         tests_shared && guess != Guess::Likely ? guess == Guess::Timid : names_shared_type(value);

@@ -305,12 +305,13 @@ int size_of_call(const Method& callee) {
 }
 
 // The framework ships with profile data and precompiled code, which move the threshold. For generic code the JIT finds
-// more that folds than the notes do.
+// more that folds than the notes do, and before .NET 10 also less.
 double leeway_of(const InlineSite& site) {
     const Method& callee = *site.callee;
     const double for_framework = callee.def->assembly().is_framework() ? 1.25 : 1;
-    if (site.guess == Guess::Timid) return 1 / for_framework;
     const bool is_generic = !callee.arguments.empty() || !callee.owner->arguments.empty();
+    const bool is_old = callee.owner->universe->runtime() != Runtime::Net10;
+    if (site.guess == Guess::Timid) return 1 / (is_generic && is_old ? 1.5 : for_framework);
     return site.guess == Guess::Likely ? 1 : is_generic ? 1.5 : for_framework;
 }
 
