@@ -10,6 +10,7 @@
 #include "ir/substitute_body.h"
 #include "support/arena.h"
 #include "transform/optional_code.h"
+#include "transform/static_constructors.h"
 #include "types/access.h"
 #include "types/hierarchy.h"
 #include "types/inputs/framework_target.h"
@@ -25,17 +26,10 @@ constexpr size_t max_growth_by_inlining = 1500;
 constexpr uint16_t inlining_flags =
     impl_flag::no_inlining | impl_flag::aggressive_inlining | impl_flag::aggressive_optimization;
 
-bool has_static_constructor(const TypeDef& def) {
-    return std::ranges::any_of(methods_of(def), &MethodDef::is_static_constructor);
-}
-
-// Without `beforefieldinit`, the call itself is what runs the static constructor.
 bool may_trigger_initialization(const Method& method, const Method& caller) {
-    const TypeDef& owner = *method.def->owner;
     const bool triggers = method.def->is_static() || method.def->is_constructor() || method.owner->is_value_type() ||
                           method.owner->is_interface();
-    return triggers && (owner.flags & type_flag::before_field_init) == 0 && method.owner != caller.owner &&
-           has_static_constructor(owner);
+    return triggers && method.owner != caller.owner && is_initialized_on_use(*method.def->owner);
 }
 
 // Outside .NET Core, the receiver may be a proxy that takes even a call that is not virtual elsewhere.
@@ -130,7 +124,8 @@ std::string_view why_not_clonable(const Workshop& shop, const Assembly& target, 
         if (is_framework_code(*def.owner)) return "it is passed to the framework";
         if (!home.is_input() || home.is_reference_assembly())
             return "it is passed to an assembly that is not being optimized";
-        if (has_static_constructor(home.type_def(1))) return "it is passed to a module with an initializer";
+        if (std::ranges::any_of(methods_of(home.type_def(1)), &MethodDef::is_static_constructor))
+            return "it is passed to a module with an initializer";
     }
     constexpr uint16_t special_code = impl_flag::synchronized | impl_flag::no_optimization | impl_flag::async;
     constexpr uint16_t secured = method_flag::has_security | method_flag::require_security_object;
@@ -142,10 +137,18 @@ std::string_view why_not_clonable(const Workshop& shop, const Assembly& target, 
     return shop.is_excluded(def) ? "it is passed to an excluded method" : "";
 }
 
+bool may_be_bound_early(const Body& body, const Instruction& call) {
+    if (call.op != Op::CallVirtual || call.extra == 0 || body.universe().runtime() != Runtime::Mono) return false;
+    const Type* constraint = body.constraints[call.extra - 1];
+    return constraint->is_reference() && !constraint->is_interface() && !is_exact(constraint) &&
+           call.method->owner->is_interface();
+}
+
 bool depends_on_its_place(const Body& body) {
-    return std::ranges::any_of(body.instructions, [](const Instruction& instruction) {
+    return std::ranges::any_of(body.instructions, [&](const Instruction& instruction) {
         const bool calls = instruction.is_call() || instruction.op == Op::NewObject;
-        return instruction.op == Op::TailJump || (calls && asks_for_its_caller(*instruction.method));
+        return instruction.op == Op::TailJump || (calls && asks_for_its_caller(*instruction.method)) ||
+               may_be_bound_early(body, instruction);
     });
 }
 

@@ -14,7 +14,10 @@ namespace unheap::transform {
 // rewrite wants the copy. The body has its say too: see depends_on_its_place.
 std::string_view why_not_clonable(const Workshop& shop, const Assembly& target, const Method& method,
                                   const Method& caller);
-// It asks the runtime who or where it is, or cannot be given other parameters.
+// Mono may bind a constrained interface call to the class's own method, even if a subclass implements the interface
+// anew. Whether it does depends on how it shares and inlines the code.
+bool may_be_bound_early(const ir::Body& body, const ir::Instruction& call);
+// It asks the runtime who or where it is, has such a call, or cannot be given other parameters.
 bool depends_on_its_place(const ir::Body& body);
 // Whether a method of `type` may use all that the body names.
 bool may_run_in(const TypeDef& type, const ir::Body& body);

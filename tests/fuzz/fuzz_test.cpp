@@ -37,12 +37,7 @@ struct FuzzTotals {
     }
 };
 
-Themes themes_of_runtime(const TrialSetup& setup) {
-    Themes themes;
-    if (setup.host != Host::Mono) themes.insert("modern");
-    if (setup.older_runtime != 8) themes.insert("quietBoxes");
-    return themes;
-}
+Themes themes_of_runtime(const TrialSetup& setup) { return setup.host == Host::Mono ? Themes() : Themes{"modern"}; }
 
 void fuzz_seed(const Grammar& grammar, uint32_t seed, FuzzTotals& totals, std::mutex& totals_lock) {
     const TrialSetup setup = setup_for_seed(seed);

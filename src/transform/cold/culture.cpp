@@ -5,6 +5,7 @@
 #include "metadata/il_body.h"
 #include "transform/clones.h"
 #include "transform/cold/recipe.h"
+#include "transform/static_constructors.h"
 #include "types/hierarchy.h"
 
 namespace unheap::transform::cold {
@@ -39,9 +40,7 @@ bool is_quiet(const Rewrite& rewrite, const Body& body, Value id, unsigned depth
     const Instruction& it = body[id];
     if (it.op == Op::LoadStatic || it.op == Op::StoreStatic || it.op == Op::StaticAddress) {
         const TypeDef& owner = *it.field->def->owner;
-        return !owner.missing &&
-               (it.field->owner == body.method->owner || (owner.flags & type_flag::before_field_init) != 0 ||
-                std::ranges::none_of(methods_of(owner), &MethodDef::is_static_constructor));
+        return !owner.missing && (it.field->owner == body.method->owner || !is_initialized_on_use(owner));
     }
     if (!it.is_call() && it.op != Op::NewObject) return it.op != Op::CallIndirect && it.op != Op::TailJump;
 

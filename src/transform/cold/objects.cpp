@@ -8,6 +8,7 @@
 #include "transform/cold/recipe.h"
 #include "transform/stack/callee.h"
 #include "transform/stack/candidates.h"
+#include "transform/static_constructors.h"
 #include "types/hierarchy.h"
 
 namespace unheap::transform::cold {
@@ -190,7 +191,8 @@ std::optional<Kind> kind_of_site(const Body& body, Value site) {
     if (it.block == BlockId::None) return {};
     if (it.is_call() && may_make_message(it)) return Kind::Message;
     if (it.is_call()) return may_be_factory(it) ? std::optional(Kind::Object) : std::nullopt;
-    if (it.op == Op::Box && it.operand_type->is_value_type() && nullable_argument(it.operand_type) == nullptr)
+    if (it.op == Op::Box && it.operand_type->is_value_type() && nullable_argument(it.operand_type) == nullptr &&
+        is_plain_box(it.operand_type))
         return Kind::Box;
     if (it.op == Op::NewArray) {
         const Instruction& length = body[body.argument(site, 0)];

@@ -9,6 +9,7 @@
 #include "transform/stack/callee.h"
 #include "transform/stack/models.h"
 #include "transform/stack/sequences.h"
+#include "transform/static_constructors.h"
 #include "types/hierarchy.h"
 #include "types/per_method.h"
 
@@ -174,7 +175,8 @@ bool can_be_element(const Type* type) {
 
 bool may_be_site(Workshop& shop, const Assembly& target, const Body& body, Value instruction) {
     const Instruction& it = body[instruction];
-    if (it.op == Op::Box) return it.operand_type->is_value_type() && !it.operand_type->incomplete;
+    if (it.op == Op::Box)
+        return it.operand_type->is_value_type() && !it.operand_type->incomplete && is_plain_box(it.operand_type);
     if (it.op == Op::NewArray) return can_be_element(it.operand_type);
     if (it.op != Op::NewObject || !it.type->is_reference() || it.type->incomplete) return false;
     if (it.type->is_array()) {

@@ -414,7 +414,7 @@ std::string_view FlowVisitor::enter(const CallView& call, Route& route, const Me
 }
 
 std::string_view FlowVisitor::enter(const CallView& call, Route& route, const Callee& callee) {
-    if (!callee.is_clonable) return "it is passed to a method that looks at the call stack";
+    if (!callee.is_clonable) return "it is passed to a method whose copy could behave otherwise";
     if (callee.body.argument_count != call.masks.size()) return "it is used in a way that is not understood";
     if (route.context == nullptr || route.context->callee != &callee) route.context = context_for(call, route, callee);
     if (route.context == nullptr) return "too much code would have to be cloned";

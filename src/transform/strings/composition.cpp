@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "transform/static_constructors.h"
 #include "types/hierarchy.h"
 
 namespace unheap::transform::strings {
@@ -187,7 +188,7 @@ private:
     }
 
     bool classify_box(Ingredient& ingredient, const Type* type, const std::vector<const FormatItem*>& items) {
-        if (type->incomplete || has_missing_ancestor(type)) return false;
+        if (type->incomplete || has_missing_ancestor(type) || !is_plain_box(type)) return false;
         ingredient.type = type;
         const bool is_date = type->def->name.starts_with("DateTime");
         const auto is_long = [&](const FormatItem* item) { return is_long_format(item->format, is_date); };
