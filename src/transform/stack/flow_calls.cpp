@@ -18,6 +18,8 @@ using namespace ir;
 
 // What one method's rewrite may clone; more where a profile shows that the method allocates.
 constexpr size_t max_contexts = 96, max_cloned_instructions = 2500, profiled_factor = 4;
+// The few rewrites that need more would take much of a scan's time.
+constexpr size_t max_cloned_for_marks = 600;
 // A chain of models may hold the same one this often before it counts as recursion.
 constexpr int max_model_repeats = 4;
 constexpr size_t max_guards = 6;
@@ -462,7 +464,8 @@ Context* FlowVisitor::context_for(const CallView& call, const Route& route, cons
     const Rewrite& rewrite = plan_.rewrite;
     const auto& measured_bytes = rewrite.shop.options.measured_bytes;
     const size_t factor = measured_bytes && measured_bytes(*rewrite.body.method->def) != 0 ? profiled_factor : 1;
-    if (plan_.contexts.size() >= factor * max_contexts || cloned > factor * max_cloned_instructions) return nullptr;
+    const size_t max_cloned = rewrite.shop.options.only_marks ? max_cloned_for_marks : factor * max_cloned_instructions;
+    if (plan_.contexts.size() >= factor * max_contexts || cloned > max_cloned) return nullptr;
     Context& context = plan_.add_context(callee, &context_, call.id);
     context.shared_for = std::move(key);
     context.is_shared = is_shared;
