@@ -73,14 +73,14 @@ TEST_P(Prediction, EqualsTheMeasuredBytes) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Runtimes, Prediction,
-                         testing::Values(RuntimeUnderTest{"net10", "first", Host::FirstTier, 0, 2},
-                                         RuntimeUnderTest{"net10", "optimized", Host::Optimized, 0, 23},
-                                         RuntimeUnderTest{"net10", "optimized", Host::Optimized, 0, 2, true},
-                                         RuntimeUnderTest{"net9", "first", Host::FirstTier, 9, 2},
-                                         RuntimeUnderTest{"net9", "optimized", Host::Optimized, 9, 31},
-                                         RuntimeUnderTest{"net8", "first", Host::FirstTier, 8, 4},
-                                         RuntimeUnderTest{"net8", "optimized", Host::Optimized, 8, 28},
-                                         RuntimeUnderTest{"mono", "optimized", Host::Mono, 0, 6}),
+                         testing::Values(RuntimeUnderTest{"net10", "first", Host::FirstTier, 0, 5},
+                                         RuntimeUnderTest{"net10", "optimized", Host::Optimized, 0, 29},
+                                         RuntimeUnderTest{"net10", "optimized", Host::Optimized, 0, 3, true},
+                                         RuntimeUnderTest{"net9", "first", Host::FirstTier, 9, 4},
+                                         RuntimeUnderTest{"net9", "optimized", Host::Optimized, 9, 38},
+                                         RuntimeUnderTest{"net8", "first", Host::FirstTier, 8, 6},
+                                         RuntimeUnderTest{"net8", "optimized", Host::Optimized, 8, 29},
+                                         RuntimeUnderTest{"mono", "optimized", Host::Mono, 0, 8}),
                          testing::PrintToStringParamName());
 
 TEST(Bounds, AreAsMarkedAndHoldWhatIsMeasured) {

@@ -76,6 +76,12 @@ bool unboxes_to_itself(const Type* from, const Type* to, Runtime runtime) {
     return runtime != Runtime::Net8 && (nullable_argument(from) == to || nullable_argument(to) == from);
 }
 
+// Whether the JIT still holds the value as an expression that may throw or write.
+bool has_pending_effect(const ir::Body& body, Value value, Runtime runtime) {
+    if (body[value].is_call()) return runtime != Runtime::Net8 && !has_minimal_optimization(*body.method->def);
+    return body[value].op != Op::LoadVariable;
+}
+
 std::string_view pattern_with_type_test(const ir::Body& body, Value box, Value test, Runtime runtime) {
     constexpr std::string_view only_tested = "its type is only tested";
     const Type* wanted = body[test].operand_type;
@@ -83,8 +89,7 @@ std::string_view pattern_with_type_test(const ir::Body& body, Value box, Value t
     const Type* inner = nullable_argument(boxed);
     if (boxes_shared_struct(body, box) && (!wanted->arguments.empty() || is_instance_of(boxed, wanted) != Answer::Yes))
         return {};
-    const bool follows_call = body[body.argument(box, 0)].is_call() && !has_minimal_optimization(*body.method->def);
-    if (inner != nullptr && runtime != Runtime::Net8 && follows_call) return {};
+    if (inner != nullptr && has_pending_effect(body, body.argument(box, 0), runtime)) return {};
     const Value user = direct_user(body, test);
     if (user != Value::None && body[user].op == Op::Branch) return only_tested;
     if (user != Value::None && body[user].op == Op::UnboxAny && body[user].operand_type == wanted &&

@@ -20,8 +20,10 @@ const Entry* entry_for(const std::vector<Entry>& entries, ir::Value instruction)
 }
 
 // The time that the JIT allows itself for inlining, as a multiple of its estimate for the method alone.
-int64_t inline_budget(const ir::Body& body, Runtime runtime) {
-    return (60 + int64_t{3} * body.il_size) * (runtime == Runtime::Net10 ? 21 : 9);
+// A Bold guess inlines more than the JIT does, which must not use up the time for what the JIT does inline.
+int64_t inline_budget(const CompileRequest& request, Runtime runtime) {
+    const int64_t budget = (60 + int64_t{3} * request.body.il_size) * (runtime == Runtime::Net10 ? 21 : 9);
+    return request.guess == Guess::Bold ? budget + budget / 2 : budget;
 }
 
 ObjectFate fate_of_candidate(const jit::Candidate& candidate, const ConnectionGraph& graph) {
@@ -32,6 +34,12 @@ ObjectFate fate_of_candidate(const jit::Candidate& candidate, const ConnectionGr
     }
     if (!candidate.obstacle.empty()) return {Fate::Heap, {candidate.obstacle}};
     return escape != nullptr ? ObjectFate{Fate::Heap, *escape} : ObjectFate{Fate::Stack};
+}
+
+void escape_contents_of_boxes(jit::Session& session) {
+    for (const jit::Candidate& box : session.candidates) {
+        if (box.removal.empty()) session.graph.escape(box.contents, {"stored in a box"});
+    }
 }
 
 void apply_needs(jit::Session& session) {
@@ -155,9 +163,17 @@ bool BodyCache::is_called_before_throw(const MethodDef& callee) const {
 
 Compilation compile(const CompileRequest& request) {
     const Runtime runtime = request.body.universe().runtime();
-    jit::Session session{.request = request, .runtime = runtime, .budget = inline_budget(request.body, runtime)};
+    // The optimizer of .NET 10 gives up on some of these, and the JIT starts again without it.
+    if (request.guess == Guess::Timid && runtime == Runtime::Net10 &&
+        loops_in_handler(il_body_of(*request.body.method->def))) {
+        return {CompiledFrame{request.body.method}};
+    }
+    jit::Session session{.request = request, .runtime = runtime, .budget = inline_budget(request, runtime)};
     jit::FrameImporter(session, request.body, nullptr).import({});
-    if (request.guess == Guess::Bold) apply_needs(session);
+    if (request.guess == Guess::Bold) {
+        escape_contents_of_boxes(session);
+        apply_needs(session);
+    }
     for (const jit::Candidate& candidate : session.candidates) {
         candidate.frame->fates.emplace_back(candidate.instruction, fate_of_candidate(candidate, session.graph));
     }

@@ -83,10 +83,12 @@ Operand FrameImporter::import_box(ir::Value value, const Type* type, const Opera
 
     // A box that is only tested may go, and then keeps nothing on the heap. So may a call of the helper for nullables.
     const bool may_go = user == ir::Value::None || !candidate.removal.empty() || inner != nullptr;
-    if (may_go && session_.request.guess == Guess::Bold) {
+    if (session_.request.guess != Guess::Bold) {
+        escape(contents, "stored in a box");
+    } else if (may_go) {
         session_.graph.assign(box.node, contents.node);
     } else {
-        escape(contents, "stored in a box");
+        candidate.contents = contents.node;
         need(box);
         need(contents, box.node);
     }
@@ -123,6 +125,9 @@ Operand FrameImporter::import_new_object(ir::Value value) {
     if (type->is_delegate() && !arguments.empty()) {
         const Operand delegate = allocate(value, type, {});
         if (arguments[0].integer()) escape(delegate, "a delegate to a static method refers to itself");
+        // Before .NET 10, one refusal of the runtime's constructor, on the way to a throw, holds for the whole process.
+        if (session_.request.guess == Guess::Timid && session_.runtime != Runtime::Net10)
+            escape(delegate, "its constructor may not be inlined");
         escape(arguments[0], "it is the target of a delegate");
         session_.graph.use(delegate.node);
         need(delegate);

@@ -39,12 +39,47 @@ bool uses_statics(const ir::Body* body) {
            });
 }
 
+// Whether a call has to see to it that the static constructor of the callee's class has run.
+bool triggers_static_constructor(const MethodDef& callee) {
+    const TypeDef& owner = *callee.owner;
+    return (callee.is_static() || callee.is_constructor() || callee.self.owner->is_value_type()) &&
+           (owner.flags & type_flag::before_field_init) == 0 &&
+           std::ranges::any_of(methods_of(owner), &MethodDef::is_static_constructor);
+}
+
+bool calls_generic_virtual(const ir::Body* body) {
+    return body != nullptr && std::ranges::any_of(body->instructions, [](const ir::Instruction& it) {
+               return it.op == ir::Op::CallVirtual && it.method->def->is_virtual() && !it.method->arguments.empty();
+           });
+}
+
+// What the JIT may meet only while it imports the callee, and then gives up on.
+bool resists_inlining(const Session& session, const Method& callee) {
+    if (session.request.guess == Guess::Bold) return false;
+    // Inlined code cannot always look up which of the classes that share it has to be initialized.
+    const bool is_shared = session.is_shared(callee.owner);
+    if (is_shared && triggers_static_constructor(*callee.def)) return true;
+    const bool is_old = session.runtime != Runtime::Net10;
+    if (session.request.guess != Guess::Timid || !(is_shared || is_old)) return false;
+    const ir::Body* body = session.request.bodies.body_of(callee);
+    return (is_shared && uses_statics(body)) || calls_generic_virtual(body);
+}
+
+// A filter counts too.
+bool is_in_catch(const ir::Body& body, ir::Value value) {
+    ir::RegionId region = body[body[value].block].region;
+    while (body[region].kind == ir::RegionKind::Try) region = body[region].parent;
+    const ir::RegionKind kind = body[region].kind;
+    return kind == ir::RegionKind::Catch || kind == ir::RegionKind::FilteredCatch || kind == ir::RegionKind::Filter;
+}
+
 void describe_arguments(InlineSite& site, std::span<const Operand> arguments) {
     const Signature& signature = signature_of(*site.callee);
     const size_t first = signature.has_this() ? 1 : 0;
     for (size_t position = 0; position < std::min<size_t>(arguments.size(), 64); ++position) {
         const Operand& argument = arguments[position];
         if (argument.constant != Operand::Constant::No) site.constant_arguments |= uint64_t{1} << position;
+        if (argument.addresses_local && site.guess != Guess::Timid) site.local_addresses |= uint64_t{1} << position;
         if (argument.type == nullptr || argument.constant == Operand::Constant::Type) continue;
         const bool exact = argument.exact || is_exact(argument.type);
         if (exact) site.exact_arguments |= uint64_t{1} << position;
@@ -127,6 +162,7 @@ Operand FrameImporter::import_virtual_call(ir::Value value, Operands& arguments,
         box->removal = "the method is called on a copy of the value";
         const bool follows_copy = session_.request.guess == Guess::Bold;
         arguments[0] = {.node = follows_copy ? add_variable(receiver.type) : GraphNode::None, .addresses_local = true};
+        session_.graph.assign(arguments[0].node, box->contents);
     }
     if (target == nullptr) return keep_call(value, method, span_of(arguments), Refusal::Virtual);
     if (receiver.late && !is_final(method) && session_.runtime != Runtime::Net10) {
@@ -276,12 +312,12 @@ Refusal FrameImporter::judge(ir::Value value, const Method& callee, std::span<co
                     .with_profile = session_.request.with_profile,
                     .guess = session_.request.guess};
     describe_arguments(site, arguments);
+    const bool is_forced = (callee.def->impl_flags & impl_flag::aggressive_inlining) != 0;
+    if (site.guess != Guess::Bold && !is_forced && is_in_catch(body_, value)) return Refusal::Unsupported;
+    if (resists_inlining(session_, callee)) return Refusal::Unsupported;
     // Before .NET 10, a callee that was refused once on the way to a throw is refused everywhere from then on.
-    if (site.guess == Guess::Timid && session_.runtime != Runtime::Net10) {
-        if (session_.is_shared(callee.owner) && uses_statics(session_.request.bodies.body_of(callee)))
-            return Refusal::Unsupported;
+    if (site.guess == Guess::Timid && session_.runtime != Runtime::Net10)
         site.before_throw = site.before_throw || session_.request.bodies.is_called_before_throw(*callee.def);
-    }
     try {
         if (const Refusal refusal = judge_inline(site); refusal != Refusal::None) return refusal;
     } catch (const InvalidIl&) {
@@ -289,8 +325,7 @@ Refusal FrameImporter::judge(ir::Value value, const Method& callee, std::span<co
     }
     if (session_.frames.size() > max_inlined_calls) return Refusal::OverBudget;
     const size_t size = il_body_of(*callee.def).code.size();
-    const bool exempt =
-        size <= bytes_inlined_over_budget || (callee.def->impl_flags & impl_flag::aggressive_inlining) != 0;
+    const bool exempt = size <= bytes_inlined_over_budget || is_forced;
     return exempt || session_.budget >= 2 * static_cast<int64_t>(size) - 14 ? Refusal::None : Refusal::OverBudget;
 }
 

@@ -38,6 +38,7 @@ struct Candidate {
     std::string_view obstacle;  // Keeps it on the heap, even if it does not escape.
     std::string_view removal;   // Why it is never made.
     bool removable_if_unused = true;
+    GraphNode contents = GraphNode::None;  // Of a box, for a Bold guess. They escape unless the box is removed.
 };
 
 // A place where an object has to exist. The JIT deletes one that has none, if nothing was written to it.

@@ -64,7 +64,7 @@ private:
 
     Slot argument(int64_t position) const {
         const uint64_t bit = position < 64 ? uint64_t{1} << position : 0;
-        if ((site_.constant_arguments & bit) != 0) return Slot::ConstantArgument;
+        if (((site_.constant_arguments | site_.local_addresses) & bit) != 0) return Slot::ConstantArgument;
         return (site_.exact_arguments & bit) != 0 ? Slot::ExactArgument : Slot::Argument;
     }
 
@@ -312,7 +312,7 @@ double leeway_of(const InlineSite& site) {
     const bool is_generic = !callee.arguments.empty() || !callee.owner->arguments.empty();
     const bool is_old = callee.owner->universe->runtime() != Runtime::Net10;
     if (site.guess == Guess::Timid) return 1 / (is_generic && is_old ? 1.5 : for_framework);
-    return site.guess == Guess::Likely ? 1 : is_generic ? 1.5 : for_framework;
+    return site.guess == Guess::Likely ? 1 : is_generic ? 4 : for_framework;
 }
 
 Refusal judge_profit(const InlineSite& site, InlineNotes& notes) {

@@ -41,6 +41,7 @@ constexpr size_t guess_count = 3;
 struct InlineSite {
     const Method* callee = nullptr;
     uint64_t constant_arguments = 0;
+    uint64_t local_addresses = 0;  // The JIT takes these for constants where it looks for what folds.
     uint64_t exact_arguments = 0;
     uint32_t sharper_arguments = 0;  // Of an exact class that is not the parameter's.
     uint32_t boxed_arguments = 0;
