@@ -74,12 +74,12 @@ TEST_P(Prediction, EqualsTheMeasuredBytes) {
 
 INSTANTIATE_TEST_SUITE_P(Runtimes, Prediction,
                          testing::Values(RuntimeUnderTest{"net10", "first", Host::FirstTier, 0, 5},
-                                         RuntimeUnderTest{"net10", "optimized", Host::Optimized, 0, 29},
+                                         RuntimeUnderTest{"net10", "optimized", Host::Optimized, 0, 32},
                                          RuntimeUnderTest{"net10", "optimized", Host::Optimized, 0, 3, true},
                                          RuntimeUnderTest{"net9", "first", Host::FirstTier, 9, 4},
-                                         RuntimeUnderTest{"net9", "optimized", Host::Optimized, 9, 38},
+                                         RuntimeUnderTest{"net9", "optimized", Host::Optimized, 9, 45},
                                          RuntimeUnderTest{"net8", "first", Host::FirstTier, 8, 6},
-                                         RuntimeUnderTest{"net8", "optimized", Host::Optimized, 8, 29},
+                                         RuntimeUnderTest{"net8", "optimized", Host::Optimized, 8, 52},
                                          RuntimeUnderTest{"mono", "optimized", Host::Mono, 0, 8}),
                          testing::PrintToStringParamName());
 

@@ -77,12 +77,16 @@ Operand FrameImporter::import_box(ir::Value value, const Type* type, const Opera
     // Filling a box is a store, which the JIT takes back only while the box is still on the stack of the IL.
     const bool is_kept = user != ir::Value::None ? body_[user].op == ir::Op::StoreVariable
                                                  : body_[value].op == ir::Op::Box && session_.runtime == Runtime::Net8;
-    candidate.removable_if_unused = inner == nullptr && !is_fixed && !is_kept;
+    // Whether it is still there once it has gone into an inlined call, or out of one, cannot be known.
+    const bool changes_frame = user != ir::Value::None && (body_[user].is_call() || body_[user].op == ir::Op::Return);
+    const bool may_be_kept = changes_frame && session_.request.guess == Guess::Timid;
+    candidate.removable_if_unused = inner == nullptr && !is_fixed && !is_kept && !may_be_kept;
     candidate.removal =
         !is_fixed && feeds_throw_if_null(body_, value) ? "ThrowIfNull needs no box" : box_pattern(body_, value);
 
     // A box that is only tested may go, and then keeps nothing on the heap. So may a call of the helper for nullables.
-    const bool may_go = user == ir::Value::None || !candidate.removal.empty() || inner != nullptr;
+    const bool may_go = user == ir::Value::None || !candidate.removal.empty() || inner != nullptr ||
+                        (changes_frame && session_.runtime != Runtime::Net10);
     if (session_.request.guess != Guess::Bold) {
         escape(contents, "stored in a box");
     } else if (may_go) {

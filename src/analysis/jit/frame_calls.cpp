@@ -155,17 +155,23 @@ Operand FrameImporter::import_virtual_call(ir::Value value, Operands& arguments,
     }
 
     const Method* target = devirtualize(receiver, method, session_.runtime);
+    // The default method of a generic interface needs to know its instantiation, which the JIT may not find.
+    const Guess guess = session_.request.guess;
+    if (guess == Guess::Timid && target != nullptr && target->owner->is_interface() && is_generic(*target))
+        target = nullptr;
     // Whichever struct a variable stands for implements its interfaces itself.
     const bool on_any_struct =
         target == nullptr && receiver.type != nullptr && receiver.type->is_variable() && method.owner->is_interface();
     if (box != nullptr && (on_any_struct || (target != nullptr && target->owner->is_value_type()))) {
         box->removal = "the method is called on a copy of the value";
-        const bool follows_copy = session_.request.guess == Guess::Bold;
+        const bool follows_copy = guess == Guess::Bold;
         arguments[0] = {.node = follows_copy ? add_variable(receiver.type) : GraphNode::None, .addresses_local = true};
         session_.graph.assign(arguments[0].node, box->contents);
     }
     if (target == nullptr) return keep_call(value, method, span_of(arguments), Refusal::Virtual);
     if (receiver.late && !is_final(method) && session_.runtime != Runtime::Net10) {
+        // Even then, the JIT may call a struct's method on a copy.
+        if (guess == Guess::Bold && target->owner->is_value_type()) arguments[0] = {};
         return keep_call(value, *target, span_of(arguments), Refusal::FoundLate);
     }
     if (target->owner->is_value_type()) {
