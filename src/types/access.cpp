@@ -119,6 +119,13 @@ bool can_access_member(const TypeDef& from, const Def& def, const Type* owner) {
 
 }  // namespace
 
+bool is_public_type(const TypeDef* def) {
+    for (; def->enclosing != nullptr; def = def->enclosing) {
+        if (def->visibility() != Visibility::NestedPublic) return false;
+    }
+    return def->visibility() == Visibility::Public;
+}
+
 bool has_friends(const Assembly& assembly) { return !friends_of(assembly).entries.empty(); }
 
 bool sees_internals(const Assembly& from, const Assembly& owner) {

@@ -20,4 +20,7 @@ bool can_access(const TypeDef& from, const Type* type);
 bool can_access(const TypeDef& from, const Field& field);
 bool can_access(const TypeDef& from, const Method& method);
 
+// It and the types around it.
+bool is_public_type(const TypeDef* def);
+
 }  // namespace unheap

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/error.h"
+#include "types/access.h"
 #include "types/csharp_names.h"
 #include "types/universe.h"
 
@@ -48,13 +49,6 @@ struct NameQuery {
         return name_space.empty() || def->name_space.ends_with('.' + name_space) ? NameMatch::Partial : NameMatch::None;
     }
 };
-
-bool is_public_type(const TypeDef* def) {
-    for (; def->enclosing != nullptr; def = def->enclosing) {
-        if (def->visibility() != Visibility::NestedPublic) return false;
-    }
-    return def->visibility() == Visibility::Public;
-}
 
 void add_definitions(const Assembly* assembly, const NameQuery& query, Definitions& found) {
     if (assembly == nullptr) return;

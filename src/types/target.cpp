@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "support/arena.h"
+#include "types/access.h"
 #include "types/inputs/framework_target.h"
 #include "types/names.h"
 #include "types/portable_api.h"
@@ -53,10 +54,18 @@ const TargetFacts& target_facts(const Assembly& assembly) {
     return *assembly.cached_target.get([&] { return find_target_facts(assembly); });
 }
 
+bool is_of_framework(const Assembly& from, const TypeDef& def) {
+    return !def.missing && def.assembly != &from &&
+           (def.assembly->is_framework() || def.assembly == from.universe().core_library());
+}
+
 bool is_versioned_with_target(const Assembly& from, const TypeDef& def) {
-    return !def.missing && def.assembly != &from && !def.assembly->is_input() &&
-           (def.assembly->is_framework() || def.assembly == from.universe().core_library()) &&
-           !target_facts(from).has_everything;
+    return is_of_framework(from, def) && !def.assembly->is_input() && !target_facts(from).has_everything;
+}
+
+// An older class library may have as an internal what a newer one makes public.
+bool is_kept_inside(const Assembly& from, const TypeDef& def, Access member = Access::Public) {
+    return is_of_framework(from, def) && (member != Access::Public || !is_public_type(&def));
 }
 
 const PortableType* find_portable_type(const Assembly& from, const TypeDef& def) {
@@ -99,6 +108,7 @@ bool target_has(const Assembly& from, const Type* type) {
     if (type->element != nullptr && !target_has(from, type->element)) return false;
     if (!target_has_all(from, type->arguments)) return false;
     const TypeDef* def = type->def;
+    if (def != nullptr && is_kept_inside(from, *def)) return false;
     if (def == nullptr || type->primitive != ElementType::End || !is_versioned_with_target(from, *def)) return true;
     const auto resolves = [&](uint32_t row) { return from.type({Table::TypeRef, row})->def == def; };
     return already_names(target_facts(from).type_refs, def->name, resolves) ||
@@ -107,6 +117,7 @@ bool target_has(const Assembly& from, const Type* type) {
 
 bool target_has(const Assembly& from, const Field& field) {
     const FieldDef& def = *field.def;
+    if (!def.missing && is_kept_inside(from, *def.owner, def.access())) return false;
     if (def.missing || !is_versioned_with_target(from, *def.owner)) return target_has(from, field.owner);
     const auto resolves = [&](uint32_t row) {
         const Token token(Table::MemberRef, row);
@@ -120,6 +131,7 @@ bool target_has(const Assembly& from, const Field& field) {
 bool target_has(const Assembly& from, const Method& method) {
     const MethodDef& def = *method.def;
     if (!target_has_all(from, method.arguments)) return false;
+    if (!def.missing && is_kept_inside(from, *def.owner, def.access())) return false;
     if (def.missing || !is_versioned_with_target(from, *def.owner)) return target_has(from, method.owner);
     const auto resolves = [&](uint32_t row) {
         const Token token(Table::MemberRef, row);

@@ -60,6 +60,18 @@ TEST(Target, HasWhatItAlreadyNamesOrIsInstalled) {
     EXPECT_TRUE(target_has(current, current.universe().find_core_type({"System", "Span`1"})->self));
 }
 
+TEST(Target, LacksTheInternalsOfAClassLibraryThatShipsWithIt) {
+    const std::string program = compile_text("Uses", "public class Uses { }", {.target = Target::Mono});
+    const Workspace workspace({.paths = {program, mono_folder() + "/mscorlib.dll"}});
+    const Assembly& from = *workspace.assemblies()[0];
+    ASSERT_TRUE(from.universe().core_library()->is_input());
+    const Type* text = from.universe().primitive(ElementType::String);
+    EXPECT_TRUE(target_has(from, from.universe().find_core_type({"System", "Span`1"})->self));
+    EXPECT_TRUE(target_has(from, *find_method(text, "IsNullOrEmpty")));
+    EXPECT_FALSE(target_has(from, from.universe().find_core_type({"System", "ISpanFormattable"})->self));
+    EXPECT_FALSE(target_has(from, *find_method(text, "FastAllocateString")));
+}
+
 TEST(Access, InternalsAreVisibleToNamedFriendsOnly) {
     const std::string owner = compile_text("Owner", R"(
         [assembly: System.Runtime.CompilerServices.InternalsVisibleTo(" friend ")]
