@@ -141,15 +141,23 @@ void check_bounds(const std::string& program, const TrialSetup& setup, const std
         if (!method["method"].text().ends_with("Subject::Run")) continue;
         const size_t number = case_named_in(method["method"].text());
         const Json &least = method["min_bytes"], &most = method["max_bytes"];
-        for (const ObservedCall& call : observed.at(number).calls) {
-            if (call.bytes < 0) continue;
-            ++result.measured_calls;
-            result.calls_with_maximum += most.is_null() ? 0 : 1;
-            if (call.bytes >= least.integer() && (most.is_null() || call.bytes <= most.integer())) continue;
-            const std::string description = fmt::format("{} bytes, where explain says {} to {}:{}", call.bytes,
-                                                        least.text(), most.text(), call.trace);
-            result.faults.insert({number, {FaultKind::Bounds, description}});
-        }
+        const auto is_outside = [&](const ObservedCall& call) {
+            return call.bytes >= 0 &&
+                   (call.bytes < least.integer() || (!most.is_null() && call.bytes > most.integer()));
+        };
+        const std::vector<ObservedCall>& calls = observed.at(number).calls;
+        const auto measured =
+            static_cast<int>(std::ranges::count_if(calls, [](const auto& call) { return call.bytes >= 0; }));
+        result.measured_calls += measured;
+        result.calls_with_maximum += most.is_null() ? 0 : measured;
+        if (std::ranges::none_of(calls, is_outside)) continue;
+        // The runtime grows its own tables at random moments, so it has to happen twice.
+        const ObservedCase again = observe(setup.host, setup.older_runtime, program, number + 1).back();
+        const auto outside = std::ranges::find_if(again.calls, is_outside);
+        if (outside == again.calls.end()) continue;
+        const std::string description = fmt::format("{} bytes, where explain says {} to {}:{}", outside->bytes,
+                                                    least.text(), most.text(), outside->trace);
+        result.faults.insert({number, {FaultKind::Bounds, description}});
     }
 }
 
@@ -209,10 +217,16 @@ TrialResult run_trial(const std::vector<std::string>& cases, const TrialSetup& s
         for (size_t number = 0; number < cases.size(); ++number) {
             if (!before[number].crash.empty()) continue;
             std::string difference = first_difference(before[number], after[number]);
-            // The tiers of the JIT do not always agree on the original either.
-            if (!difference.empty() && host != setup.host)
-                difference = first_difference(observe(host, setup.older_runtime, original, number + 1, number).back(),
-                                              after[number]);
+            if (difference.empty()) continue;
+            // The tiers of the JIT do not always agree on the original either. Nor do two runs, where it meets a fault
+            // of the runtime's own.
+            const auto again = [&] { return observe(host, setup.older_runtime, original, number + 1, number).back(); };
+            const ObservedCase expected = host != setup.host ? again() : before[number];
+            if (!first_difference(expected, again()).empty()) {
+                result.discarded.push_back(number);
+                continue;
+            }
+            difference = first_difference(expected, after[number]);
             if (!difference.empty())
                 result.faults.insert({number, {FaultKind::Behaviour, fmt::format("{}: {}", where, difference)}});
         }

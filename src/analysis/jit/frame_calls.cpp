@@ -155,9 +155,11 @@ Operand FrameImporter::import_virtual_call(ir::Value value, Operands& arguments,
     }
 
     const Method* target = devirtualize(receiver, method, session_.runtime);
-    // The default method of a generic interface needs to know its instantiation, which the JIT may not find.
+    // The default method of a generic interface needs to know its instantiation, which the JIT may not find. That of a
+    // struct runs on the box.
     const Guess guess = session_.request.guess;
-    if (guess == Guess::Timid && target != nullptr && target->owner->is_interface() && is_generic(*target))
+    if (guess == Guess::Timid && target != nullptr && target->owner->is_interface() &&
+        (is_generic(*target) || (receiver.type != nullptr && receiver.type->is_value_type())))
         target = nullptr;
     // Whichever struct a variable stands for implements its interfaces itself.
     const bool on_any_struct =

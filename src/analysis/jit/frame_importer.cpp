@@ -449,7 +449,10 @@ Operand FrameImporter::import_cast(Value value, const Type* target) {
     const bool by_helper = is_unprovable || nullable_argument(target) != nullptr;
     const Answer answer = known != nullptr && !by_helper ? is_instance_of(known, target) : Answer::Maybe;
     if (answer == Answer::Yes) return object;
-    if (answer == Answer::No && tests && ((object.exact && !object.late) || is_exact(known)))
+    // Once its class is initialized, the JIT looks at the object in a static readonly field.
+    const ir::Instruction& source = body_[body_.argument(value, 0)];
+    const bool may_be_seen = guess == Guess::Bold && source.op == Op::LoadStatic && source.field->def->is_readonly();
+    if (answer == Answer::No && tests && ((object.exact && !object.late) || is_exact(known) || may_be_seen))
         return integer_operand(0, object.late);
     if (tests && !by_helper && (is_exact(target) || target->is_value_type())) {
         session_.graph.use(object.node);
