@@ -74,10 +74,10 @@ TEST_P(Prediction, EqualsTheMeasuredBytes) {
 
 INSTANTIATE_TEST_SUITE_P(Runtimes, Prediction,
                          testing::Values(RuntimeUnderTest{"net10", "first", Host::FirstTier, 0, 5},
-                                         RuntimeUnderTest{"net10", "optimized", Host::Optimized, 0, 37},
+                                         RuntimeUnderTest{"net10", "optimized", Host::Optimized, 0, 39},
                                          RuntimeUnderTest{"net10", "optimized", Host::Optimized, 0, 3, true},
                                          RuntimeUnderTest{"net9", "first", Host::FirstTier, 9, 4},
-                                         RuntimeUnderTest{"net9", "optimized", Host::Optimized, 9, 50},
+                                         RuntimeUnderTest{"net9", "optimized", Host::Optimized, 9, 52},
                                          RuntimeUnderTest{"net8", "first", Host::FirstTier, 8, 6},
                                          RuntimeUnderTest{"net8", "optimized", Host::Optimized, 8, 52},
                                          RuntimeUnderTest{"mono", "optimized", Host::Mono, 0, 8}),

@@ -324,6 +324,9 @@ Refusal judge_profit(const InlineSite& site, InlineNotes& notes) {
     if (notes.loops) multiplier *= 0.7;
     if (site.before_throw) multiplier = 1;
     multiplier *= leeway_of(site);
+    // The JIT inlines some code with a `?:` that is estimated here as just too large.
+    if (site.guess == Guess::Bold && std::ranges::count(notes.code, Opcode::BrS, &WeighedOpcode::opcode) != 0)
+        multiplier *= 1.25;
     const auto allowed = static_cast<int>(size_of_call(*site.callee) * multiplier);
     return estimate_native_size({notes.code.data(), notes.code.size()}) <= allowed ? Refusal::None : Refusal::TooLarge;
 }
