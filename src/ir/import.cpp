@@ -308,7 +308,10 @@ private:
         const Type* result = result_of(signature_of(*body_.method));
         // A method that the runtime makes asynchronous returns its task's result, if that has one.
         const bool is_async = (body_.method->def->impl_flags & impl_flag::async) != 0;
-        end_block(Op::Return, result != nullptr && !(is_async && result->arguments.empty()) ? 1 : 0);
+        const bool is_bare_task =
+            is_async && result != nullptr &&
+            (result->is("System.Threading.Tasks", "Task") || result->is("System.Threading.Tasks", "ValueTask"));
+        end_block(Op::Return, result != nullptr && !is_bare_task ? 1 : 0);
         if (!stack_.empty() && !is_dead_) invalid("values are left on the stack");
     }
 

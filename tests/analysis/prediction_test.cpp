@@ -73,14 +73,14 @@ TEST_P(Prediction, EqualsTheMeasuredBytes) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Runtimes, Prediction,
-                         testing::Values(RuntimeUnderTest{"net10", "first", Host::FirstTier, 0, 5},
-                                         RuntimeUnderTest{"net10", "optimized", Host::Optimized, 0, 39},
-                                         RuntimeUnderTest{"net10", "optimized", Host::Optimized, 0, 3, true},
-                                         RuntimeUnderTest{"net9", "first", Host::FirstTier, 9, 4},
-                                         RuntimeUnderTest{"net9", "optimized", Host::Optimized, 9, 52},
-                                         RuntimeUnderTest{"net8", "first", Host::FirstTier, 8, 6},
-                                         RuntimeUnderTest{"net8", "optimized", Host::Optimized, 8, 52},
-                                         RuntimeUnderTest{"mono", "optimized", Host::Mono, 0, 8}),
+                         testing::Values(RuntimeUnderTest{"net10", "first", Host::FirstTier, 0, 6},
+                                         RuntimeUnderTest{"net10", "optimized", Host::Optimized, 0, 40},
+                                         RuntimeUnderTest{"net10", "optimized", Host::Optimized, 0, 4, true},
+                                         RuntimeUnderTest{"net9", "first", Host::FirstTier, 9, 5},
+                                         RuntimeUnderTest{"net9", "optimized", Host::Optimized, 9, 53},
+                                         RuntimeUnderTest{"net8", "first", Host::FirstTier, 8, 7},
+                                         RuntimeUnderTest{"net8", "optimized", Host::Optimized, 8, 53},
+                                         RuntimeUnderTest{"mono", "optimized", Host::Mono, 0, 9}),
                          testing::PrintToStringParamName());
 
 TEST(Bounds, AreAsMarkedAndHoldWhatIsMeasured) {

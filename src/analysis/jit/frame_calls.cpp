@@ -170,6 +170,10 @@ Operand FrameImporter::import_virtual_call(ir::Value value, Operands& arguments,
         arguments[0] = {.node = follows_copy ? add_variable(receiver.type) : GraphNode::None, .addresses_local = true};
         session_.graph.assign(arguments[0].node, box->contents);
     }
+    // Where variance offers several methods, the JIT asks the runtime which one runs, and may inline that.
+    if (target == nullptr && guess == Guess::Bold && receiver.exact && method.owner->is_interface() &&
+        receiver.type != nullptr && !receiver.type->is_array() && !receiver.type->open)
+        arguments.assign(arguments.size(), Operand{});
     if (target == nullptr) return keep_call(value, method, span_of(arguments), Refusal::Virtual);
     if (receiver.late && !is_final(method) && session_.runtime != Runtime::Net10) {
         // Even then, the JIT may call a struct's method on a copy.
