@@ -10,10 +10,10 @@
 #include "ir/substitute_body.h"
 #include "support/arena.h"
 #include "transform/optional_code.h"
-#include "transform/static_constructors.h"
 #include "types/access.h"
 #include "types/hierarchy.h"
 #include "types/inputs/framework_target.h"
+#include "types/static_constructors.h"
 
 namespace unheap::transform {
 namespace {
@@ -124,8 +124,7 @@ std::string_view why_not_clonable(const Workshop& shop, const Assembly& target, 
         if (is_framework_code(*def.owner)) return "it is passed to the framework";
         if (!home.is_input() || home.is_reference_assembly())
             return "it is passed to an assembly that is not being optimized";
-        if (std::ranges::any_of(methods_of(home.type_def(1)), &MethodDef::is_static_constructor))
-            return "it is passed to a module with an initializer";
+        if (has_static_constructor(home.type_def(1))) return "it is passed to a module with an initializer";
     }
     constexpr uint16_t special_code = impl_flag::synchronized | impl_flag::no_optimization | impl_flag::async;
     constexpr uint16_t secured = method_flag::has_security | method_flag::require_security_object;

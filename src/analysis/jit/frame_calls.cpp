@@ -6,6 +6,7 @@
 #include "analysis/jit/frame_importer.h"
 #include "metadata/il_body.h"
 #include "types/hierarchy.h"
+#include "types/static_constructors.h"
 
 namespace unheap::jit {
 namespace {
@@ -41,10 +42,8 @@ bool uses_statics(const ir::Body* body) {
 
 // Whether a call has to see to it that the static constructor of the callee's class has run.
 bool triggers_static_constructor(const MethodDef& callee) {
-    const TypeDef& owner = *callee.owner;
     return (callee.is_static() || callee.is_constructor() || callee.self.owner->is_value_type()) &&
-           (owner.flags & type_flag::before_field_init) == 0 &&
-           std::ranges::any_of(methods_of(owner), &MethodDef::is_static_constructor);
+           is_initialized_on_use(*callee.owner);
 }
 
 bool calls_generic_virtual(const ir::Body* body) {

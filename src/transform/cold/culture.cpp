@@ -5,8 +5,8 @@
 #include "metadata/il_body.h"
 #include "transform/clones.h"
 #include "transform/cold/recipe.h"
-#include "transform/static_constructors.h"
 #include "types/hierarchy.h"
+#include "types/static_constructors.h"
 
 namespace unheap::transform::cold {
 namespace {

@@ -8,8 +8,8 @@
 #include "transform/cold/recipe.h"
 #include "transform/stack/callee.h"
 #include "transform/stack/candidates.h"
-#include "transform/static_constructors.h"
 #include "types/hierarchy.h"
+#include "types/static_constructors.h"
 
 namespace unheap::transform::cold {
 namespace {

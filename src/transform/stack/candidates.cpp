@@ -9,9 +9,9 @@
 #include "transform/stack/callee.h"
 #include "transform/stack/models.h"
 #include "transform/stack/sequences.h"
-#include "transform/static_constructors.h"
 #include "types/hierarchy.h"
 #include "types/per_method.h"
+#include "types/static_constructors.h"
 
 namespace unheap::transform::stack {
 namespace {

@@ -4,8 +4,7 @@
 
 #include "ir/builder.h"
 #include "ir/edit.h"
-#include "ir/flow_graph.h"
-#include "ir/uses.h"
+#include "transform/body_facts.h"
 #include "transform/stack/simplify.h"
 #include "types/layout.h"
 
@@ -62,14 +61,13 @@ void access_variables_directly(Body& body) {
 // Replaces the reads of a variable, or of a twin's field, that only ever holds one variable's address.
 class PointerForwarder {
 public:
-    explicit PointerForwarder(Body& body)
-        : body_(body), uses_(body), graph_(body, Edges::Exceptional), dominators_(graph_.immediate_dominators()) {}
+    explicit PointerForwarder(Body& body) : body_(body), facts_(body) {}
 
     bool run() {
         for (const VariableId id : body_.variable_ids()) {
-            if (body_[id].kind == VariableKind::Argument || uses_.of(id).empty()) continue;
+            if (body_[id].kind == VariableKind::Argument || facts_.uses.of(id).empty()) continue;
             if (body_[id].type->stack == StackKind::NativeInt && !body_[id].address_taken)
-                try_slot(uses_.of(id), Value::None);
+                try_slot(facts_.uses.of(id), Value::None);
             if (body_[id].type->stack == StackKind::Struct && is_generated(*body_[id].type->def)) try_fields(id);
         }
         for (const auto& [read, variable] : forwarded_) {
@@ -86,15 +84,6 @@ public:
     }
 
 private:
-    // A handler can be entered before the store, although the store's block dominates it.
-    bool surely_precedes(Value first, Value second) const {
-        const BlockId from = body_[first].block, to = body_[second].block;
-        if (from != to)
-            return body_.is_within(body_[to].region, body_[from].region) && dominates(graph_, dominators_, from, to);
-        while (first != Value::None && first != second) first = body_[first].next;
-        return first == second;
-    }
-
     void try_slot(std::span<const Value> accesses, Value clearing) {
         const auto stores = [&](Value access) {
             return body_[access].op == Op::StoreVariable || body_[access].op == Op::StoreField;
@@ -105,9 +94,9 @@ private:
         if (std::ranges::count_if(accesses, stores) != 1) return;
         const Value store = *std::ranges::find_if(accesses, stores);
         const VariableId target = variable_behind(body_, body_.arguments(store).back());
-        if (target == VariableId::None || (clearing != Value::None && !surely_precedes(clearing, store))) return;
+        if (target == VariableId::None || (clearing != Value::None && !facts_.precedes(clearing, store))) return;
         if (!std::ranges::all_of(accesses, [&](Value access) {
-                return access == store || (reads(access) && surely_precedes(store, access));
+                return access == store || (reads(access) && facts_.precedes(store, access));
             }))
             return;
         for (const Value access : accesses) {
@@ -120,9 +109,9 @@ private:
     void try_fields(VariableId twin) {
         std::vector<Value> accesses;
         Value clearing = Value::None;
-        for (const Value address : uses_.of(twin)) {
+        for (const Value address : facts_.uses.of(twin)) {
             if (body_[address].op != Op::VariableAddress) return;
-            for (const Value user : uses_.of(address)) {
+            for (const Value user : facts_.uses.of(address)) {
                 const Op op = body_[user].op;
                 if (op == Op::InitObject && clearing == Value::None) {
                     clearing = user;
@@ -143,9 +132,7 @@ private:
     }
 
     Body& body_;
-    Uses uses_;
-    FlowGraph graph_;
-    std::vector<BlockId> dominators_;
+    BodyFacts facts_;
     std::vector<std::pair<Value, VariableId>> forwarded_;
     std::vector<Value> dropped_;
 };

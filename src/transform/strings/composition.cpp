@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "transform/static_constructors.h"
 #include "types/hierarchy.h"
+#include "types/static_constructors.h"
 
 namespace unheap::transform::strings {
 namespace {
