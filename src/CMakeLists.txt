@@ -1,6 +1,6 @@
 # One library for each layer, from the bottom up. A layer sees only those before it.
 set(layers_below Boost::headers fmt::fmt)
-foreach(layer support metadata types ir analysis rules transform emit report)
+foreach(layer support metadata types ir semantics analysis rules transform emit report)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   if(sources)
     add_library(unheap_${layer} STATIC ${sources})

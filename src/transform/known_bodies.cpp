@@ -5,13 +5,6 @@
 
 namespace unheap::transform {
 
-bool ships_with_inputs(const MethodDef& method) {
-    if (method.missing || !method.has_body()) return false;
-    const Assembly& home = method.assembly();
-    return home.is_support_library() ||
-           (home.is_input() && !home.is_reference_assembly() && !is_framework_code(*method.owner));
-}
-
 const IndexedBody* KnownBodies::of(const Method& method) {
     const auto read = [&]() -> std::shared_ptr<const IndexedBody> {
         const ir::Body* added = method.def->token ? nullptr : shop_.added.body_of(*method.def);

@@ -14,8 +14,6 @@ struct IndexedBody {
     ir::Uses uses;
 };
 
-bool ships_with_inputs(const MethodDef& method);
-
 // A state of the workshop; threads share it.
 class KnownBodies {
 public:

@@ -166,14 +166,4 @@ const TypeDef* SupportLibrary::stand_in_for(const TypeDef& def) const {
     return found != state_->stand_ins.end() && is_framework_code(def) ? found->second : nullptr;
 }
 
-bool is_framework_code(const TypeDef& def) {
-    if (def.missing || !def.token) return false;
-    const Assembly& assembly = *def.assembly;
-    if (assembly.is_framework() || &assembly == assembly.universe().core_library()) return true;
-    // A self-contained program or a game brings its own copy.
-    const std::string_view name = assembly.name();
-    return name == "System" || name == "System.Core" || name == "System.Linq" || name == "System.Memory" ||
-           name == "System.Collections" || name == "System.Collections.Concurrent";
-}
-
 }  // namespace unheap::transform

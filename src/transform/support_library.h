@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ir/body.h"
+#include "semantics/origin.h"
 #include "types/universe.h"
 
 namespace unheap::transform {
@@ -36,8 +37,5 @@ private:
     struct State;
     std::unique_ptr<State> state_;
 };
-
-// Whether it is the framework's own, and not a namesake in the user's code.
-bool is_framework_code(const TypeDef& def);
 
 }  // namespace unheap::transform

@@ -1,4 +1,5 @@
 #include "types/assembly.h"
+#include "support/memos.h"
 
 #include "metadata/pdb.h"
 #include "support/error.h"
@@ -124,6 +125,7 @@ struct Assembly::Caches {
     RowCache<const Assembly*> references;
     BuiltOnce<TypeIndex> types;
     BuiltOnce<NestingIndex> nesting;
+    Memos memos;
 };
 
 bool is_reference_assembly(const Module& module) {
@@ -142,6 +144,8 @@ Assembly::Assembly(Universe& universe, std::unique_ptr<Module> module, uint32_t 
       is_debug_build_(disables_optimization(metadata())) {}
 
 Assembly::~Assembly() = default;
+
+Memos& Assembly::memos() const { return caches_->memos; }
 
 void Assembly::set_pdb(std::unique_ptr<Pdb> pdb) { pdb_ = std::move(pdb); }
 

@@ -10,9 +10,9 @@
 
 namespace unheap {
 
+class Memos;
 class Pdb;
 struct FriendAssemblies;
-struct TargetFacts;
 
 struct LocalVariable {
     const Type* type;
@@ -70,7 +70,8 @@ public:
     std::span<const uint32_t> nested_rows(const TypeDef& enclosing) const;
 
     Lazy<FriendAssemblies> cached_friends;
-    Lazy<TargetFacts> cached_target;
+    // The tables that higher layers keep about it.
+    Memos& memos() const;
 
 private:
     struct Caches;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "support/arena.h"
+#include "support/memos.h"
 #include "types/access.h"
 #include "types/inputs/framework_target.h"
 #include "types/names.h"
@@ -51,7 +52,7 @@ const TargetFacts* find_target_facts(const Assembly& assembly) {
 }
 
 const TargetFacts& target_facts(const Assembly& assembly) {
-    return *assembly.cached_target.get([&] { return find_target_facts(assembly); });
+    return *assembly.memos().get<Lazy<TargetFacts>>().get([&] { return find_target_facts(assembly); });
 }
 
 bool is_of_framework(const Assembly& from, const TypeDef& def) {

@@ -61,6 +61,8 @@ Universe::Universe(Runtime runtime, std::vector<LocatedModule> inputs, ModuleLoc
 
 Universe::~Universe() = default;
 
+Memos& Universe::memos() const { return tables_->memos; }
+
 void Universe::find_core_library() {
     const auto try_assembly = [&](const Assembly* assembly) {
         const TypeDef* object = assembly != nullptr ? assembly->find_type({"System", "Object"}) : nullptr;

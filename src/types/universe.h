@@ -12,6 +12,7 @@
 namespace unheap {
 
 class Arena;
+class Memos;
 
 struct LocatedModule {
     std::unique_ptr<Module> module;  // Null where it was not found.
@@ -62,6 +63,8 @@ public:
     // The memos of this layer.
     struct Tables;
     Tables& tables() const { return *tables_; }
+    // The tables that higher layers keep about it.
+    Memos& memos() const;
 
 private:
     struct Loader;

@@ -7,6 +7,7 @@
 
 #include "support/arena.h"
 #include "support/concurrent_map.h"
+#include "support/memos.h"
 #include "types/universe.h"
 
 namespace unheap {
@@ -43,6 +44,8 @@ struct Universe::Tables {
     ConcurrentMap<const TypeDef*, bool> byref_like, finalizable;
     ConcurrentMap<const void*, std::span<const uint32_t>> members_by_name;  // By the first member.
     std::array<Lazy<Type>, 32> common_variables;
+
+    Memos memos;
 
     std::mutex missing_lock;
     std::set<std::string> missing_assemblies, missing_definitions;
