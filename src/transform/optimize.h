@@ -26,6 +26,13 @@ struct OptimizeOptions {
     std::function<void(size_t)> progress;
 };
 
+// How far a removal goes, from the strongest claim to the weakest.
+enum class Extent : uint8_t {
+    Always,       // No call makes the allocation, once the thread has warmed up.
+    Conditional,  // It is gone for some types or sizes, and made as before for the others.
+    Moved,        // It is still made, but only on the rare paths that need it.
+};
+
 // What became of an allocation that a method makes, itself or through the call at `offset`.
 struct Outcome {
     const MethodDef* method = nullptr;
@@ -35,8 +42,16 @@ struct Outcome {
     std::optional<uint64_t> bytes;
     std::string_view pass;
     std::string_view reason;  // Why it stays; empty where it was removed.
+    Extent extent = Extent::Always;
+    std::string condition;  // The types or sizes for which it is gone, if it is not gone for all.
 
+    // Whether a pass rewrote the site, to any extent.
     bool removed() const { return reason.empty(); }
+    // Narrows the claim. `cases` completes "It is removed for...", as in "arrays and List<T>" or "up to 64 elements".
+    // The conditions of several calls must all hold.
+    Outcome& only_for(std::string_view cases);
+    // Narrows the claim: some paths still make the allocation.
+    Outcome& moved_to_rare_path();
 };
 
 // A rewrite that the verifier refused, which is our fault. The method stays as it was.
