@@ -81,6 +81,10 @@ std::vector<std::string> compiler_command(const fs::path& source, const CompileO
                                       options.debug ? "-optimize-" : "-optimize+",
                                       options.executable ? "-target:exe" : "-target:library",
                                       options.target == Target::Net ? "-define:NET" : "-define:MONO"};
+    if (options.target == Target::Net && !basic) {
+        if (options.older_runtime != 8) words.emplace_back("-define:NET9_0_OR_GREATER");
+        if (options.older_runtime == 0) words.emplace_back("-define:NET10_0_OR_GREATER");
+    }
     for (const std::string& path : framework_references(options)) words.push_back("-r:" + path);
     for (const std::string& path : options.references) words.push_back("-r:" + path);
     words.insert(words.end(), options.flags.begin(), options.flags.end());

@@ -9,7 +9,7 @@
 
 namespace unheap::test {
 
-// Defines NET or MONO.
+// Defines NET or MONO; in C#, also NET9_0_OR_GREATER and NET10_0_OR_GREATER where they hold.
 enum class Target : uint8_t { Net, Mono };
 
 struct CompileOptions {

@@ -18,7 +18,7 @@ constexpr double patience_seconds = 300;
 
 std::string ask_probe(Host host, const Words& arguments, int older_runtime = 0) {
     const CompileOptions options{
-        .target = host == Host::Mono ? Target::Mono : Target::Net, .executable = true, .older_runtime = older_runtime};
+        .target = is_mono(host) ? Target::Mono : Target::Net, .executable = true, .older_runtime = older_runtime};
     ProcessResult result = run_program(host, compile("harness/Probe.cs", options), arguments, older_runtime);
     if (result.status != 0) fail_with_result("the probe", result);
     return std::move(result.output);
@@ -45,20 +45,21 @@ ProcessResult run_unheap(Words arguments, const Environment& environment, const 
     return result;
 }
 
-Json unheap_json(Words arguments) {
+Json unheap_json(Words arguments, const Environment& environment) {
     arguments.insert(arguments.begin() + 1, {"--format", "json"});
-    const ProcessResult result = run_unheap(arguments);
+    const ProcessResult result = run_unheap(arguments, environment);
     if (result.status > 1) fail_with_result("unheap", result);
     return parse_json(result.output);
 }
 
 ProcessResult run_program(Host host, const std::string& assembly, const Words& arguments, int older_runtime) {
-    ProcessRequest request{.arguments = {host == Host::Mono ? "mono" : "dotnet", assembly},
+    ProcessRequest request{.arguments = {is_mono(host) ? "mono" : "dotnet", assembly},
                            .timeout_seconds = patience_seconds};
     if (older_runtime != 0) request.arguments.front() = older_dotnet_root(older_runtime) + "/dotnet";
+    if (host == Host::MonoInterpreter) request.arguments.insert(request.arguments.begin() + 1, "--interpreter");
     request.arguments.insert(request.arguments.end(), arguments.begin(), arguments.end());
     // A crash of Mono would otherwise start a debugger, and leave files in the current folder.
-    if (host == Host::Mono) request.environment = {{"MONO_DEBUG", "no-gdb-backtrace"}, {"MONO_CRASH_NOFILE", "1"}};
+    if (is_mono(host)) request.environment = {{"MONO_DEBUG", "no-gdb-backtrace"}, {"MONO_CRASH_NOFILE", "1"}};
     if (host == Host::Optimized) request.environment = {{"DOTNET_TieredCompilation", "0"}};
     if (host == Host::FirstTier) request.environment = {{"DOTNET_TC_CallCountingDelayMs", "FFFFFFF"}};
     return run_process(request);
@@ -78,6 +79,8 @@ std::map<std::string, Probed> probe(Host host, const std::string& assembly, cons
     return methods;
 }
 
-std::string jit_refusals(Host host, const std::string& assembly) { return ask_probe(host, {"compile", assembly}); }
+std::string jit_refusals(Host host, const std::string& assembly, int older_runtime) {
+    return ask_probe(host, {"compile", assembly}, older_runtime);
+}
 
 }  // namespace unheap::test

@@ -20,10 +20,12 @@ std::string output_of(const Words& command, const Environment& environment = {})
 // Fails where unheap crashes or hangs, so any status that comes back is 0, 1, 2 or that of a profiled program.
 ProcessResult run_unheap(Words arguments, const Environment& environment = {}, const std::string& folder = {});
 // Adds `--format json`, and fails unless the status is 0 or 1.
-Json unheap_json(Words arguments);
+Json unheap_json(Words arguments, const Environment& environment = {});
 
-// FirstTier never leaves the JIT's first tier; Optimized starts in its last.
-enum class Host : uint8_t { FirstTier, Optimized, Mono };
+// FirstTier never leaves the JIT's first tier; Optimized starts in its last. MonoInterpreter is `mono --interpreter`.
+enum class Host : uint8_t { FirstTier, Optimized, Mono, MonoInterpreter };
+
+constexpr bool is_mono(Host host) { return host == Host::Mono || host == Host::MonoInterpreter; }
 
 ProcessResult run_program(Host host, const std::string& assembly, const Words& arguments = {}, int older_runtime = 0);
 
@@ -41,6 +43,6 @@ std::map<std::string, Probed> probe(Host host, const std::string& assembly, cons
                                     int older_runtime = 0);
 
 // Has the JIT compile every method that is not generic, and returns a line for each that it refuses.
-std::string jit_refusals(Host host, const std::string& assembly);
+std::string jit_refusals(Host host, const std::string& assembly, int older_runtime = 0);
 
 }  // namespace unheap::test

@@ -12,8 +12,27 @@ namespace {
 
 struct ByteMark {
     std::string method;  // Class::Name
-    std::string on_net, on_mono;
+    std::string on_net, on_mono, on_net8, on_net9;
 };
+
+// One build of a fixture on one runtime.
+struct DifferentialRun {
+    Target target;
+    Host host;
+    int older_runtime = 0;
+};
+
+std::string describe(const DifferentialRun& run) {
+    if (is_mono(run.host)) return run.host == Host::Mono ? "on Mono" : "under Mono's interpreter";
+    if (run.target == Target::Mono) return "the Mono build on .NET";
+    return fmt::format("on .NET {} in the {} tier", run.older_runtime != 0 ? run.older_runtime : 10,
+                       run.host == Host::FirstTier ? "first" : "last");
+}
+
+std::string goal_of(const ByteMark& mark, const DifferentialRun& run) {
+    if (run.target == Target::Mono) return run.host == Host::Mono ? mark.on_mono : "any";
+    return run.older_runtime == 8 ? mark.on_net8 : run.older_runtime == 9 ? mark.on_net9 : mark.on_net;
+}
 
 std::string word_after(const std::string& line, std::string_view lead) {
     const size_t found = line.find(lead);
@@ -39,9 +58,14 @@ std::vector<ByteMark> read_byte_marks(std::string_view fixture) {
         if (std::string name = word_after(line, "public static class "); !name.empty()) owner = std::move(name);
         const std::string on_net = word_after(line, "// bytes: ");
         if (on_net.empty()) continue;
-        const std::string on_mono = word_after(line, ", mono ");
+        const auto figure = [&](std::string_view lead, const std::string& otherwise) {
+            const std::string word = word_after(line, lead);
+            return word.empty() ? otherwise : word;
+        };
+        ByteMark mark{{}, on_net, figure(", mono ", on_net), figure(", net8 ", "any"), figure(", net9 ", "any")};
         while (std::getline(lines, line) && line.find("public static ") == std::string::npos) continue;
-        marks.push_back({owner + "::" + declared_method_name(line), on_net, on_mono.empty() ? on_net : on_mono});
+        mark.method = owner + "::" + declared_method_name(line);
+        marks.push_back(std::move(mark));
     }
     return marks;
 }
@@ -65,10 +89,11 @@ void expect_marked_bytes(Host host, const std::string& goal, int64_t before, int
     }
 }
 
-void compare_on_host(Host host, const std::string& original, const std::string& optimized,
-                     const std::vector<ByteMark>& marks) {
-    SCOPED_TRACE(host == Host::Mono ? "on Mono" : host == Host::FirstTier ? "in the first tier" : "in the last tier");
-    const auto before = probe(host, original), after = probe(host, optimized);
+void compare_run(const DifferentialRun& run, const std::string& original, const std::string& optimized,
+                 const std::vector<ByteMark>& marks) {
+    SCOPED_TRACE(describe(run));
+    const auto before = probe(run.host, original, {}, run.older_runtime);
+    const auto after = probe(run.host, optimized, {}, run.older_runtime);
     ASSERT_EQ(after.size(), before.size());
     for (const auto& [name, old] : before) {
         EXPECT_EQ(after.at(name).results, old.results) << name;
@@ -83,10 +108,9 @@ void compare_on_host(Host host, const std::string& original, const std::string& 
         const auto marked =
             std::ranges::find_if(before, [&](const auto& each) { return is_marked_method(each.first, mark); });
         // A case may be compiled for one target only.
-        if (marked == before.end() && (host == Host::Mono ? mark.on_mono : mark.on_net) == "any") continue;
+        if (marked == before.end() && goal_of(mark, run) == "any") continue;
         ASSERT_TRUE(marked != before.end()) << "the probe did not call it";
-        expect_marked_bytes(host, host == Host::Mono ? mark.on_mono : mark.on_net, marked->second.bytes,
-                            after.at(marked->first).bytes);
+        expect_marked_bytes(run.host, goal_of(mark, run), marked->second.bytes, after.at(marked->first).bytes);
     }
 }
 
@@ -100,22 +124,33 @@ Json expect_same_behaviour_on(Target target, std::string_view fixture, const Dif
 
     Words command{"optimize", test::folder_of(original), "--output", folder, "--why-not"};
     command.insert(command.end(), options.arguments.begin(), options.arguments.end());
-    Json report = unheap_json(command);
+    const int older = build.older_runtime;
+    Json report =
+        unheap_json(command, older != 0 ? Environment{{"DOTNET_ROOT", older_dotnet_root(older)}} : Environment{});
     for (const Json& assembly : report["assemblies"]) EXPECT_EQ(assembly["faults"].text(), "[]");
 
     const Host compiler = target == Target::Mono ? Host::Mono : Host::Optimized;
-    if (const std::string refused = jit_refusals(compiler, optimized); !refused.empty()) {
-        EXPECT_EQ(refused, jit_refusals(compiler, original));
+    if (const std::string refused = jit_refusals(compiler, optimized, older); !refused.empty()) {
+        EXPECT_EQ(refused, jit_refusals(compiler, original, older));
     }
 
     const std::vector<ByteMark> marks = read_byte_marks(fixture);
-    if (target == Target::Net) compare_on_host(Host::FirstTier, original, optimized, marks);
-    compare_on_host(compiler, original, optimized, marks);
+    const auto compare_on = [&](Host host) { compare_run({target, host, older}, original, optimized, marks); };
+    if (target == Target::Net) compare_on(Host::FirstTier);
+    compare_on(compiler);
+    if (target == Target::Mono && options.interpreted) compare_on(Host::MonoInterpreter);
+    if (target == Target::Mono && options.mono_build_on_net) compare_on(Host::FirstTier);
     return report;
 }
 
 Json expect_same_behaviour(std::string_view fixture, const DifferentialOptions& options) {
     if (options.on_mono) expect_same_behaviour_on(Target::Mono, fixture, options);
+    for (const int version : {8, 9}) {
+        if (!options.on_older_net || !file_exists(older_dotnet_root(version))) continue;
+        DifferentialOptions older = options;
+        older.compile.older_runtime = version;
+        expect_same_behaviour_on(Target::Net, fixture, older);
+    }
     return expect_same_behaviour_on(Target::Net, fixture, options);
 }
 
