@@ -54,7 +54,7 @@ races: sample
 
 bench: build sample
 	@scripts/setup bench
-	@bench/run.py $(ONLY)
+	@CASES='$(CASES)' bench/run.py $(ONLY)
 
 package: build
 	rm -rf dist

@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import msbuild
+import rewrites
 from shapes import SHAPES, assembly_of
-from timing import ROOT, UNHEAP, WORK, Command, Row, measure, newest, print_table, run
+from timing import MONO, ROOT, UNHEAP, WORK, Command, Row, measure, newest, print_table, run
 
 SDK = newest("sdk/10.*")
-MONO = Path("/usr/lib/mono/4.5")
 SAMPLE = ROOT / "build/demo/Swarm.dll"
 PROGRAM: Command = ["dotnet", SAMPLE, "20000"]
 OPTIMIZED: Command = ["--output", WORK / "optimized"]
@@ -130,6 +130,7 @@ TABLES: dict[str, tuple[Row, Callable[[], Iterator[Row]]]] = {
     "Programs": (["Command", "Cost"], running_rows),
     "Growth": (["Input", *(f"`{name}`" for name in GROWING), "Most MB"], growth_rows),
     "MSBuild": (msbuild.HEADINGS, msbuild.rows),
+    "Rewrites": (rewrites.HEADINGS, rewrites.rows),
 }
 
 

@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "build/bench"
 UNHEAP = ROOT / "build/release/unheap"
 DOTNET_ROOT = Path(shutil.which("dotnet") or sys.exit("bench: dotnet is not on PATH")).resolve().parent
+MONO = Path("/usr/lib/mono/4.5")
 MAX_RUNS = 9
 
 Command = Sequence[str | Path]
