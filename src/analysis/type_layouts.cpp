@@ -9,6 +9,7 @@
 #include "types/csharp_type_lookup.h"
 #include "types/layout_shape.h"
 #include "types/names.h"
+#include "types/runtime_traits.h"
 #include "types/workspace.h"
 
 namespace unheap {
@@ -113,8 +114,8 @@ void describe_array(const LayoutSubject& subject, TypeLayout& result) {
     uint64_t count = subject.lengths.empty() ? 0 : 1;
     for (const uint64_t length : subject.lengths) count = std::min(count * length, uint64_t{UINT32_MAX} + 1);
     const std::optional<uint64_t> size = array_size(array, count);
-    const bool on_mono = array->universe->runtime() == Runtime::Mono;
-    if (!size || (!on_mono && *inline_size(array->element) > UINT16_MAX)) {
+    const bool is_limited = has(array->universe->runtime(), trait::limits_element_size);
+    if (!size || (is_limited && *inline_size(array->element) > UINT16_MAX)) {
         result.status = LayoutStatus::Refused;
         result.reason = size ? "the runtime refuses an array whose elements are larger than 65,535 bytes"
                              : "the runtime refuses an array of so many elements";
@@ -128,13 +129,14 @@ void describe_array(const LayoutSubject& subject, TypeLayout& result) {
         position = static_cast<int64_t>(align_up(static_cast<uint64_t>(position) + bytes, word_size));
     };
     const uint64_t bounds = array->kind == TypeKind::Array ? uint64_t{word_size} * array->index : 0;
-    add(ByteUse::Header, on_mono ? word_size : 0, "address of the bounds");
-    add(ByteUse::Header, on_mono ? word_size : 4, "length");
-    add(ByteUse::Header, on_mono ? 0 : bounds, "bounds");
+    const bool has_bounds_pointer = has(array->universe->runtime(), trait::bounds_pointer_in_arrays);
+    add(ByteUse::Header, has_bounds_pointer ? word_size : 0, "address of the bounds");
+    add(ByteUse::Header, has_bounds_pointer ? word_size : 4, "length");
+    add(ByteUse::Header, has_bounds_pointer ? 0 : bounds, "bounds");
     const uint64_t shown = subject.lengths.empty() ? 1 : count;
     add(use_of_value(array->element), shown * *inline_size(array->element),
         subject.lengths.empty() ? "each element" : fmt::format("elements[{}]", count), csharp_name(array->element));
-    add(ByteUse::Header, on_mono ? bounds : 0, "bounds");
+    add(ByteUse::Header, has_bounds_pointer ? bounds : 0, "bounds");
 }
 
 void describe_string(uint64_t length, TypeLayout& result) {

@@ -7,6 +7,7 @@
 #include "ir/stack_joins.h"
 #include "ir/substitute_body.h"
 #include "ir/typing.h"
+#include "types/runtime_traits.h"
 #include "types/universe.h"
 
 namespace unheap::ir {
@@ -71,7 +72,8 @@ private:
         const Region& region = body_[body_[block_].region];
         const bool enters_try = region.kind == RegionKind::Try && map_.at_offset[current_.offset] == region.entry;
         if (enters_try && depth != 0) invalid("a try is entered with values on the stack");
-        const bool needs_bare_stack = current_.opcode == Opcode::Localloc && universe_.runtime() != Runtime::Mono;
+        const bool needs_bare_stack =
+            current_.opcode == Opcode::Localloc && has(universe_.runtime(), trait::needs_bare_stack_for_localloc);
         if (needs_bare_stack && depth > 1) invalid("`localloc` has values under its size");
         if (current_.opcode == Opcode::Endfilter && depth > 1) invalid("values are left on the stack");
     }

@@ -21,6 +21,7 @@ constexpr uint32_t first_version_with(Capability capability) {
         case Capability::RunsUnverifiableCode:
         case Capability::FindsFirstWithoutSorting: return 1;
         case Capability::HasInterpolationHandlers: return 6;
+        case Capability::HasCompositeFormat: return 8;
         case Capability::MakesListsOfExactCapacity:
         case Capability::SearchesListsAsSpans: return 9;
     }

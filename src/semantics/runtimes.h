@@ -23,6 +23,7 @@ enum class Capability : uint8_t {
     MakesListsOfExactCapacity,  // `ToList` after `Where` or `Select` leaves no spare room.
     SearchesListsAsSpans,       // `Any`, `Count` and `First` with a predicate need no enumerator for a list or array.
     HasInterpolationHandlers,
+    HasCompositeFormat,
 };
 
 class RuntimeSet {

@@ -7,6 +7,7 @@
 #include "support/error.h"
 #include "types/csharp_names.h"
 #include "types/layout_shape.h"
+#include "types/runtime_traits.h"
 #include "types/universe.h"
 
 namespace unheap {
@@ -85,7 +86,8 @@ const Layout* immediate_layout(const Type* type) {
 
 void apply_intrinsic_layout(const Type* type, Layout& layout) {
     const Universe& universe = *type->universe;
-    if (universe.runtime() == Runtime::Mono || type->def->assembly != universe.core_library()) return;
+    if (!has(universe.runtime(), trait::aligns_intrinsic_types) || type->def->assembly != universe.core_library())
+        return;
     for (const FixedAlignment& fixed : fixed_alignments) {
         if (type->is(fixed.name_space, fixed.name)) layout.alignment = fixed.alignment;
     }
@@ -94,7 +96,7 @@ void apply_intrinsic_layout(const Type* type, Layout& layout) {
 
 bool is_too_large(const TypeShape& shape, const Placement& placement, Runtime runtime) {
     if (placement.size > max_instance_size) return true;
-    if (runtime == Runtime::Mono) return shape.is_struct && placement.size > mono_struct_limit;
+    if (!has(runtime, trait::limits_field_offsets)) return shape.is_struct && placement.size > mono_struct_limit;
     const bool size_is_an_offset = placement.kind == LayoutKind::Auto || shape.repeat != 0;
     return (size_is_an_offset && placement.size > max_field_offset) ||
            std::ranges::any_of(shape.fields, [](const FieldShape& field) { return field.offset > max_field_offset; });
@@ -237,7 +239,7 @@ std::optional<uint64_t> heap_size(const Type* type) {
     if (!layout.known()) return type->is_delegate() ? std::optional(delegate_size(*type->universe)) : std::nullopt;
     const Runtime runtime = type->universe->runtime();
     // Compilers keep ArgIterator on the stack, but to Mono it is an ordinary struct.
-    const bool boxes_anyway = runtime == Runtime::Mono && type->is("System", "ArgIterator");
+    const bool boxes_anyway = has(runtime, trait::boxes_arg_iterator) && type->is("System", "ArgIterator");
     if (type->stack == StackKind::Struct && is_byref_like(type) && !boxes_anyway) return {};
     return object_size(layout.size, runtime);
 }
@@ -245,7 +247,7 @@ std::optional<uint64_t> heap_size(const Type* type) {
 std::optional<uint64_t> array_size(const Type* array, uint64_t count) {
     const std::optional<uint32_t> element = array->is_array() ? inline_size(array->element) : std::nullopt;
     if (!element || count > UINT32_MAX) return {};
-    const uint64_t header = array->universe->runtime() == Runtime::Mono ? 32 : 24;
+    const uint64_t header = has(array->universe->runtime(), trait::bounds_pointer_in_arrays) ? 32 : 24;
     const uint64_t bounds = array->kind == TypeKind::Array ? uint64_t{word_size} * array->index : 0;
     return align_up(header + count * *element, word_size) + bounds;
 }
@@ -253,6 +255,6 @@ std::optional<uint64_t> array_size(const Type* array, uint64_t count) {
 // The header, the length, the characters and a closing zero.
 uint64_t string_size(uint64_t length) { return align_up(16 + 4 + 2 * length + 2, word_size); }
 
-uint64_t delegate_size(const Universe& universe) { return universe.runtime() == Runtime::Mono ? 128 : 64; }
+uint64_t delegate_size(const Universe& universe) { return has(universe.runtime(), trait::large_delegates) ? 128 : 64; }
 
 }  // namespace unheap

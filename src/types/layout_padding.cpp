@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "types/layout_shape.h"
+#include "types/runtime_traits.h"
 #include "types/universe.h"
 
 namespace unheap {
@@ -66,7 +67,8 @@ std::optional<FieldOrder> smaller_field_order(const Type* type) {
     // CoreCLR orders the scalars of an auto type itself.
     const Runtime runtime = type->universe->runtime();
     const auto is_scalar = [](const FieldSlot& field) { return scalar_size(field.type) != 0; };
-    if (runtime != Runtime::Mono && layout.kind == LayoutKind::Auto && std::ranges::all_of(layout.fields, is_scalar)) {
+    if (has(runtime, trait::coreclr_field_order) && layout.kind == LayoutKind::Auto &&
+        std::ranges::all_of(layout.fields, is_scalar)) {
         return {};
     }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <tuple>
+#include "types/runtime_traits.h"
 
 namespace unheap {
 namespace {
@@ -26,7 +27,8 @@ LayoutKind coreclr_kind(const TypeShape& shape, Runtime runtime) {
     if (shape.declared != LayoutKind::Sequential) return shape.declared;
     if (shape.has_references) return LayoutKind::Auto;
     if (shape.below_explicit) {
-        return runtime != Runtime::Net10 && shape.blittable ? LayoutKind::Sequential : LayoutKind::Auto;
+        return !has(runtime, trait::auto_layout_below_explicit) && shape.blittable ? LayoutKind::Sequential
+                                                                                   : LayoutKind::Auto;
     }
     return shape.base == nullptr ? LayoutKind::Sequential : shape.base->kind;
 }
@@ -140,7 +142,7 @@ Placement place_on_mono(TypeShape& shape) {
 }  // namespace
 
 Placement place_fields(TypeShape& shape, Runtime runtime) {
-    if (runtime == Runtime::Mono) return place_on_mono(shape);
+    if (!has(runtime, trait::coreclr_field_order)) return place_on_mono(shape);
     const LayoutKind kind = coreclr_kind(shape, runtime);
     if (kind == LayoutKind::Auto) return place_coreclr_auto(shape);
     if (kind == LayoutKind::Explicit && !shape.is_struct) return place_coreclr_explicit_class(shape);
@@ -148,7 +150,8 @@ Placement place_fields(TypeShape& shape, Runtime runtime) {
 }
 
 const FieldShape* oddly_aligned_field(const TypeShape& shape, Runtime runtime) {
-    const LayoutKind kind = runtime == Runtime::Net10 ? coreclr_kind(shape, runtime) : shape.declared;
+    const LayoutKind kind =
+        has(runtime, trait::checks_alignment_of_applied_layout) ? coreclr_kind(shape, runtime) : shape.declared;
     if (kind == LayoutKind::Auto) return nullptr;
     for (const FieldShape& field : shape.fields) {
         if (!std::has_single_bit(packed_alignment(field.alignment, shape))) return &field;
@@ -158,7 +161,7 @@ const FieldShape* oddly_aligned_field(const TypeShape& shape, Runtime runtime) {
 
 uint64_t object_size(uint64_t data_size, Runtime runtime) {
     const uint64_t size = align_up(object_header_size + data_size, word_size);
-    return runtime == Runtime::Mono ? size : std::max<uint64_t>(size, smallest_coreclr_object);
+    return has(runtime, trait::minimum_object_size) ? std::max<uint64_t>(size, smallest_coreclr_object) : size;
 }
 
 }  // namespace unheap

@@ -7,6 +7,7 @@
 
 #include "types/csharp_names.h"
 #include "types/hierarchy.h"
+#include "types/runtime_traits.h"
 #include "types/universe.h"
 
 namespace unheap {
@@ -29,7 +30,7 @@ uint64_t declared_field_offset(const FieldDef& field) {
 
 // Mono knows no inline arrays, and gives such a struct its one field.
 std::optional<int32_t> inline_array_length(const Type* type) {
-    if (!type->is_value_type() || !type->def->token || type->universe->runtime() == Runtime::Mono) return {};
+    if (!type->is_value_type() || !type->def->token || !has(type->universe->runtime(), trait::inline_arrays)) return {};
     std::optional<ByteReader> arguments = find_attribute(*type->def, {compiler_services, "InlineArrayAttribute"});
     return arguments ? std::optional(arguments->read<int32_t>()) : std::nullopt;
 }
@@ -56,13 +57,14 @@ std::string refuse_inline_array(int32_t length, const TypeShape& shape, Runtime 
     if (length <= 0) return "an inline array needs a length above 0";
     if (shape.fields.size() != 1) return "an inline array needs exactly one instance field";
     if (shape.declared == LayoutKind::Explicit) return "an inline array cannot have explicit layout";
-    if (shape.declared_size != 0 && runtime == Runtime::Net10) return "an inline array cannot have a Size";
+    if (shape.declared_size != 0 && has(runtime, trait::refuses_sized_inline_arrays))
+        return "an inline array cannot have a Size";
     return {};
 }
 
 std::string refuse_base(const Type* type, const TypeShape& shape) {
     const Type* base = layout_base(type);
-    if (base == nullptr || type->universe->runtime() == Runtime::Mono) return {};
+    if (base == nullptr || !has(type->universe->runtime(), trait::checks_base_class)) return {};
     if (base->def->is_sealed() || base->is_interface()) {
         return fmt::format("its base {} is sealed, or is not a class", csharp_name(*base->def));
     }
@@ -180,7 +182,7 @@ std::string refuse_declaration(const Type* type, const TypeShape& shape, std::sp
         const std::string_view name = csharp_field_name(*fields[index].def);
         if (shape.fields[index].offset == no_field_offset) return fmt::format("field {} has no FieldOffset", name);
         const bool stack_only = field->kind == TypeKind::ByRef || (!shape.fields[index].scalar && is_byref_like(field));
-        if (stack_only && runtime != Runtime::Mono && !is_byref_like(type)) {
+        if (stack_only && has(runtime, trait::checks_explicit_references) && !is_byref_like(type)) {
             return fmt::format("field {} is a ref or a ref struct, which only a ref struct may hold", name);
         }
     }
@@ -204,7 +206,8 @@ std::string refuse_explicit_offsets(std::span<const FieldSlot> fields, Runtime r
                                csharp_field_name(*field.def), field.offset, word_size);
         }
         // Mono lets anything overlap.
-        if (furthest != nullptr && runtime != Runtime::Mono && disagree_on_a_word(*furthest, field)) {
+        if (furthest != nullptr && has(runtime, trait::checks_explicit_references) &&
+            disagree_on_a_word(*furthest, field)) {
             return fmt::format("fields {} and {} overlap, and only one of them holds a reference there",
                                csharp_field_name(*furthest->def), csharp_field_name(*field.def));
         }

@@ -10,6 +10,7 @@
 #include "analysis/jit/box_patterns.h"
 #include "ir/import.h"
 #include "metadata/il_body.h"
+#include "semantics/model_traits.h"
 #include "support/concurrent_map.h"
 #include "support/words.h"
 #include "types/hierarchy.h"
@@ -91,7 +92,7 @@ Answer avoids_enumerator(const ir::Body& body, ir::Value call) {
     const Type* source = count != 0 ? body[body.argument(call, is_query ? 0 : count - 1)].type : nullptr;
     if (source == nullptr || !source->is_reference()) return Answer::Maybe;
     const bool is_list = source->is_array() || source->is(collections, "List`1");
-    if (is_query && is_list && body.universe().runtime() != Runtime::Mono) return Answer::Yes;
+    if (is_query && is_list && has(body.universe().runtime(), trait::specializes_queries_on_lists)) return Answer::Yes;
 
     const std::string_view name = method.def->name;
     if (is_query && is_list && count == 1 && lists_word("First FirstOrDefault Last LastOrDefault", name)) {
@@ -128,7 +129,8 @@ CalleeAllocation runtime_allocation(const Method& method, RuntimeEffect effect) 
     const Type* result = effect >= RuntimeEffect::NewInstance ? signature_of(method).result : nullptr;
     switch (effect) {
         case RuntimeEffect::NewInstance:
-            if (result->is_value_type() && result->universe->runtime() != Runtime::Mono) return {};
+            if (result->is_value_type() && has(result->universe->runtime(), trait::creates_structs_without_box))
+                return {};
             return {result->is_variable() ? Occasion::Sometimes : Occasion::Always, result, heap_size(result),
                     method.def};
         case RuntimeEffect::Clone: return {Occasion::Always, nullptr, {}, method.def};
@@ -433,7 +435,7 @@ void LibraryCalls::find_sites(const ir::Body& body, Tier tier, std::vector<Site>
         if (allocation.occasion == Occasion::Never) continue;
         const bool profile_helps = allocation.occasion == Occasion::Enumerator && gets_enumerator(*call.method) &&
                                    !call.method->owner->arguments.empty() && tier == Tier::Optimized &&
-                                   body.universe().runtime() == Runtime::Net10;
+                                   has(body.universe().runtime(), trait::clones_loops_for_enumerators);
         sites.push_back(
             {.method = body.method->def,
              .value = value,

@@ -4,6 +4,7 @@
 
 #include "analysis/intrinsics.h"
 #include "metadata/il_body.h"
+#include "semantics/model_traits.h"
 #include "support/words.h"
 #include "types/hierarchy.h"
 #include "types/layout.h"
@@ -210,7 +211,7 @@ const Type* default_comparer(const Type* comparer_class) {
         return core_instance(argument, {generic_collections, orders ? for_order : for_equality});
     };
     if (const Type* inner = nullable_argument(element)) {
-        const bool typed = element->universe->runtime() != Runtime::Mono ||
+        const bool typed = has(element->universe->runtime(), trait::compares_any_nullable_without_box) ||
                            implements_for_itself(inner, orders ? "IComparable`1" : "IEquatable`1");
         return typed ? named(inner, "NullableComparer`1", "NullableEqualityComparer`1") : nullptr;
     }
@@ -247,7 +248,8 @@ bool falls_back_for_free(const Type* type, RuntimeEffect effect) {
     if (!hashes && !layout.fields.empty() && padding_bytes(type) != 0) return false;
     return std::ranges::all_of(layout.fields, [&](const FieldSlot& field) {
         const StackKind kind = field.type->stack;
-        if (type->universe->runtime() == Runtime::Mono) return field.type->primitive == ElementType::I4;
+        if (!has(type->universe->runtime(), trait::compares_plain_structs_as_bytes))
+            return field.type->primitive == ElementType::I4;
         if (kind == StackKind::Int32 || kind == StackKind::Int64) return true;
         if (hashes && kind == StackKind::Struct) {
             return find_method(field.type, "GetHashCode") == nullptr && falls_back_for_free(field.type, effect);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "metadata/il_body.h"
+#include "semantics/model_traits.h"
 #include "types/hierarchy.h"
 
 namespace unheap::cost {
@@ -75,8 +76,8 @@ const Fact* ProgramFacts::value_of_static(const Field& field) {
 const Fact* ProgramFacts::value_of_field(const Fact& owner, const Field& field) {
     if (owner.default_comparer && is_equality_comparer(field.type)) {
         // CoreCLR's tables keep null for the default comparer of a value type.
-        const bool is_null =
-            field.type->arguments[0]->is_value_type() && field.type->universe->runtime() != Runtime::Mono;
+        const bool is_null = field.type->arguments[0]->is_value_type() &&
+                             has(field.type->universe->runtime(), trait::keeps_null_for_default_comparer);
         return is_null
                    ? facts_.number(0)
                    : facts_.intern({.kind = FactKind::Object, .existing = true, .type = default_comparer(field.type)});

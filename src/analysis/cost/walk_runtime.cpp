@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analysis/cost/walk.h"
+#include "semantics/model_traits.h"
 #include "types/csharp_names.h"
 #include "types/hierarchy.h"
 #include "types/layout.h"
@@ -74,10 +75,11 @@ void Walker::make_instance(const Method& target) {
     PendingCall& call = *top().call;
     const Type* type = signature_of(target).result;
     const Method* constructor = type->def != nullptr ? find_method(type, ".ctor", TypeList()) : nullptr;
-    if (type->is_value_type() && universe_.runtime() != Runtime::Mono) {
+    if (type->is_value_type() && has(universe_.runtime(), trait::creates_structs_without_box)) {
         if (constructor == nullptr) return return_at_once(facts_.number(0), 0);
         // Before .NET 9 the constructor runs on a box.
-        if (universe_.runtime() == Runtime::Net8) allocate(type, heap_size(type), false, &target);
+        if (!has(universe_.runtime(), trait::constructs_structs_without_box))
+            allocate(type, heap_size(type), false, &target);
         call.arguments = {nullptr};
     } else if (constructor == nullptr || type->is_value_type()) {
         const std::string name = csharp_name(type, {top().body().method->def});

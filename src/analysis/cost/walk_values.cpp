@@ -3,6 +3,7 @@
 #include "analysis/jit/box_patterns.h"
 #include "analysis/jit/constant_folding.h"
 #include "analysis/jit/jit_model.h"
+#include "semantics/model_traits.h"
 #include "types/csharp_names.h"
 #include "types/hierarchy.h"
 #include "types/layout.h"
@@ -280,7 +281,8 @@ const Fact* Walker::make_handle() {
     const ir::Instruction& next = body[body[activation.at].next];
     const RuntimeEffect use = next.op == Op::Call ? models_.effect_of(*next.method->def) : RuntimeEffect::None;
     const bool folds_when_optimized = use == RuntimeEffect::InitializeArray || use == RuntimeEffect::CreateSpan;
-    const bool folds = use == RuntimeEffect::CreateSpan && universe_.runtime() != Runtime::Net8 &&
+    const bool folds = use == RuntimeEffect::CreateSpan &&
+                       has(universe_.runtime(), trait::folds_create_span_in_first_tier) &&
                        !has_minimal_optimization(*body.method->def);
     const Type* stub = handle_stub(universe_, body[activation.at].op == Op::FieldToken);
     if (stub == nullptr || folds || (folds_when_optimized && activation.unoptimized.empty())) return nullptr;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "metadata/il_body.h"
+#include "semantics/model_traits.h"
 #include "types/hierarchy.h"
 #include "types/universe.h"
 
@@ -54,7 +55,8 @@ bool is_shared_argument(const Type* type) {
 // A struct such as Slot<T> in the code for all reference types T. The JIT does not tell it from other types.
 bool boxes_shared_struct(const ir::Body& body, Value box) {
     const Type* boxed = body[box].operand_type;
-    return !boxed->open && body.universe().runtime() != Runtime::Mono && is_shared_in(*body.method, boxed);
+    return !boxed->open && has(body.universe().runtime(), trait::keeps_boxes_of_shared_structs) &&
+           is_shared_in(*body.method, boxed);
 }
 
 // Unoptimized code only takes back a box that it expands in line, which is not that of a struct.
@@ -71,14 +73,16 @@ bool unboxes_to_itself(const Type* from, const Type* to, Runtime runtime) {
     if (from == to) return true;
     if (from->is_variable()) return to->is_variable() || to->is_value_type();
     if (to->is_variable()) return true;
-    if (runtime == Runtime::Mono || !to->is_value_type()) return false;
+    if (!has(runtime, trait::folds_unboxing_between_enums_and_numbers) || !to->is_value_type()) return false;
     if (underlying_type(from) == underlying_type(to)) return true;
-    return runtime != Runtime::Net8 && (nullable_argument(from) == to || nullable_argument(to) == from);
+    return has(runtime, trait::folds_unboxing_between_nullables) &&
+           (nullable_argument(from) == to || nullable_argument(to) == from);
 }
 
 // Whether the JIT still holds the value as an expression that may throw or write.
 bool has_pending_effect(const ir::Body& body, Value value, Runtime runtime) {
-    if (body[value].is_call()) return runtime != Runtime::Net8 && !has_minimal_optimization(*body.method->def);
+    if (body[value].is_call())
+        return has(runtime, trait::keeps_calls_pending_in_first_tier) && !has_minimal_optimization(*body.method->def);
     return body[value].op != Op::LoadVariable;
 }
 
@@ -97,7 +101,8 @@ std::string_view pattern_with_type_test(const ir::Body& body, Value box, Value t
         return "it is unboxed at once";
     }
     const Value comparison = null_comparison(body, test);
-    if (comparison != Value::None && body[comparison].opcode == Opcode::CgtUn && runtime != Runtime::Net8) {
+    if (comparison != Value::None && body[comparison].opcode == Opcode::CgtUn &&
+        has(runtime, trait::folds_compared_type_tests)) {
         return only_tested;
     }
     if (nullable_argument(wanted) != nullptr) return {};
@@ -137,7 +142,9 @@ std::string_view pattern_of_constrained_call(const ir::Body& body, Value call, R
         body[call].method->def->name == "GetHashCode") {
         return "an enum's hash code is that of its number";
     }
-    return runtime == Runtime::Mono && is_generic_flag_test(body, call) ? "HasFlag becomes a bit test" : "";
+    return has(runtime, trait::folds_has_flag_as_pattern) && is_generic_flag_test(body, call)
+               ? "HasFlag becomes a bit test"
+               : "";
 }
 
 }  // namespace
@@ -173,21 +180,22 @@ std::string_view box_pattern(const ir::Body& body, Value box) {
             unboxes_to_itself(boxed, next.operand_type, runtime)) {
             return "it is unboxed at once";
         }
-        if (next.op == Op::Branch && !(nullable && runtime == Runtime::Mono)) return "it is only tested for null";
-        if (next.op == Op::IsInstance && runtime != Runtime::Mono) {
+        if (next.op == Op::Branch && (!nullable || has(runtime, trait::folds_null_tests_of_nullables)))
+            return "it is only tested for null";
+        if (next.op == Op::IsInstance && has(runtime, trait::folds_type_tests_of_boxes)) {
             return pattern_with_type_test(body, box, user, runtime);
         }
     }
-    if (runtime == Runtime::Mono) {
+    if (has(runtime, trait::folds_has_flag_as_pattern)) {
         const Value call = at_distance(body, box, token_instruction_bytes + constrained_prefix_bytes);
         return is_generic_flag_test(body, call) || is_in_constant_flag_test(body, box) ? "HasFlag becomes a bit test"
                                                                                        : "";
     }
-    if ((nullable || (runtime == Runtime::Net8 && is_expanded_in_line(body, box))) &&
+    if ((nullable || (!has(runtime, trait::keeps_compared_boxes_when_unoptimized) && is_expanded_in_line(body, box))) &&
         null_comparison(body, box) != Value::None) {
         return "it is only tested for null";
     }
-    if (runtime == Runtime::Net8) return {};
+    if (!has(runtime, trait::folds_discarded_boxes)) return {};
     if (is_expanded_in_line(body, box) && is_popped(body, box)) return "nothing uses it";
     return skips_null_check(body, box) ? "ThrowIfNull needs no box" : "";
 }

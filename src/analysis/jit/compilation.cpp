@@ -8,6 +8,7 @@
 #include "analysis/jit/frame_importer.h"
 #include "ir/import.h"
 #include "metadata/il_body.h"
+#include "semantics/model_traits.h"
 #include "support/concurrent_map.h"
 
 namespace unheap {
@@ -22,7 +23,8 @@ const Entry* entry_for(const std::vector<Entry>& entries, ir::Value instruction)
 // The time that the JIT allows itself for inlining, as a multiple of its estimate for the method alone.
 // A Bold guess inlines more than the JIT does, which must not use up the time for what the JIT does inline.
 int64_t inline_budget(const CompileRequest& request, Runtime runtime) {
-    const int64_t budget = (60 + int64_t{3} * request.body.il_size) * (runtime == Runtime::Net10 ? 21 : 9);
+    const int64_t budget =
+        (60 + int64_t{3} * request.body.il_size) * (has(runtime, trait::large_inlining_budget) ? 21 : 9);
     return request.guess == Guess::Bold ? budget + budget / 2 : budget;
 }
 
@@ -164,7 +166,7 @@ bool BodyCache::is_called_before_throw(const MethodDef& callee) const {
 Compilation compile(const CompileRequest& request) {
     const Runtime runtime = request.body.universe().runtime();
     // The optimizer of .NET 10 gives up on some of these, and the JIT starts again without it.
-    if (request.guess == Guess::Timid && runtime == Runtime::Net10 &&
+    if (request.guess == Guess::Timid && has(runtime, trait::may_give_up_on_loops_in_handlers) &&
         loops_in_handler(il_body_of(*request.body.method->def))) {
         return {CompiledFrame{request.body.method}};
     }
@@ -188,7 +190,7 @@ Compilation compile(const CompileRequest& request) {
 std::string_view why_unoptimized(const MethodDef& method, Tier tier) {
     // RyuJIT gives up on a method of more IL than this.
     constexpr size_t max_optimized_bytes = 60000;
-    if (method.assembly().universe().runtime() == Runtime::Mono) return "Mono has no escape analysis";
+    if (!has(method.assembly().universe().runtime(), trait::optimizing_tier)) return "Mono has no escape analysis";
     if (method.assembly().is_debug_build()) return "a Debug build is never optimized";
     if ((method.impl_flags & impl_flag::no_optimization) != 0) return "its method is marked NoOptimization";
     if (tier == Tier::First && (method.impl_flags & impl_flag::aggressive_optimization) == 0 &&

@@ -3,6 +3,7 @@
 
 #include "analysis/jit/box_patterns.h"
 #include "analysis/jit/frame_importer.h"
+#include "semantics/model_traits.h"
 #include "types/hierarchy.h"
 #include "types/layout.h"
 
@@ -10,7 +11,7 @@ namespace unheap::jit {
 namespace {
 
 // A class counts with its method table pointer, and an array with that and its length; a box counts without.
-constexpr uint64_t max_stack_bytes = 528, max_stack_bytes_before_net10 = 8192;
+constexpr uint64_t max_stack_bytes = 528, loose_max_stack_bytes = 8192;
 constexpr std::string_view too_large_for_stack = "too large for the stack";
 
 std::string_view size_obstacle(const Type* type, Runtime runtime) {
@@ -18,12 +19,12 @@ std::string_view size_obstacle(const Type* type, Runtime runtime) {
     if (type->is_variable() || layout_of(type).status == LayoutStatus::Open) return {};
     const Layout& layout = layout_of(type);
     if (!layout.known()) return "its size is not known";
-    const uint64_t limit = runtime == Runtime::Net10 ? max_stack_bytes : max_stack_bytes_before_net10;
+    const uint64_t limit = has(runtime, trait::tight_limit_on_stack_objects) ? max_stack_bytes : loose_max_stack_bytes;
     return layout.size + (type->is_value_type() ? 0 : 8) > limit ? too_large_for_stack : "";
 }
 
 std::string_view array_obstacle(const Type* element, const Operand& length, Runtime runtime) {
-    if (runtime != Runtime::Net10) return "only .NET 10 puts arrays on the stack";
+    if (!has(runtime, trait::stack_arrays)) return "only .NET 10 puts arrays on the stack";
     if (!length.integer()) return "its length is not a constant";
     const uint64_t count = std::min(static_cast<uint64_t>(length.number), max_stack_bytes);
     if (!inline_size(element) && !element->open) return "its size is not known";
@@ -35,7 +36,7 @@ std::string_view array_obstacle(const Type* element, const Operand& length, Runt
 GraphNode FrameImporter::add_variable(const Type* type, ConnectionGraph::Stores stores) {
     if (!can_refer(type)) return GraphNode::None;
     const GraphNode node = session_.graph.add_variable(stores);
-    if (type->stack == StackKind::Struct && session_.runtime != Runtime::Net10) {
+    if (type->stack == StackKind::Struct && !has(session_.runtime, trait::tracks_struct_fields)) {
         session_.graph.escape(node, {"stored in a struct, which only .NET 10 follows"});
     }
     return node;
@@ -53,7 +54,7 @@ Operand FrameImporter::allocate(ir::Value value, const Type* type, std::string_v
         session_.graph.add_allocation(caller_ == nullptr && std::ranges::binary_search(wanted, value));
     if (obstacle.empty() && is_in_loop(value))
         obstacle = in_loop_ ? "its method is inlined into a loop" : "inside a loop";
-    if (session_.runtime == Runtime::Net8) obstacle = ".NET 8 puts no object on the stack";
+    if (!has(session_.runtime, trait::stack_objects)) obstacle = ".NET 8 puts no object on the stack";
     values_[ir::index_of(value)].candidate = static_cast<uint32_t>(session_.candidates.size());
     session_.candidates.push_back({&frame_, value, node, obstacle});
     return {.node = node, .exact = true, .type = type};
@@ -71,12 +72,13 @@ Operand FrameImporter::import_box(ir::Value value, const Type* type, const Opera
     Candidate& candidate = session_.candidates.back();
     const ir::Value user = values_[ir::index_of(value)].user;
     // .NET 8 cannot take back the box of a shared struct, nor one that a call returns a struct straight into.
-    const bool is_fixed = session_.runtime == Runtime::Net8 && type->stack == StackKind::Struct &&
-                          body_[value].op == ir::Op::Box &&
+    const bool is_fixed = !has(session_.runtime, trait::takes_back_any_unused_box) &&
+                          type->stack == StackKind::Struct && body_[value].op == ir::Op::Box &&
                           (body_[body_.argument(value, 0)].is_call() || session_.is_shared(type));
     // Filling a box is a store, which the JIT takes back only while the box is still on the stack of the IL.
     const bool is_kept = user != ir::Value::None ? body_[user].op == ir::Op::StoreVariable
-                                                 : body_[value].op == ir::Op::Box && session_.runtime == Runtime::Net8;
+                                                 : body_[value].op == ir::Op::Box &&
+                                                       !has(session_.runtime, trait::takes_back_any_unused_box);
     // Whether it is still there once it has gone into an inlined call, or out of one, cannot be known.
     const bool changes_frame = user != ir::Value::None && (body_[user].is_call() || body_[user].op == ir::Op::Return);
     const bool may_be_kept = changes_frame && session_.request.guess == Guess::Timid;
@@ -86,7 +88,7 @@ Operand FrameImporter::import_box(ir::Value value, const Type* type, const Opera
 
     // A box that is only tested may go, and then keeps nothing on the heap. So may a call of the helper for nullables.
     const bool may_go = user == ir::Value::None || !candidate.removal.empty() || inner != nullptr ||
-                        (changes_frame && session_.runtime != Runtime::Net10);
+                        (changes_frame && !has(session_.runtime, trait::keeps_boxes_across_inlined_calls));
     if (session_.request.guess != Guess::Bold) {
         escape(contents, "stored in a box");
     } else if (may_go) {
@@ -130,7 +132,7 @@ Operand FrameImporter::import_new_object(ir::Value value) {
         const Operand delegate = allocate(value, type, {});
         if (arguments[0].integer()) escape(delegate, "a delegate to a static method refers to itself");
         // Before .NET 10, one refusal of the runtime's constructor, on the way to a throw, holds for the whole process.
-        if (session_.request.guess == Guess::Timid && session_.runtime != Runtime::Net10)
+        if (session_.request.guess == Guess::Timid && !has(session_.runtime, trait::forgets_refusals_before_throws))
             escape(delegate, "its constructor may not be inlined");
         escape(arguments[0], "it is the target of a delegate");
         session_.graph.use(delegate.node);

@@ -5,6 +5,7 @@
 #include "analysis/intrinsics.h"
 #include "analysis/jit/frame_importer.h"
 #include "metadata/il_body.h"
+#include "semantics/model_traits.h"
 #include "types/hierarchy.h"
 #include "types/static_constructors.h"
 
@@ -27,7 +28,7 @@ const Method* devirtualize(const Operand& receiver, const Method& method, Runtim
     if (is_final(method)) return &method;
     const Type* type = receiver.constant == Operand::Constant::Type ? nullptr : receiver.type;
     if (type == nullptr || type->is_interface() || type->is_variable()) return nullptr;
-    if (type->is_array()) return runtime == Runtime::Net10 ? dispatch(type, method) : nullptr;
+    if (type->is_array()) return has(runtime, trait::devirtualizes_arrays) ? dispatch(type, method) : nullptr;
     const Method* target = resolve_virtual(type, &method);
     if (target == nullptr || receiver.exact || type->is_value_type() || is_exact(type)) return target;
     return !method.owner->is_interface() && is_final(*target) ? target : nullptr;
@@ -58,7 +59,7 @@ bool resists_inlining(const Session& session, const Method& callee) {
     // Inlined code cannot always look up which of the classes that share it has to be initialized.
     const bool is_shared = session.is_shared(callee.owner);
     if (is_shared && triggers_static_constructor(*callee.def)) return true;
-    const bool is_old = session.runtime != Runtime::Net10;
+    const bool is_old = !has(session.runtime, trait::inlines_generic_code_freely);
     if (session.request.guess != Guess::Timid || !(is_shared || is_old)) return false;
     const ir::Body* body = session.request.bodies.body_of(callee);
     return (is_shared && uses_statics(body)) || calls_generic_virtual(body);
@@ -139,7 +140,8 @@ Operand FrameImporter::import_virtual_call(ir::Value value, Operands& arguments,
         }
     }
     if (method.owner->is_delegate() && method.def->name == "Invoke") {
-        if (session_.runtime != Runtime::Net10) escape(receiver, "it is invoked, which only .NET 10 sees as harmless");
+        if (!has(session_.runtime, trait::stack_delegates))
+            escape(receiver, "it is invoked, which only .NET 10 sees as harmless");
         for (const Operand& passed : span_of(arguments).subspan(1)) {
             escape(passed, "passed to a delegate");
             need(passed);
@@ -174,13 +176,14 @@ Operand FrameImporter::import_virtual_call(ir::Value value, Operands& arguments,
         receiver.type != nullptr && !receiver.type->is_array() && !receiver.type->open)
         arguments.assign(arguments.size(), Operand{});
     if (target == nullptr) return keep_call(value, method, span_of(arguments), Refusal::Virtual);
-    if (receiver.late && !is_final(method) && session_.runtime != Runtime::Net10) {
+    if (receiver.late && !is_final(method) && !has(session_.runtime, trait::uses_results_of_inlined_calls)) {
         // Even then, the JIT may call a struct's method on a copy.
         if (guess == Guess::Bold && target->owner->is_value_type()) arguments[0] = {};
         return keep_call(value, *target, span_of(arguments), Refusal::FoundLate);
     }
     if (target->owner->is_value_type()) {
-        if (session_.runtime == Runtime::Net9 && session_.is_shared(target->owner)) {
+        if (has(session_.runtime, trait::stack_objects) &&
+            !has(session_.runtime, trait::stack_boxes_of_shared_structs) && session_.is_shared(target->owner)) {
             escape(arguments[0], "on .NET 9 a method of a shared generic struct needs its box");
         }
         session_.graph.use(arguments[0].node);
@@ -327,7 +330,7 @@ Refusal FrameImporter::judge(ir::Value value, const Method& callee, std::span<co
     if (site.guess != Guess::Bold && !is_forced && is_in_catch(body_, value)) return Refusal::Unsupported;
     if (resists_inlining(session_, callee)) return Refusal::Unsupported;
     // Before .NET 10, a callee that was refused once on the way to a throw is refused everywhere from then on.
-    if (site.guess == Guess::Timid && session_.runtime != Runtime::Net10)
+    if (site.guess == Guess::Timid && !has(session_.runtime, trait::forgets_refusals_before_throws))
         site.before_throw = site.before_throw || session_.request.bodies.is_called_before_throw(*callee.def);
     try {
         if (const Refusal refusal = judge_inline(site); refusal != Refusal::None) return refusal;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/jit/constant_folding.h"
+#include "semantics/model_traits.h"
 #include "types/hierarchy.h"
 #include "types/layout.h"
 
@@ -182,7 +183,7 @@ std::optional<size_t> FrameImporter::folded_successor(Value value) const {
     if (instruction.op != Op::Branch && instruction.op != Op::Switch) return std::nullopt;
     const Operand left = argument(value, 0);
     const Operand right = argument(value, instruction.argument_count - 1);
-    if ((left.late || right.late) && session_.runtime != Runtime::Net10) return std::nullopt;
+    if ((left.late || right.late) && !has(session_.runtime, trait::uses_results_of_inlined_calls)) return std::nullopt;
     if (instruction.op == Op::Switch) {
         const uint64_t last = body_[instruction.block].successor_count - 1;
         return left.integer() ? std::optional(std::min(static_cast<uint64_t>(left.number), last)) : std::nullopt;

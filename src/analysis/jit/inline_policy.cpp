@@ -9,6 +9,7 @@
 #include "analysis/intrinsics.h"
 #include "analysis/jit/native_size.h"
 #include "metadata/il_body.h"
+#include "semantics/model_traits.h"
 #include "types/layout.h"
 #include "types/universe.h"
 
@@ -279,8 +280,11 @@ double benefit_of_signature(const InlineSite& site, const InlineNotes& notes) {
            (passes_structs ? 2 : bonus(notes.touches_argument_fields, 1)) + bonus(specializes, 2) +
            bonus(specializes && notes.folding_box, 3) + 0.5 * site.boxed_arguments +
            bonus(site.sharper_arguments != 0, 2.5) +
-           bonus(runtime != Runtime::Net8 && notes.unboxes_argument, site.boxed_arguments != 0 ? 4 : 1) +
-           bonus(runtime == Runtime::Net10 && notes.makes_small_array && signature.result->is_array(), 4);
+           bonus(has(runtime, trait::favours_callees_that_unbox) && notes.unboxes_argument,
+                 site.boxed_arguments != 0 ? 4 : 1) +
+           bonus(has(runtime, trait::favours_callees_that_return_arrays) && notes.makes_small_array &&
+                     signature.result->is_array(),
+                 4);
 }
 
 double benefit_of_folding(const InlineSite& site, const InlineNotes& notes) {
@@ -310,7 +314,7 @@ double leeway_of(const InlineSite& site) {
     const Method& callee = *site.callee;
     const double for_framework = callee.def->assembly().is_framework() ? 1.25 : 1;
     const bool is_generic = !callee.arguments.empty() || !callee.owner->arguments.empty();
-    const bool is_old = callee.owner->universe->runtime() != Runtime::Net10;
+    const bool is_old = !has(callee.owner->universe->runtime(), trait::inlines_generic_code_freely);
     if (site.guess == Guess::Timid) return 1 / (is_generic && is_old ? 1.5 : for_framework);
     return site.guess == Guess::Likely ? 1 : is_generic ? 4 : for_framework;
 }
@@ -349,7 +353,8 @@ Refusal judge_declaration(const MethodDef& def, Runtime runtime) {
     if (def.missing || !def.has_body() || def.assembly().is_reference_assembly()) return Refusal::NoBody;
     if ((def.impl_flags & impl_flag::no_inlining) != 0) return Refusal::MarkedNoInlining;
     if ((def.impl_flags & impl_flag::synchronized) != 0) return Refusal::Synchronized;
-    const bool opts_out = (def.impl_flags & impl_flag::no_optimization) != 0 && runtime == Runtime::Net10;
+    const bool opts_out =
+        (def.impl_flags & impl_flag::no_optimization) != 0 && has(runtime, trait::refuses_to_inline_no_optimization);
     if (opts_out || def.assembly().is_debug_build()) return Refusal::NotOptimized;
     return (def.flags & method_flag::require_security_object) != 0 ? Refusal::Unsupported : Refusal::None;
 }
@@ -357,7 +362,7 @@ Refusal judge_declaration(const MethodDef& def, Runtime runtime) {
 Refusal judge_header(const InlineSite& site, const IlBody& il, Runtime runtime) {
     const auto is_catch = [](const ExceptionClause& clause) { return clause.kind == ExceptionClause::Kind::Catch; };
     if (std::ranges::any_of(il.clauses, is_catch)) return Refusal::HasCatch;
-    if (!il.clauses.empty() && runtime != Runtime::Net10) return Refusal::HasHandlers;
+    if (!il.clauses.empty() && !has(runtime, trait::inlines_handlers)) return Refusal::HasHandlers;
     const auto locals = il.locals ? site.callee->def->assembly().locals(il.locals) : std::span<const LocalVariable>();
     if (std::max(locals.size(), signature_of(*site.callee).parameters.size()) > max_inlined_variables) {
         return Refusal::TooManyVariables;

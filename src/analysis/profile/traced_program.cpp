@@ -8,6 +8,7 @@
 #include "support/error.h"
 #include "support/folders.h"
 #include "types/csharp_names.h"
+#include "types/inputs/framework_target.h"
 #include "types/names.h"
 
 namespace unheap {
@@ -16,8 +17,7 @@ namespace {
 bool has_traced_file(const Trace::Module& module) { return module.path.starts_with('/'); }
 
 Runtime traced_runtime(const Trace& trace) {
-    const uint16_t major = trace.header.runtime_major;
-    return major >= 10 ? Runtime::Net10 : major == 9 ? Runtime::Net9 : Runtime::Net8;
+    return default_runtime({.family = FrameworkFamily::Core, .major = trace.header.runtime_major});
 }
 
 // Null, with a note, for a file that is gone or has been replaced by something else.

@@ -3,9 +3,9 @@
 
 #include "analysis/ranking.h"
 #include "rules/costs/checks.h"
+#include "semantics/runtimes.h"
 #include "support/error.h"
 #include "types/assembly.h"
-#include "types/inputs/framework_target.h"
 
 namespace unheap {
 namespace {
@@ -81,12 +81,12 @@ std::string_view advice_for_text(const ir::Body& body, Value call, const Type* b
     if (boxed->is_enum()) return "Its ToString() boxes too: use nameof in a switch, or keep the names in a table";
     const TextUse use = *text_use_of(*body[call].method);
     if (use == TextUse::Append) return "Pass the result of its ToString()";
-    const FrameworkTarget target = framework_target_of(body.method->def->assembly().module());
-    const bool has_handlers = target.family == FrameworkFamily::Core && target.major >= 6;
+    const RuntimeSet& runtimes = runtimes_of(body.method->def->assembly());
+    const bool has_handlers = runtimes.all_have(Capability::HasInterpolationHandlers);
     if (use == TextUse::Format) {
         const auto is_literal = [&](Value argument) { return body[argument].op == Op::String; };
         if (std::ranges::none_of(body.arguments(call), is_literal)) {
-            return has_handlers && target.major >= 8
+            return runtimes.all_have(Capability::HasCompositeFormat)
                        ? "Parse the format once into a CompositeFormat, whose overloads do not box"
                        : "Call ToString() on it";
         }

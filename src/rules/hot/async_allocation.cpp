@@ -4,6 +4,7 @@
 
 #include "analysis/generated_code.h"
 #include "rules/hot/hot_paths.h"
+#include "semantics/model_traits.h"
 #include "support/error.h"
 #include "types/hierarchy.h"
 #include "types/layout.h"
@@ -39,7 +40,7 @@ bool is_zeroed_struct(const ir::Body& body, Value value) {
 
 // .NET compares the bytes of any result that is as wide as an integer. Mono knows only the integers themselves.
 bool has_task_for_zero(const Type* type) {
-    if (type->universe->runtime() == Runtime::Mono)
+    if (!has(type->universe->runtime(), trait::caches_tasks_of_zeroed_structs))
         return type->primitive != ElementType::End && type->stack != StackKind::Float;
     const uint32_t size = inline_size(type).value_or(0);
     return holds_references(type) == false && std::has_single_bit(size) && size <= 16;
@@ -102,7 +103,7 @@ bool check_completed_task(const HotCheck& check, Value call) {
         return false;
     if (instruction.type == nullptr || !is_task_with_result(instruction.type)) return false;
     // Mono's FromResult has no cache.
-    const bool caches = check.body().universe().runtime() != Runtime::Mono;
+    const bool caches = has(check.body().universe().runtime(), trait::caches_tasks_in_from_result);
     if (!caches || !has_cached_task(check.index, check.body().argument(call, 0), instruction.type->arguments[0])) {
         report_task(check, call, instruction.type, "Task.FromResult allocates");
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rules/common/body_index.h"
+#include "semantics/model_traits.h"
 #include "support/words.h"
 #include "types/hierarchy.h"
 #include "types/universe.h"
@@ -130,7 +131,8 @@ bool compares_for_free(const Type* key, CostModel& model) {
 bool sorts_numbers(const Method& method) {
     const TypeList elements = method.owner->arguments.empty() ? method.arguments : method.owner->arguments;
     const auto is_comparer = [](const Type* type) { return type->is_interface() || type->is_delegate(); };
-    return elements.size() == 1 && is_number(elements[0]) && method.owner->universe->runtime() != Runtime::Mono &&
+    return elements.size() == 1 && is_number(elements[0]) &&
+           has(method.owner->universe->runtime(), trait::sorts_without_delegate) &&
            std::ranges::none_of(signature_of(method).parameters, is_comparer);
 }
 
