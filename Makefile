@@ -28,7 +28,7 @@ demo: build sample
 	dotnet build/demo-optimized/Swarm.dll
 
 test: build
-	@scripts/setup test
+	@scripts/setup test packs
 	@cmake --build --preset $(PRESET) --parallel $(JOBS) --target tests
 	@ctest --preset $(PRESET) --parallel $(JOBS)
 

@@ -20,6 +20,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   endforeach()
 endif()
 include(report/page/page.cmake)
+include(semantics/framework/table.cmake)
 include(../runtime-support/library.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)

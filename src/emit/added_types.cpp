@@ -85,8 +85,7 @@ private:
             value.u32(*argument);
         }
         value.u16(0);  // No named arguments.
-        const Token constructor = builder_.intern_row(MemberRefRow{
-            references_.types().core_type(name), builder_.add_string(".ctor"), builder_.add_blob(signature.span())});
+        const Token constructor = references_.attribute_constructor(name, builder_.add_blob(signature.span()));
         builder_.add_row(CustomAttributeRow{parent, constructor, builder_.add_blob(value.span())});
     }
 

@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "ir/typing.h"
+#include "semantics/target.h"
 #include "types/access.h"
-#include "types/target.h"
 #include "types/universe.h"
 
 namespace unheap::emit {

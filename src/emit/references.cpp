@@ -1,5 +1,9 @@
 #include "emit/references.h"
 
+#include "semantics/origin.h"
+#include "semantics/target.h"
+#include "semantics/target_api.h"
+
 namespace unheap::emit {
 namespace {
 
@@ -56,6 +60,9 @@ Token References::member_token(const Def& def, const Type* owner) {
     if (owner->kind == TypeKind::Named && !def.missing && is_own) return definition_token(def);
     const MemberKey key(&def, owner);
     if (const auto known = members_.find(key); known != members_.end()) return known->second;
+    if (is_framework_code(*def.owner) && !is_own && !target_declares(assembly_, def)) {
+        if (const Token existing = existing_reference(assembly_, def, owner)) return members_[key] = existing;
+    }
 
     BlobIndex signature{};
     if (owner->is_array()) {
@@ -76,6 +83,13 @@ Token References::method_token(const Method& method) {
     const Token member = member_token(*method.def, method.owner);
     if (method.arguments.empty()) return member;
     return builder_.intern_row(MethodSpecRow{member, signatures_.instantiation(method.arguments)});
+}
+
+Token References::attribute_constructor(TypeName name, BlobIndex signature) {
+    const TypeDef* def = usable_attribute(assembly_, name);
+    const Method* embedded = def != nullptr && def->assembly == &assembly_ ? find_method(def->self, ".ctor") : nullptr;
+    if (embedded != nullptr) return embedded->def->token;
+    return builder_.intern_row(MemberRefRow{types_.core_type(name), builder_.add_string(".ctor"), signature});
 }
 
 Token References::token_of(const Referent& referent) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "emit/strong_name.h"
+#include "semantics/origin.h"
+#include "semantics/target_api.h"
 #include "types/inputs/framework_target.h"
 #include "types/names.h"
 #include "types/universe.h"
@@ -10,39 +12,7 @@
 namespace unheap::emit {
 namespace {
 
-// The assemblies that compilers see in place of System.Private.CoreLib.
-constexpr std::string_view core_contracts[] = {
-    "System.Runtime",
-    "System.Collections",
-    "System.Memory",
-    "System.Threading",
-    "System.Runtime.InteropServices",
-    "System.Numerics.Vectors",
-    "System.Runtime.Intrinsics",
-    "System.Text.Encoding.Extensions",
-    "System.Collections.Concurrent",
-    "System.Threading.Thread",
-    "System.Threading.ThreadPool",
-    "System.Threading.Overlapped",
-    "System.Diagnostics.Tracing",
-    "System.Diagnostics.StackTrace",
-    "System.Diagnostics.Contracts",
-    "System.Reflection.Primitives",
-    "System.Reflection.Emit",
-    "System.Reflection.Emit.ILGeneration",
-    "System.Reflection.Emit.Lightweight",
-    "System.Runtime.Loader",
-    "System.Xml.ReaderWriter",
-    "System.Xml.XDocument",
-    "System.Xml.XmlSerializer",
-    "System.Xml.XPath",
-};
-
 TypeName metadata_name(const TypeDef& def) { return {def.name_space, def.name}; }
-
-bool exports(const Assembly* assembly, const TypeDef& def) {
-    return assembly != nullptr && assembly->find_type(metadata_name(def)) == &def;
-}
 
 }  // namespace
 
@@ -87,8 +57,7 @@ Token TypeReferences::add_type_ref(Token scope, TypeName name) {
 Token TypeReferences::scope_of(const TypeDef& def) {
     if (def.enclosing != nullptr) return token_of(*def.enclosing);
     if (def.missing) return scope_of_missing(def);
-    const bool is_framework = def.assembly->is_framework() || def.assembly == assembly_.universe().core_library();
-    return is_framework ? scope_of_framework_type(def) : reference_to(*def.assembly);
+    return is_framework_code(def) ? scope_of_framework_type(def) : reference_to(*def.assembly);
 }
 
 // It is wherever the first input that names it expects it.
@@ -104,25 +73,14 @@ Token TypeReferences::scope_of_missing(const TypeDef& def) {
     return core_scope_;
 }
 
-// The installed framework may keep a type elsewhere than the assembly's target does, so go by the public names.
+// The installed framework may keep a type elsewhere than the assembly's target does.
 Token TypeReferences::scope_of_framework_type(const TypeDef& def) {
-    if (core_scope_ && exports(assembly_.reference(core_scope_.row()), def)) return core_scope_;
-
-    // From .NET 5 on every contract has the version of its release. Earlier ones all accept 4.0.
-    const std::array<uint32_t, 4> version{std::max(framework_target_of(assembly_.module()).major, 4U), 0, 0, 0};
-    if (!def.assembly->name().starts_with("System.Private.")) {
-        if (const Token existing = find_reference(def.assembly->name())) return existing;
-    }
-    for (const uint32_t row : assembly_.metadata().rows(Table::AssemblyRef)) {
-        if (exports(assembly_.reference(row), def)) return {Table::AssemblyRef, row};
-    }
-    if (def.assembly->name().starts_with("System.Private.")) {
-        for (const std::string_view name : core_contracts) {
-            const Assembly* contract = assembly_.universe().load(name);
-            if (exports(contract, def)) return reference_to(*contract, version);
-        }
-    }
-    return reference_to(*def.assembly, version);
+    const std::optional<TypeHome> home = home_in_target(assembly_, def);
+    if (!home)
+        return def.assembly == assembly_.universe().core_library() && core_scope_ ? core_scope_
+                                                                                  : reference_to(*def.assembly);
+    if (home->reference != 0) return copy_reference(home->assembly->metadata(), home->reference);
+    return reference_to(*home->assembly, home->version);
 }
 
 Token TypeReferences::find_reference(std::string_view name) const {
@@ -131,13 +89,13 @@ Token TypeReferences::find_reference(std::string_view name) const {
     return {Table::AssemblyRef, static_cast<uint32_t>(found - reference_names_.begin()) + 1};
 }
 
-// `version` is used where it is lower than the target's own.
-Token TypeReferences::reference_to(const Assembly& target, std::span<const uint32_t> version) {
+// A `version` other than zero is used where it is lower than the target's own.
+Token TypeReferences::reference_to(const Assembly& target, std::array<uint32_t, 4> version) {
     if (const Token existing = find_reference(target.name())) return existing;
     const Metadata& source = target.metadata();
     const auto identity = source.row<AssemblyRow>(1);
     const std::array own{identity.major, identity.minor, identity.build, identity.revision};
-    if (version.empty() || std::ranges::lexicographical_compare(own, version)) version = own;
+    if (version[0] == 0 || own < version) version = own;
     reference_names_.push_back(target.name());
     return builder_.add_row(AssemblyRefRow{version[0], version[1], version[2], version[3], 0,
                                            builder_.add_blob(public_key_token(source.blob(identity.public_key).span())),

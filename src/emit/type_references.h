@@ -21,7 +21,7 @@ private:
     Token scope_of(const TypeDef& def);
     Token scope_of_missing(const TypeDef& def);
     Token scope_of_framework_type(const TypeDef& def);
-    Token reference_to(const Assembly& target, std::span<const uint32_t> version = {});
+    Token reference_to(const Assembly& target, std::array<uint32_t, 4> version = {});
     Token copy_reference(const Metadata& source, uint32_t row);
     Token find_reference(std::string_view name) const;
 

@@ -3,6 +3,7 @@
 #include "ir/import.h"
 #include "ir/verify.h"
 #include "metadata/il_body.h"
+#include "rules/absent_reference.h"
 #include "rules/ref_safety.h"
 #include "support/parallel.h"
 #include "types/assembly.h"
@@ -61,7 +62,7 @@ Verified verify_assemblies(std::span<const Assembly* const> assemblies, const st
         progress(batch.types.size());
     });
 
-    Verified all;
+    Verified all{find_absent_references(assemblies)};
     for (Batch& batch : batches) {
         std::ranges::move(batch.result.findings, std::back_inserter(all.findings));
         all.method_count += batch.result.method_count;

@@ -23,6 +23,8 @@ constexpr std::array<RuleInfo, rule_count> all_rules = {{
      "Read-only storage is written"},
     {Rule::InvalidInlineArray, "UH0205", "invalid-inline-array", Severity::Error,
      "The runtime refuses to load an inline array"},
+    {Rule::AbsentReference, "UH0206", "absent-reference", Severity::Error,
+     "An assembly refers to a type or member that its target framework lacks"},
     {Rule::NoAlloc, "UH0100", "no-alloc", Severity::Error,
      "A no-allocation contract or a budget is broken"},
     {Rule::LostMutation, "UH0012", "lost-mutation", Severity::Warning,

@@ -17,6 +17,7 @@ enum class Rule : uint8_t {
     DanglingReference,
     ReadonlyWrite,
     InvalidInlineArray,
+    AbsentReference,
     NoAlloc,
     LostMutation,
     ImpossibleTypeTest,

@@ -21,7 +21,10 @@ constexpr uint32_t first_version_with(Capability capability) {
         case Capability::RunsUnverifiableCode:
         case Capability::FindsFirstWithoutSorting: return 1;
         case Capability::HasInterpolationHandlers: return 6;
-        case Capability::HasCompositeFormat: return 8;
+        case Capability::HasRefFields: return 7;
+        case Capability::HasCompositeFormat:
+        case Capability::HasInlineArrays: return 8;
+        case Capability::AllowsRefStructArguments:
         case Capability::MakesListsOfExactCapacity:
         case Capability::SearchesListsAsSpans: return 9;
     }

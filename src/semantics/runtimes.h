@@ -18,6 +18,9 @@ enum class Capability : uint8_t {
     BindsConstrainedCallsLate,  // A constrained interface call on a class finds a subclass's own implementation.
     CallsWithoutRemoting,       // A call that is not virtual always runs the method that it names.
     RunsUnverifiableCode,       // Also in an assembly that declares itself security-transparent.
+    HasRefFields,
+    HasInlineArrays,
+    AllowsRefStructArguments,  // For the type parameters that say so.
     // Of the class library.
     FindsFirstWithoutSorting,   // `OrderBy(...).First()` is one pass over the source.
     MakesListsOfExactCapacity,  // `ToList` after `Where` or `Select` leaves no spare room.

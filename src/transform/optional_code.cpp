@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "ir/mentions.h"
+#include "semantics/framework_table.h"
 #include "support/concurrent_map.h"
 #include "types/hierarchy.h"
 #include "types/names.h"
-#include "types/portable_api.h"
 
 namespace unheap::transform {
 namespace {
@@ -15,7 +15,7 @@ bool is_in_every_framework(const TypeDef& def) {
     constexpr std::string_view everywhere[] = {"System.Collections.", "System.Linq.", "System.Text."};
     const std::string name = full_name(def);
     return std::ranges::any_of(everywhere, [&](std::string_view prefix) { return name.starts_with(prefix); }) ||
-           std::ranges::count(portable_api(), name, &PortableType::name) != 0;
+           is_in_every_family(def);
 }
 
 bool is_shipped(const TypeDef& def, const Assembly& target) {

@@ -4,11 +4,11 @@
 
 #include "ir/import.h"
 #include "ir/mentions.h"
+#include "semantics/target.h"
 #include "support/concurrent_map.h"
 #include "support/error.h"
 #include "transform/added_code.h"
 #include "types/names.h"
-#include "types/target.h"
 
 namespace unheap::transform {
 
@@ -45,7 +45,8 @@ const MethodDef* fallback_of(const MethodDef& method) {
     return fallback != nullptr ? fallback->def : nullptr;
 }
 
-// Gathers what some support code needs from the framework, and sees whether a target has it.
+// Follows the calls within the support library, and sees whether all that this code needs from the framework is
+// installed here and is in the target as well.
 class UsabilityCheck {
 public:
     explicit UsabilityCheck(const Assembly& target) : target_(target) {}
@@ -54,15 +55,15 @@ public:
         methods_.push_back(&start);
         const auto type_passes = [&](const Type* type) { return has(type); };
         const ir::MentionTests tests{type_passes, type_passes,
-                                     [&](const Field& field) {
-                                         return !field.def->missing && has(field.owner) &&
-                                                (is_ours(*field.def->owner) || target_has(target_, field));
-                                     },
+                                     [&](const Field& field) { return !field.def->missing && has(field.owner); },
                                      [&](const Method& method) { return has(method); }};
         for (size_t next = 0; next < methods_.size(); ++next) {
             const MethodDef& method = *methods_[next];
             if (!has(method.self.owner) || !has(signature_of(method.self).result)) return false;
-            if (method.has_body() && !ir::all_mentions(ir::import_body(method.self), tests)) return false;
+            if (!target_has(target_, method.self)) return false;
+            if (!method.has_body()) continue;
+            const ir::Body body = ir::import_body(method.self);
+            if (!ir::all_mentions(body, tests) || !target_has(target_, body)) return false;
         }
         return true;
     }
@@ -75,8 +76,7 @@ private:
         types_.push_back(type);
         if (type->incomplete || (type->element != nullptr && !has(type->element))) return false;
         if (!std::ranges::all_of(type->arguments, [&](const Type* argument) { return has(argument); })) return false;
-        if (type->def == nullptr) return true;
-        if (!is_ours(*type->def)) return target_has(target_, &type->def->bare);
+        if (type->def == nullptr || !is_ours(*type->def)) return true;
         return std::ranges::all_of(fields_of(*type->def),
                                    [&](const FieldDef& field) { return has(field_of(field)->type); });
     }
@@ -86,7 +86,7 @@ private:
         if (!has(method.owner) || !std::ranges::all_of(method.arguments, [&](const Type* type) { return has(type); })) {
             return false;
         }
-        if (!is_ours(*method.def->owner)) return target_has(target_, method.def->self);
+        if (!is_ours(*method.def->owner)) return true;
         const MethodDef* needed = fallback_of(*method.def) != nullptr ? fallback_of(*method.def) : method.def;
         if (std::ranges::count(methods_, needed) == 0) methods_.push_back(needed);
         return true;

@@ -51,6 +51,16 @@ fs::path cached_folder(std::string_view name, const std::string& key,
 
 std::vector<std::string> framework_references(const CompileOptions& options) {
     std::vector<std::string> paths;
+    if (!options.framework.empty()) {
+        // The packs of .NET Framework also hold native files.
+        const bool is_desktop = fs::exists(options.framework + "/System.Web.Services.dll");
+        for (const fs::path& entry : fs::directory_iterator(options.framework)) {
+            const bool is_basic =
+                entry.stem() == "mscorlib" || entry.stem() == "System" || entry.stem() == "System.Core";
+            if (entry.extension() == ".dll" && (is_basic || !is_desktop)) paths.push_back(entry);
+        }
+        return paths;
+    }
     if (options.target == Target::Mono) {
         for (const char* name : {"mscorlib", "System", "System.Core"}) {
             paths.push_back(fmt::format("{}/{}.dll", mono_folder(), name));

@@ -18,6 +18,7 @@ struct CompileOptions {
     bool executable = false;
     std::string name;                       // Of the assembly; by default the source file's.
     std::vector<std::string> more_sources;  // Fixtures.
+    std::string framework;                  // A folder of reference assemblies to build against: see packs.h.
     std::vector<std::string> references;    // Paths of assemblies, which are also copied beside the result.
     std::vector<std::string> flags;         // For the compiler, after ours: "-debug:embedded".
     int older_runtime = 0;                  // 8 or 9, to build against that .NET: see older_dotnet_root.

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "semantics/target.h"
 #include "support/concurrent_map.h"
 #include "transform/stack/residents.h"
 #include "types/access.h"
 #include "types/layout.h"
-#include "types/target.h"
 
 namespace unheap::transform::stack {
 namespace {

@@ -40,6 +40,32 @@ std::vector<std::string> dotnet_roots() {
     return roots;
 }
 
+// The folder `inner` in the newest release of a package that has it.
+std::string find_in_package(const std::string& package, const std::string& inner) {
+    std::string newest;
+    for (const FolderEntry& entry : list_folder(package)) {
+        const bool is_preview = entry.name.find('-') != std::string::npos;
+        if (is_preview || !is_folder(join_path(join_path(package, entry.name), inner))) continue;
+        if (newest.empty() || is_older_version(newest, entry.name)) newest = entry.name;
+    }
+    return newest.empty() ? "" : join_path(join_path(package, newest), inner);
+}
+
+// The name of the package with a target's reference assemblies, and their folder in it.
+std::pair<std::string, std::string> reference_package(FrameworkFamily family, const std::string& version) {
+    if (family == FrameworkFamily::Desktop) {
+        std::string name = "Microsoft.NETFramework.ReferenceAssemblies.net";
+        std::ranges::remove_copy(version, std::back_inserter(name), '.');
+        return {name, "build/.NETFramework/v" + version};
+    }
+    if (family == FrameworkFamily::Standard) {
+        if (version == "2.0") return {"NETStandard.Library", "build/netstandard2.0/ref"};
+        return {"NETStandard.Library.Ref", "ref/netstandard" + version};
+    }
+    return {is_older_version(version, "3.0") ? "Microsoft.NETCore.App" : "Microsoft.NETCore.App.Ref",
+            (is_older_version(version, "5.0") ? "ref/netcoreapp" : "ref/net") + version};
+}
+
 std::string unity_editor_version(const std::string& project) {
     constexpr std::string_view key = "m_EditorVersion: ";
     const auto file = MappedFile::open(join_path(project, "ProjectSettings/ProjectVersion.txt"));
@@ -82,6 +108,22 @@ InstalledFramework find_shared_framework(std::string_view name, uint32_t major) 
 bool is_shared_framework_folder(const std::string& folder) {
     const std::string_view name = file_name_of(folder_of(folder));
     return name.starts_with("Microsoft.") && name.ends_with(".App");
+}
+
+std::string find_reference_pack(FrameworkFamily family, const std::string& version) {
+    const auto [name, inner] = reference_package(family, version);
+    std::vector<std::string> packages{join_path(nuget_cache_folder(), lower_case(name))};
+    for (const std::string& root : dotnet_roots()) packages.push_back(join_path(root, "packs/" + name));
+    for (const std::string& package : packages) {
+        if (std::string folder = find_in_package(package, inner); !folder.empty()) return folder;
+    }
+    std::vector<std::string> targeting_packs;
+    if (family == FrameworkFamily::Desktop) {
+        add_below(targeting_packs, environment_variable("ProgramFiles(x86)"),
+                  "Reference Assemblies/Microsoft/Framework/.NETFramework/v" + version);
+    }
+    const bool is_installed = !targeting_packs.empty() && is_file(join_path(targeting_packs[0], "mscorlib.dll"));
+    return is_installed ? targeting_packs[0] : "";
 }
 
 std::string find_mono_libraries() {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "types/inputs/framework_target.h"
 #include "types/runtime.h"
 
 namespace unheap {
@@ -18,6 +19,10 @@ struct InstalledFramework {
 InstalledFramework find_shared_framework(std::string_view name, uint32_t major);
 // Whether the folder is one version of a shared framework.
 bool is_shared_framework_folder(const std::string& folder);
+
+// The folder with the reference assemblies of a target, where an SDK or an earlier NuGet restore has left them; empty
+// where there is none. `version` is as in "4.6.2" and "8.0".
+std::string find_reference_pack(FrameworkFamily family, const std::string& version);
 
 // The folder with Mono's profiles and its GAC; empty where there is none.
 std::string find_mono_libraries();
