@@ -161,6 +161,7 @@ const Method* Clones::declare(const Method& original, const Type* result, TypeLi
 
 void Clones::define(const Method* clone, Body body) {
     body.method = clone;
+    keep_libraries_needed(rewrite_, *find(clone)->original, body);
     find(clone)->body = std::move(body);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "semantics/origin.h"
 #include "types/access.h"
 #include "types/hierarchy.h"
 
@@ -75,7 +76,7 @@ std::shared_ptr<const ClosedHierarchies::Subtypes> ClosedHierarchies::subtypes_i
 std::vector<const Type*> ClosedHierarchies::exact_types_of(const Type* type) {
     if (type->def == nullptr) return {};
     const TypeDef& def = *type->def;
-    if (def.is_sealed()) return {type};
+    if (def.is_sealed() && has_lasting_shape(def)) return {type};
     if (def.missing || !def.token || !def.assembly->is_input() || !is_closed_to_outsiders(def)) return {};
     std::call_once(searched_for_type_makers_, [&] { makes_types_ = may_make_types(def.assembly->universe()); });
     if (makes_types_) return {};

@@ -1,6 +1,4 @@
-// The runtime loads what a method names when it compiles that method. Programs rely on it: what uses an optional
-// assembly, or a part of .NET Framework that .NET lacks, stands in a method of its own that is called only where it
-// works.
+// Keeps what a method needs in order to compile as it was: no more, and no less. See semantics/loading.h.
 #pragma once
 
 #include "transform/workshop.h"
@@ -15,5 +13,14 @@ bool loads_wherever(const Rewrite& rewrite, const ir::Body& callee, const ir::Bo
 
 // Loading a class loads the constraints of all its generic methods.
 bool constraints_always_load(std::span<const GenericParameter> parameters, const Assembly& target);
+
+// Empty, unless the rewritten body would fail to compile where `original` did not. The driver asks last, for all
+// passes.
+std::string_view why_needs_more(const Rewrite& rewrite, const ir::Body& original);
+
+// A program may find out that a library is absent by catching the failure of a method that uses it. So where `body`
+// takes the place of `original` and no longer names a library, this makes it name one of the library's types again,
+// with an instruction that compiles to nothing.
+void keep_libraries_needed(const Rewrite& rewrite, const Method& original, ir::Body& body);
 
 }  // namespace unheap::transform

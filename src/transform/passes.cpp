@@ -3,6 +3,7 @@
 #include "ir/sound_body.h"
 #include "transform/cold/cold_paths.h"
 #include "transform/collections/reuse.h"
+#include "transform/optional_code.h"
 #include "transform/stack/stack_objects.h"
 #include "transform/strings/strings.h"
 
@@ -47,6 +48,13 @@ std::unique_ptr<Rewrite> run_passes(Workshop& shop, const ir::Body& body, std::s
         }
         rewrite->pass = pass.name;
         pass.run(*rewrite);
+    }
+    if (rewrite && rewrite->changed()) {
+        keep_libraries_needed(*rewrite, *body.method, rewrite->body);
+        const std::string_view reason = why_needs_more(*rewrite, body);
+        for (Outcome& outcome : rewrite->outcomes) {
+            if (outcome.removed()) outcome.reason = reason;
+        }
     }
     if (rewrite && rewrite->changed() && !shop.options.only_marks) require_valid(rewrite->body);
     return rewrite;

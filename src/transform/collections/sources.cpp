@@ -30,9 +30,8 @@ bool surely_lacks(Callees& callees, const Type* type, std::string_view name_spac
     const std::vector<const Type*> exact_types = callees.hierarchies().exact_types_of(type);
     const auto is_it = [&](const Type* implemented) { return implemented->is(name_space, name); };
     return !exact_types.empty() && std::ranges::all_of(exact_types, [&](const Type* exact) {
-        const TypeDef& def = *exact->def;
-        return (def.assembly->is_input() || is_generated(def) || is_framework_code(def)) &&
-               !has_missing_ancestor(exact) && std::ranges::none_of(all_interfaces(exact), is_it);
+        return has_lasting_shape(*exact->def) && !has_missing_ancestor(exact) &&
+               std::ranges::none_of(all_interfaces(exact), is_it);
     });
 }
 

@@ -1,10 +1,12 @@
 #include "transform/stack/casts.h"
 
+#include "semantics/origin.h"
+
 namespace unheap::transform::stack {
 
 Answer cast_succeeds(const Shape& shape, const ir::Instruction& cast) {
     const Type* wanted = cast.operand_type;
-    if (cast.op == ir::Op::CastClass || cast.op == ir::Op::IsInstance) return is_instance_of(shape.type, wanted);
+    if (cast.op == ir::Op::CastClass || cast.op == ir::Op::IsInstance) return lasting_instance_of(shape.type, wanted);
     if (!wanted->is_value_type() || wanted->incomplete) return Answer::Maybe;
     if (shape.kind != ShapeKind::Box) return Answer::No;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "semantics/loading.h"
 #include "semantics/target.h"
 #include "support/concurrent_map.h"
 #include "transform/stack/residents.h"
@@ -49,7 +50,13 @@ std::optional<const TypeDef*> place_for_twin(const Rewrite& rewrite, const TypeD
     return std::nullopt;
 }
 
-// Each field whose type is open gets a variable of its own, so a twin needs no constraints.
+// An open type gets a variable of its own, so a twin needs no constraints. So does a struct that may be absent:
+// `GetTypes` loads the twin's definition, and with it the structs that the definition names.
+bool needs_variable(const Assembly& target, const Type* type) {
+    const bool is_held_in_place = type->is_value_type() || type->stack == StackKind::Unknown;
+    return type->open || (is_held_in_place && !always_loads(target, type));
+}
+
 const Type* twin_of(const Plan& plan, const Shape& shape) {
     const Rewrite& rewrite = plan.rewrite;
     Universe& universe = rewrite.shop.universe;
@@ -59,9 +66,10 @@ const Type* twin_of(const Plan& plan, const Shape& shape) {
                     [&](unsigned object) { held.push_back(storage_type(plan, plan.objects[object])); });
     for (const Type* type : held) {
         if (type == nullptr) return nullptr;
+        const bool is_variable = needs_variable(rewrite.target, type);
         declared.push_back(
-            type->open ? universe.variable(TypeKind::TypeVariable, static_cast<uint32_t>(arguments.size())) : type);
-        if (type->open) arguments.push_back(type);
+            is_variable ? universe.variable(TypeKind::TypeVariable, static_cast<uint32_t>(arguments.size())) : type);
+        if (is_variable) arguments.push_back(type);
     }
     const TypeDef& original = *shape.type->def;
     const TypeDef* twin =

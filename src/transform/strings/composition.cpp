@@ -161,8 +161,8 @@ private:
     bool has_lasting_text(const Type* type, const std::vector<const FormatItem*>& items) const {
         const bool is_plain = plan_.provider == Value::None &&
                               std::ranges::all_of(items, [](const FormatItem* item) { return item->format.empty(); });
-        return is_plain || type->primitive == ElementType::Boolean ||
-               (type->def->assembly->is_input() && !is_framework_code(*type->def));
+        if (is_format_ && !has_lasting_shape(*type->def)) return false;
+        return is_plain || type->primitive == ElementType::Boolean || ships_with_inputs(*type->def);
     }
 
     bool classify(size_t index) {

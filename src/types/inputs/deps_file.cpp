@@ -56,6 +56,10 @@ void read_deps_file(const std::string& path, DependencyPaths& paths) {
             for (const auto& asset : json_members(json_member(library.value, "runtime"))) {
                 add_asset(paths.portable, package, json_text(asset.name));
             }
+            for (const auto& asset : json_members(json_member(library.value, "runtimeTargets"))) {
+                if (json_text(json_member(asset.value, "assetType")) != "runtime") continue;
+                paths.with_platform_builds.insert(lower_case(without_extension(file_name_of(json_text(asset.name)))));
+            }
             for (const std::string_view identifier : runtime_identifiers) {
                 for (const auto& asset : json_members(json_member(library.value, "runtimeTargets"))) {
                     if (json_text(json_member(asset.value, "rid")) != identifier) continue;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,7 @@ struct DependencyPaths {
     // Built for this operating system. The portable assembly of the same name is often a stub that only throws.
     AssemblyPaths for_this_system;
     AssemblyPaths portable;
+    std::set<std::string> with_platform_builds;  // For any operating system.
 };
 
 // Adds what the file lists. Fails with its name where it is not JSON.

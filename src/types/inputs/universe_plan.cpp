@@ -5,6 +5,7 @@
 
 #include "support/error.h"
 #include "support/folders.h"
+#include "types/inputs/replaceable.h"
 
 namespace unheap {
 namespace {
@@ -14,6 +15,7 @@ struct PlannedInput {
     size_t position;
     FrameworkTarget target;  // What it was built for, until its folder says what it runs on.
     bool beside_core = false;
+    bool may_be_replaced = false;
 };
 
 struct PlannedGroup {
@@ -111,14 +113,27 @@ std::vector<PlannedGroup> group_folder(std::span<const PlannedInput> inputs, std
     std::set<std::string> names;
     for (const PlannedInput& input : inputs) {
         const std::string name = lower_case(input.module->name());
-        merge_into(groups, {plan_for(input, runtime), {name}});
+        // The inputs of a universe are taken to ship together, so one that may be replaced gets its own.
+        merge_into(groups, {plan_for(input, runtime), {name}, input.may_be_replaced});
         names.insert(name);
     }
     for (PlannedGroup& group : groups) {
         group.names = names;
-        group.keeps_apart = std::ranges::any_of(inputs, stands_in_for_framework);
+        group.keeps_apart |= std::ranges::any_of(inputs, stands_in_for_framework);
     }
     return groups;
+}
+
+void mark_replaceable(std::span<PlannedInput> inputs) {
+    if (inputs.size() == 1) return;
+    std::vector<const Module*> modules;
+    std::vector<bool> is_beside_core;
+    for (const PlannedInput& input : inputs) {
+        modules.push_back(input.module);
+        is_beside_core.push_back(input.beside_core);
+    }
+    const std::vector<bool> answers = find_replaceable(modules, is_beside_core);
+    for (size_t index = 0; index < inputs.size(); ++index) inputs[index].may_be_replaced = answers[index];
 }
 
 void add_other_inputs(UniversePlan& plan, std::span<const PlannedInput> inputs) {
@@ -146,13 +161,18 @@ std::vector<UniversePlan> plan_universes(const std::vector<InputFile>& files, st
     const auto folder_of_input = [](const PlannedInput& input) { return folder_of(input.module->path()); };
     std::ranges::stable_sort(inputs, {}, folder_of_input);
 
-    // What shares a folder is grouped first, so that a clash of names moves a whole folder to another universe.
-    std::vector<PlannedGroup> groups;
+    std::vector<std::span<PlannedInput>> folders;
     for (auto first = inputs.begin(); first != inputs.end();) {
         const auto end = std::ranges::upper_bound(first, inputs.end(), folder_of_input(*first), {}, folder_of_input);
-        settle_targets(folder_of_input(*first), {first, end});
-        for (PlannedGroup& group : group_folder({first, end}, runtime)) merge_into(groups, std::move(group));
+        settle_targets(folder_of_input(*first), folders.emplace_back(first, end));
         first = end;
+    }
+    mark_replaceable(inputs);
+
+    // What shares a folder is grouped first, so that a clash of names moves a whole folder to another universe.
+    std::vector<PlannedGroup> groups;
+    for (const std::span<PlannedInput> folder : folders) {
+        for (PlannedGroup& group : group_folder(folder, runtime)) merge_into(groups, std::move(group));
     }
 
     std::vector<UniversePlan> plans;
