@@ -44,16 +44,9 @@ void examine_definition(const TypeDef& def) {
 }
 
 void scan_and_report(const Scanner& scanner, Output& output) {
-    const transform::Optimizer optimizer(scanner, {.only_marks = true});
     ScanRules rules(scanner);
     ScanReport report{.assemblies = {scanner.universe().inputs().front()}};
-    report.sites = scanner
-                       .scan({.visit =
-                                  [&](ScannedMethod& method) {
-                                      optimizer.mark_removable(method);
-                                      rules.visit(method);
-                                  }})
-                       .sites;
+    report.sites = scanner.scan({.visit = [&](ScannedMethod& method) { rules.visit(method); }}).sites;
     report.findings = rules.finish({});
     sort_findings(report.findings);
     locate_findings(report.findings);

@@ -67,13 +67,30 @@ std::vector<std::string> describe_losses(std::span<const OptimizedAssembly> resu
     return notes;
 }
 
+std::vector<Universe*> all_universes(const Workspace& workspace) {
+    std::vector<Universe*> universes;
+    for (const std::unique_ptr<Universe>& universe : workspace.universes()) universes.push_back(universe.get());
+    return universes;
+}
+
+size_t count_methods(const std::vector<Universe*>& universes) {
+    size_t count = 0;
+    for (const Universe* universe : universes) {
+        for (const Assembly* input : universe->inputs()) count += input->metadata().row_count(Table::MethodDef);
+    }
+    return count;
+}
+
 }  // namespace
 
-Optimization::Optimization(const Workspace& workspace, const transform::OptimizeOptions& options) {
-    Progress progress("Optimizing", count_rows(workspace, Table::MethodDef));
+Optimization::Optimization(const Workspace& workspace, const transform::OptimizeOptions& options)
+    : Optimization(all_universes(workspace), options) {}
+
+Optimization::Optimization(const std::vector<Universe*>& universes, const transform::OptimizeOptions& options) {
+    Progress progress("Optimizing", count_methods(universes));
 
     size_t numbered = 0;
-    for (const std::unique_ptr<Universe>& universe : workspace.universes()) {
+    for (Universe* universe : universes) {
         transform::OptimizeOptions own = options;
         own.progress = [&progress](size_t methods) { progress.advance(methods); };
         own.why_not_writable = [](const Assembly& assembly) { return emit::why_not_writable(assembly); };

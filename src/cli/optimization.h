@@ -13,6 +13,7 @@ class Optimization {
 public:
     // The range of rewrites in `options` counts through all the inputs.
     Optimization(const Workspace& workspace, const transform::OptimizeOptions& options);
+    Optimization(const std::vector<Universe*>& universes, const transform::OptimizeOptions& options);
     ~Optimization();
 
     // One for each input, universe by universe.

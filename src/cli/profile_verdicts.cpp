@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "analysis/find_sites.h"
+#include "cli/removals.h"
 #include "ir/import.h"
 #include "rules/hot/call_targets.h"
 #include "support/error.h"
 #include "support/parallel.h"
-#include "transform/optimize.h"
 #include "types/universe.h"
 
 namespace unheap {
@@ -22,10 +22,9 @@ struct MethodUse {
 };
 
 struct ProfileJudges {
-    explicit ProfileJudges(Universe& universe) : scanner(universe), optimizer(scanner) {}
+    explicit ProfileJudges(Universe& universe) : scanner(universe) {}
 
     Scanner scanner;
-    transform::Optimizer optimizer;
     std::map<const MethodDef*, std::vector<MethodUse>> uses;  // Of the methods that have heavy lines.
 };
 
@@ -40,23 +39,28 @@ void find_method_uses(const Universe& universe, ProfileJudges& judges) {
     });
 }
 
-// The types that a method allocates and that every one of its callers then does without, each as often as they do.
-std::vector<const TypeDef*> types_removed_in_all_callers(const MethodDef& method, const ProfileJudges& judges) {
+// The calls of a method, where they are all known and few enough to try each caller.
+std::span<const MethodUse> judged_uses(const MethodDef& method, const ProfileJudges& judges) {
     const std::vector<MethodUse>& uses = judges.uses.at(&method);
-    if (method.is_virtual() || uses.size() > max_judged_callers) return {};
-    std::optional<std::vector<const TypeDef*>> common;
+    return method.is_virtual() || uses.size() > max_judged_callers ? std::span<const MethodUse>() : uses;
+}
+
+// Whether every caller does without the objects of a type that the method makes at `site_count` places. The callers do
+// not say which of those places they removed, so each has to remove that many.
+Removal removal_in_all_callers(const MethodDef& method, const TypeDef& type, size_t site_count,
+                               std::span<const MethodUse> uses, const Removals& removals) {
+    Removal removal{.removable = !uses.empty()};
     for (const MethodUse& use : uses) {
-        std::vector<const TypeDef*> removed, in_both;
-        for (const transform::Outcome& outcome : judges.optimizer.removals(ir::import_body(use.user->self))) {
-            if (outcome.offset == use.offset && outcome.made_in == &method && outcome.type != nullptr)
-                removed.push_back(outcome.type->def);
+        size_t count = 0;
+        for (const transform::Outcome& outcome : removals.in(*use.user)) {
+            const bool is_of_type = outcome.type != nullptr && outcome.type->def == &type;
+            if (outcome.offset != use.offset || outcome.made_in != &method || !is_of_type) continue;
+            removal.narrow(outcome.extent, outcome.condition);
+            ++count;
         }
-        std::ranges::sort(removed);
-        std::ranges::set_intersection(removed, common.value_or(removed), std::back_inserter(in_both));
-        if (in_both.empty()) return {};
-        common = std::move(in_both);
+        if (count < site_count) return {};
     }
-    return common.value_or(std::vector<const TypeDef*>());
+    return removal;
 }
 
 std::vector<ProfileBuilder::Line> heavy_lines(std::span<const ProfileBuilder::Line> lines) {
@@ -86,24 +90,25 @@ void add_escape_verdict(ProfileEntry& entry, const ir::Body& body, std::span<con
     entry.escape_reason = path.steps.empty() ? "" : path.steps.back().text;
 }
 
-void judge_profiled_method(const MethodDef& method, std::span<ProfileEntry* const> entries,
-                           const ProfileJudges& judges) {
+void judge_profiled_method(const MethodDef& method, std::span<const ProfileBuilder::Line> lines,
+                           const ProfileJudges& judges, const std::optional<Removals>& removals) {
     const ir::Body body = ir::import_body(method.self);
     std::vector<Site> sites;
     find_sites(body, sites);
-    const std::vector<transform::Outcome> removed = judges.optimizer.removals(body);
-    for (ProfileEntry* entry : entries) {
-        add_escape_verdict(*entry, body, sites, judges.scanner.escapes());
-        entry->removable = std::ranges::count(removed, entry->place.offset, &transform::Outcome::offset) != 0;
-    }
-    const std::vector<const TypeDef*> handed_out = types_removed_in_all_callers(method, judges);
     const auto type_of = [](const Site& site) { return site.type != nullptr ? site.type->def : nullptr; };
-    for (ProfileEntry* entry : entries) {
-        const auto site = std::ranges::find(sites, entry->place.offset, &Site::offset);
-        if (site == sites.end() || !entry->via.empty() || type_of(*site) == nullptr) continue;
-        // The callers do not say which of several such objects they removed.
+    for (const ProfileBuilder::Line& line : lines) {
+        ProfileEntry& entry = *line.entry;
+        add_escape_verdict(entry, body, sites, judges.scanner.escapes());
+        if (!removals) continue;
+        // To the optimizer, the string that a call returns is the instruction's own allocation.
+        const bool made_in_callee = !entry.via.empty() && entry.kind != SiteKind::String;
+        entry.removal = removals->of_objects(method, *entry.place.offset, line.type, made_in_callee);
+        const auto site = std::ranges::find(sites, entry.place.offset, &Site::offset);
+        if (entry.removal->removable || site == sites.end() || !entry.via.empty() || type_of(*site) == nullptr)
+            continue;
         const TypeDef* type = type_of(*site);
-        entry->removable |= std::ranges::count(handed_out, type) >= std::ranges::count(sites, type, type_of);
+        const auto site_count = static_cast<size_t>(std::ranges::count(sites, type, type_of));
+        entry.removal = removal_in_all_callers(method, *type, site_count, judged_uses(method, judges), *removals);
     }
 }
 
@@ -111,11 +116,11 @@ void judge_profiled_method(const MethodDef& method, std::span<ProfileEntry* cons
 
 void add_profile_verdicts(std::span<const ProfileBuilder::Line> lines) {
     std::map<const Universe*, ProfileJudges> judges;
-    std::map<const MethodDef*, std::vector<ProfileEntry*>> by_method;
+    std::map<const MethodDef*, std::vector<ProfileBuilder::Line>> by_method;
     for (const ProfileBuilder::Line& line : heavy_lines(lines)) {
         Universe& universe = line.method->assembly().universe();
         judges.try_emplace(&universe, universe).first->second.uses.try_emplace(line.method);
-        by_method[line.method].push_back(line.entry);
+        by_method[line.method].push_back(line);
     }
     for (auto& [universe, judge] : judges) {
         try {
@@ -124,11 +129,22 @@ void add_profile_verdicts(std::span<const ProfileBuilder::Line> lines) {
             for (auto& [method, uses] : judge.uses) uses.clear();  // Some may be missing.
         }
     }
+    std::set<const MethodDef*> tried;
+    for (const auto& [method, its_lines] : by_method) {
+        tried.insert(method);
+        for (const MethodUse& use : judged_uses(*method, judges.at(&method->assembly().universe())))
+            tried.insert(use.user);
+    }
+    std::optional<Removals> removals;
+    try {
+        removals.emplace(std::move(tried));
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the lines then say that the optimizer was not asked.
+    }
     const std::vector methods(by_method.begin(), by_method.end());
     parallel_for(methods.size(), [&](size_t index) {
-        const auto& [method, entries] = methods[index];
+        const auto& [method, its_lines] = methods[index];
         try {
-            judge_profiled_method(*method, entries, judges.at(&method->assembly().universe()));
+            judge_profiled_method(*method, its_lines, judges.at(&method->assembly().universe()), removals);
         } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a run's measurements must not be lost over a verdict.
         }
     });

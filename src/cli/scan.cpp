@@ -7,6 +7,7 @@
 #include "analysis/scanner.h"
 #include "analysis/site_filter.h"
 #include "cli/profile_option.h"
+#include "cli/removals.h"
 #include "cli/rule_options.h"
 #include "ir/import.h"
 #include "report/findings.h"
@@ -17,7 +18,6 @@
 #include "rules/scan_rules.h"
 #include "support/error.h"
 #include "support/parallel.h"
-#include "transform/optimize.h"
 
 namespace unheap {
 namespace {
@@ -33,16 +33,10 @@ struct ScanSettings {
     size_t top = 20;
     bool all = false;
     bool paths = false;
+    bool removable = false;
 };
 
-struct ScanAnalyses {
-    ScanAnalyses(Universe& universe, Tier tier) : scanner(universe, tier), optimizer(scanner, {.only_marks = true}) {}
-
-    Scanner scanner;
-    transform::Optimizer optimizer;
-};
-
-using Scanners = std::map<const Universe*, ScanAnalyses>;
+using Scanners = std::map<const Universe*, Scanner>;
 
 void note_unread_methods(std::span<const UnreadMethod> unread) {
     if (unread.empty()) return;
@@ -58,20 +52,19 @@ bool reports_only_findings(const ScanSettings& settings) {
            (format == Format::Text && !settings.chosen_rules.empty());
 }
 
-void scan_universe(const ScanAnalyses& analyses, const ScanSettings& settings, const Configuration& configuration,
+void scan_universe(const Scanner& scanner, const ScanSettings& settings, const Configuration& configuration,
                    Progress& progress, ScanReport& report) {
     const SiteFilter& filter = settings.filter;
-    ScanRules rules(analyses.scanner);
+    ScanRules rules(scanner);
     ScanHooks hooks;
     if (filter.restricts_methods()) hooks.wanted = [&](const MethodDef& method) { return filter.passes(method); };
     hooks.progress = [&](size_t methods) { progress.advance(methods); };
     hooks.visit = [&](ScannedMethod& method) {
-        if (!reports_only_findings(settings)) analyses.optimizer.mark_removable(method);
         rules.visit(method);
         if (filter.restricts_sites())
             std::erase_if(method.sites, [&](const Site& site) { return !filter.passes(site); });
     };
-    ScanResult result = analyses.scanner.scan(hooks);
+    ScanResult result = scanner.scan(hooks);
     note_unread_methods(result.unread);
     std::ranges::move(rules.finish(configuration.hot_roots), std::back_inserter(report.findings));
     report.method_count += result.method_count;
@@ -126,10 +119,24 @@ void find_escape_paths(const Scanners& scanners, bool listed_only, ScanReport& r
         const MethodDef& method = *report.sites[indices.front()].method;
         std::vector<ir::Value> objects(indices.size());
         std::ranges::transform(indices, objects.begin(), [&](size_t index) { return report.sites[index].value; });
-        const EscapeAnalysis& escapes = scanners.at(&method.assembly().universe()).scanner.escapes();
+        const EscapeAnalysis& escapes = scanners.at(&method.assembly().universe()).escapes();
         std::vector<EscapePath> paths = escapes.paths_of(ir::import_body(method.self), objects);
         for (size_t each = 0; each < indices.size(); ++each) report.paths[indices[each]] = std::move(paths[each]);
     });
+}
+
+// Rewriting a method takes much longer than scanning it, so only those that the report shows are tried.
+void find_removals(bool listed_only, ScanReport& report) {
+    std::set<const MethodDef*> methods;
+    if (listed_only) {
+        for (const size_t index : report.listed) methods.insert(report.sites[index].method);
+    } else {
+        for (const Site& site : report.sites) methods.insert(site.method);
+    }
+    // Never freed, like the scanners.
+    static const Removals* removals = nullptr;
+    removals = new Removals(std::move(methods));
+    for (const Site& site : report.sites) report.removals.push_back(removals->of_site(site));
 }
 
 int run_scan(const ScanSettings& settings, const Workspace& workspace, Output& output) {
@@ -163,6 +170,8 @@ int run_scan(const ScanSettings& settings, const Workspace& workspace, Output& o
     if (as_text && settings.filter.restricts_sites()) report.findings.clear();
     if (as_text) choose_listed_sites(settings, report);
     if (settings.paths || settings.report.format == Format::Html) find_escape_paths(scanners, as_text, report);
+    const bool tries_all = settings.removable || format == Format::Html;
+    if (tries_all || as_text) find_removals(!tries_all, report);
     if (as_text) {
         write_scan_text(output, report);
     } else {
@@ -194,6 +203,7 @@ void declare_scan(Command& command) {
     command.option("--top", "N", settings.top, "List the N costliest sites; 20 by default");
     command.option("--profile", "FILE", settings.profile, "Rank by the bytes that this saved profile measured");
     command.flag("--paths", settings.paths, "Show how each object escapes, step by step");
+    command.flag("--removable", settings.removable, "Find out for every site whether optimize removes it");
     add_choice_filter(command, "--kind", site_kind_names, filter.kinds, "Only sites of this kind");
     add_choice_filter(command, "--frequency", frequency_names, filter.frequencies, "Only sites that run this often");
     add_choice_filter(command, "--escape", escape_names, filter.escapes, "Only sites with this verdict");

@@ -1,6 +1,7 @@
 #include "report/optimize_report.h"
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 
 #include "analysis/find_sites.h"
@@ -8,6 +9,7 @@
 #include "analysis/ranking.h"
 #include "ir/import.h"
 #include "report/json.h"
+#include "report/removal.h"
 #include "report/sites.h"
 #include "report/text.h"
 #include "support/output.h"
@@ -40,7 +42,7 @@ void describe_outcomes(std::span<const transform::Outcome> outcomes, std::span<O
         if (outcome.type != nullptr) site.type = outcome.type;
         if (outcome.bytes) site.bytes = outcome.bytes;
         site.position = lines.at(outcome.offset);
-        entries[at] = {site, outcome.pass, outcome.reason};
+        entries[at] = {site, outcome.pass, outcome.reason, {outcome.removed(), outcome.extent, outcome.condition}};
     }
 }
 
@@ -66,12 +68,16 @@ void add_untouched_sites(const Scanner& scanner, std::span<const OptimizedEntry>
 
 void append_optimized_entry(std::string& text, const OptimizedEntry& entry, const TextStyle& style) {
     const Site& site = entry.site;
-    const bool removed = entry.reason.empty();
+    const bool removed = entry.reason.empty(), moved = removed && entry.removal.extent == Extent::Moved;
     append(text, "{}: {} {}", style.paint(Style::Bold, describe_position(*site.method, site.offset, site.position)),
-           style.paint(removed ? Style::Green : Style::Yellow, removed ? "removed" : "left"),
+           style.paint(removed ? Style::Green : Style::Yellow, moved     ? "moved"
+                                                               : removed ? "removed"
+                                                                         : "left"),
            printable(describe_allocation(site)));
     if (site.bytes) append(text, " ({})", counted(*site.bytes, "byte"));
     append(text, " in {}", printable(user_name(*site.method)));
+    if (moved) text += " to a rare path";
+    if (removed && !entry.removal.condition.empty()) append(text, ", only for {}", printable(entry.removal.condition));
     if (!removed) append(text, ": {}", printable(entry.reason));
     if (!entry.pass.empty()) append(text, " {}", style.paint(Style::Dim, fmt::format("[{}]", entry.pass)));
     text += '\n';
@@ -90,18 +96,30 @@ void append_commonest_reasons(std::string& text, const OptimizeReport& report) {
     text += '\n';
 }
 
-void append_optimize_summary(std::string& text, const OptimizeReport& report) {
-    size_t sites = 0, methods = 0, assemblies = 0;
+ExtentTotals count_removed(const OptimizeReport& report) {
+    ExtentTotals totals;
     for (const OptimizedPart& part : report.assemblies) {
-        sites += part.removed.size();
+        for (const OptimizedEntry& entry : part.removed) ++totals[entry.removal.extent];
+    }
+    return totals;
+}
+
+void append_optimize_summary(std::string& text, const OptimizeReport& report) {
+    const ExtentTotals sites = count_removed(report);
+    size_t methods = 0, assemblies = 0;
+    for (const OptimizedPart& part : report.assemblies) {
         methods += part.result->rewritten.size();
         assemblies += part.result->rewritten.empty() ? 0 : 1;
     }
-    if (sites == 0) {
+    if (sites.sum() == 0) {
         text += "Found nothing to remove.";
     } else {
-        append(text, "{} {} from {} in {}.", report.is_dry_run ? "Would remove" : "Removed",
-               counted(sites, "allocation"), counted(methods, "method"), counted(assemblies, "assembly", "assemblies"));
+        const RemovalVerbs verbs =
+            report.is_dry_run ? RemovalVerbs{"remove", "move"} : RemovalVerbs{"removed", "moved"};
+        std::string what = (report.is_dry_run ? "would " : "") + describe_extent_totals(sites, verbs, "allocation");
+        what.front() = static_cast<char>(std::toupper(what.front()));
+        append(text, "{}{} {} in {}.", what, sites[Extent::Always] == sites.sum() ? " from" : ", changing",
+               counted(methods, "method"), counted(assemblies, "assembly", "assemblies"));
     }
     text += report.is_dry_run ? " Wrote nothing." : fmt::format(" Wrote {}.", printable(report.folder));
     text += report.says_why_not ? "\n" : " --why-not lists what is left.\n";
@@ -111,7 +129,7 @@ void write_optimized_entry(JsonWriter& json, const OptimizedEntry& entry) {
     json.begin_object();
     write_site_identity(json, entry.site);
     json.field_or_null("pass", entry.pass);
-    if (!entry.reason.empty()) json.field("reason", entry.reason);
+    entry.reason.empty() ? write_extent(json, entry.removal) : json.field("reason", entry.reason);
     json.end_object();
 }
 
@@ -192,6 +210,7 @@ void write_optimize_json(Output& output, const OptimizeReport& report) {
     json.key("assemblies").begin_array();
     for (const OptimizedPart& part : report.assemblies) write_optimized_assembly(json, part);
     json.end_array();
+    write_extent_totals(json.key("totals"), count_removed(report));
     write_optimized_entries(json.key("removed"), report, &OptimizedPart::removed);
     if (report.says_why_not) write_optimized_entries(json.key("left"), report, &OptimizedPart::left);
     json.end_object();

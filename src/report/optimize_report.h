@@ -12,6 +12,7 @@ struct OptimizeReport {
         Site site;
         std::string_view pass;    // Empty where no pass took it up.
         std::string_view reason;  // Why it stays; empty where it was removed.
+        Removal removal;
     };
     struct Part {
         const transform::OptimizedAssembly* result;

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "report/json.h"
+#include "report/removal.h"
 #include "support/error.h"
 
 namespace unheap {
@@ -44,7 +45,7 @@ void write_profile_entries(JsonWriter& list, std::span<const ProfileEntry> entri
         json.field_or_null("kind", entry.kind ? name_of(*entry.kind) : "");
         json.field_or_null("escape", entry.escape ? name_of(*entry.escape) : "");
         json.field_or_null("escape_reason", entry.escape_reason);
-        json.field("removable", entry.removable);
+        write_removal(json, entry.removal);
         json.end_object();
     });
     list.end_array();
@@ -109,7 +110,8 @@ void write_profile_json(JsonWriter& json, const Profile& profile) {
     json.field("sampled", profile.is_sampled);
     json.field("processes", profile.process_count);
     write_allocated(json, profile.total, "total_");
-    json.field("removable_bytes", profile.removable_bytes());
+    json.field("removable_bytes", profile.removable_bytes().sum());
+    write_extent_totals(json.key("removable_bytes_by_extent"), profile.removable_bytes());
     write_profile_entries(json.key("sites"), profile.sites);
     write_profile_entries(json.key("lines"), profile.lines);
     write_profile_stacks(json, profile);

@@ -95,6 +95,13 @@ Allocated read_saved_amount(const SavedObject& object, const std::string& prefix
                                   object.number((prefix + "margin").c_str()));
 }
 
+// A profile that an earlier release saved has no `extent`.
+std::optional<Removal> read_saved_removal(const SavedObject& object) {
+    if (object.is_null("removable")) return std::nullopt;
+    return Removal{object.truth("removable"), object.choice<Extent>("extent", extent_names).value_or(Extent::Always),
+                   object.text("condition")};
+}
+
 ProfileEntry read_saved_entry(const SavedObject& object) {
     return {.place = read_saved_place(object),
             .type = object.text("type"),
@@ -105,7 +112,7 @@ ProfileEntry read_saved_entry(const SavedObject& object) {
             .kind = object.choice<SiteKind>("kind", site_kind_names),
             .escape = object.choice<Escape>("escape", escape_names),
             .escape_reason = object.text("escape_reason"),
-            .removable = object.truth("removable")};
+            .removal = read_saved_removal(object)};
 }
 
 ProfileStack read_saved_stack(const SavedObject& object, size_t frame_count) {

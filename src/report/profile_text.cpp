@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/profile/comparison.h"
+#include "report/removal.h"
 #include "report/text.h"
 #include "support/folders.h"
 #include "support/output.h"
@@ -39,7 +40,8 @@ std::string describe_profile_verdict(const ProfileEntry& entry) {
     std::string text;
     if (entry.escape) append(text, ": {}", escapes[static_cast<size_t>(*entry.escape)]);
     if (!entry.escape_reason.empty()) append(text, " ({})", entry.escape_reason);
-    if (entry.removable) text += entry.escape ? "; optimize removes it" : ": optimize removes it";
+    if (const std::string words = describe_removal(entry.removal); !words.empty())
+        append(text, "{} {}", entry.escape ? ';' : ':', words);
     return text;
 }
 
@@ -50,7 +52,8 @@ void append_profile_line(std::string& text, const ProfileEntry& entry, const Sou
     constexpr std::string_view indent = "        ";
     const ProfilePlace& place = entry.place;
     append(text, "  {} {}\n", style.paint(Style::Bold, describe_profile_place(place) + ":"),
-           style.paint(entry.removable ? Style::Green : Style::Yellow, describe_profiled_object(entry)));
+           style.paint(entry.removal && entry.removal->removable ? Style::Green : Style::Yellow,
+                       describe_profiled_object(entry)));
     if (place.token == 0) return;
     append(text, "{}{}{}\n", indent,
            style.paint(Style::Cyan, place.name.empty() ? fmt::format("method {:#010x}", place.token) : place.name),
@@ -59,6 +62,24 @@ void append_profile_line(std::string& text, const ProfileEntry& entry, const Sou
     if (source.empty()) return;
     append(text, "{}{} {}{}\n", indent, style.paint(Style::Dim, "|"), printable(source.substr(0, max_quoted_bytes)),
            source.size() > max_quoted_bytes ? "..." : "");
+}
+
+// A profile does not tell which types, sizes or paths a line met, so only the first share is certain.
+void append_removable_share(std::string& text, const Profile& profile) {
+    constexpr std::array<std::string_view, extent_names.size()> limits = {"always", "for some types or sizes",
+                                                                          "but for rare paths"};
+    const ExtentTotals bytes = profile.removable_bytes();
+    if (bytes.sum() == 0) return;
+    const bool is_certain = bytes[Extent::Always] == bytes.sum();
+    append(text, "{}{:.0f}% of this run's bytes are removable by `unheap optimize`", is_certain ? "" : "Up to ",
+           percent_of(bytes.sum(), profile.total.bytes));
+    std::string_view separator = ": ";
+    for (size_t extent = 0; extent < limits.size() && !is_certain; ++extent) {
+        if (bytes.amounts[extent] == 0) continue;
+        append(text, "{}{:.0f}% {}", separator, percent_of(bytes.amounts[extent], profile.total.bytes), limits[extent]);
+        separator = ", ";
+    }
+    text += ".\n";
 }
 
 void append_profile_heading(std::string& text, const Profile& profile, const TextStyle& style) {
@@ -74,10 +95,7 @@ void append_profile_heading(std::string& text, const Profile& profile, const Tex
     text += ".\n";
     if (profile.is_sampled && profile.lines.empty())
         text += "One sample stands for about 100 kB: run without --sampled.\n";
-    if (const uint64_t removable = profile.removable_bytes(); removable != 0) {
-        append(text, "{:.0f}% of this run's bytes are removable by `unheap optimize`.\n",
-               percent_of(removable, profile.total.bytes));
-    }
+    append_removable_share(text, profile);
 }
 
 std::string signed_bytes(int64_t growth) {

@@ -7,6 +7,7 @@
 #include "report/findings.h"
 #include "report/json.h"
 #include "report/profile_text.h"
+#include "report/removal.h"
 #include "report/sites.h"
 #include "report/text.h"
 #include "support/output.h"
@@ -24,12 +25,20 @@ struct SiteCounts {
     std::array<std::array<size_t, frequency_names.size()>, site_kind_names.size()> on_heap{};
     std::array<size_t, site_kind_names.size()> off_heap{}, of_kind{};
     std::array<size_t, escape_names.size()> recurring_by_escape{};
-    size_t recurring = 0, recurring_calls = 0, rare_calls = 0, removable = 0;
+    size_t recurring = 0, recurring_calls = 0, rare_calls = 0;
+    // Of the recurring ones.
+    ExtentTotals removable;
+    size_t untried = 0;
 };
 
-SiteCounts count_sites(std::span<const Site> sites) {
+std::optional<Removal> removal_at(const ScanReport& report, size_t index) {
+    return report.removals.empty() ? std::nullopt : report.removals[index];
+}
+
+SiteCounts count_sites(const ScanReport& report) {
     SiteCounts counts;
-    for (const Site& site : sites) {
+    for (size_t index = 0; index < report.sites.size(); ++index) {
+        const Site& site = report.sites[index];
         const auto kind = static_cast<size_t>(site.kind);
         ++counts.of_kind[kind];
         ++(site.fate == Fate::Heap ? counts.on_heap[kind][static_cast<size_t>(site.frequency)] : counts.off_heap[kind]);
@@ -41,7 +50,9 @@ SiteCounts count_sites(std::span<const Site> sites) {
         ++counts.recurring;
         ++(site.kind == SiteKind::Call ? counts.recurring_calls
                                        : counts.recurring_by_escape[static_cast<size_t>(site.escape)]);
-        if (site.removable) ++counts.removable;
+        const std::optional<Removal> removal = removal_at(report, index);
+        if (!removal) ++counts.untried;
+        if (removal && removal->removable) ++counts.removable[removal->extent];
     }
     return counts;
 }
@@ -75,6 +86,17 @@ void append_count_table(std::string& text, const SiteCounts& counts, const TextS
     }
 }
 
+void append_removable_summary(std::string& text, const SiteCounts& counts) {
+    const size_t tried = counts.recurring - counts.untried;
+    if (counts.removable.sum() == 0 && (counts.untried == 0 || tried == 0)) return;
+    const std::string what = counts.removable.sum() == 0
+                                 ? "removes none"
+                                 : describe_extent_totals(counts.removable, {"removes", "moves"}, "site");
+    if (counts.untried == 0) return append(text, "Of these, `unheap optimize` {}.\n", what);
+    append(text, "Of the {} in the methods listed below, `unheap optimize` {}. --removable tries them all.\n",
+           with_commas(tried), what);
+}
+
 void append_recurring_summary(std::string& text, const SiteCounts& counts) {
     if (counts.recurring == 0) {
         text +=
@@ -88,11 +110,11 @@ void append_recurring_summary(std::string& text, const SiteCounts& counts) {
     append(text, "\n{} can allocate on an ordinary call: {} local, {} escaping, {} unknown, {} inside calls.\n",
            counted(counts.recurring, "site"), with(Escape::Local), with(Escape::Escapes), with(Escape::Unknown),
            with_commas(counts.recurring_calls));
-    if (counts.removable != 0)
-        append(text, "`unheap optimize` removes at least {} of them.\n", with_commas(counts.removable));
+    append_removable_summary(text, counts);
 }
 
-void append_listed_site(std::string& text, const Site& site, const SourceFiles& sources, const TextStyle& style) {
+void append_listed_site(std::string& text, const Site& site, const std::optional<Removal>& removal,
+                        const SourceFiles& sources, const TextStyle& style) {
     const Style urgency = !is_recurring(site)                 ? Style::Green
                           : site.frequency == Frequency::Loop ? Style::Red
                                                               : Style::Yellow;
@@ -100,7 +122,9 @@ void append_listed_site(std::string& text, const Site& site, const SourceFiles& 
            style.paint(urgency, describe_allocation(site)));
     if (site.bytes) append(text, ", {}", counted(*site.bytes, "byte"));
     append(text, ", {}", printable(occasion_of(site)));
-    append(text, "\n    {}: {}\n", style.paint(Style::Cyan, user_name(*site.method)), printable(verdicts_on(site)));
+    append(text, "\n    {}: {}", style.paint(Style::Cyan, user_name(*site.method)), printable(verdicts_on(site)));
+    if (const std::string words = describe_removal(removal); !words.empty()) append(text, "; {}", printable(words));
+    text += '\n';
     const std::string_view source = sources.trimmed_line(site.position.file, site.position.line);
     if (!source.empty()) append_quoted_source(text, source, style);
 }
@@ -132,7 +156,7 @@ void write_scan_text(Output& output, const ScanReport& report) {
     std::string text;
     append_scan_heading(text, report, style);
     if (!report.sites.empty()) {
-        const SiteCounts counts = count_sites(report.sites);
+        const SiteCounts counts = count_sites(report);
         append_count_table(text, counts, style);
         append_recurring_summary(text, counts);
         if (counts.rare_calls != 0) {
@@ -147,7 +171,7 @@ void write_scan_text(Output& output, const ScanReport& report) {
 
     write_in_order(output, report.listed.size(), [&](std::string& part, size_t rank) {
         const size_t index = report.listed[rank];
-        append_listed_site(part, report.sites[index], sources, style);
+        append_listed_site(part, report.sites[index], removal_at(report, index), sources, style);
         if (!report.measured.empty()) {
             const Allocated& measured = report.measured[index];
             append(part, "    measured: {} in {}\n", style.paint(Style::Bold, describe_bytes(measured.bytes)),
@@ -163,7 +187,7 @@ void write_scan_text(Output& output, const ScanReport& report) {
 
 void write_scan_json(JsonWriter& json, const ScanReport& report) {
     json.begin_object();
-    write_sites(json.key("sites"), report.sites, report.paths, report.measured);
+    write_sites(json.key("sites"), report.sites, report.paths, report.measured, report.removals);
     write_findings(json.key("findings"), report.findings);
     json.end_object();
 }

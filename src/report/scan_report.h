@@ -5,6 +5,7 @@
 
 #include "analysis/escape/escape.h"
 #include "analysis/profile/profile.h"
+#include "analysis/removal.h"
 #include "rules/finding.h"
 #include "types/runtime.h"
 
@@ -26,6 +27,8 @@ struct ScanReport {
     std::vector<EscapePath> paths;
     // Empty, or what a profile measured at each of `sites`.
     std::vector<Allocated> measured;
+    // Empty, or for each of `sites` what `optimize` does with it, where that was tried.
+    std::vector<std::optional<Removal>> removals;
     bool lists_all = false;
 };
 

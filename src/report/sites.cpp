@@ -2,6 +2,7 @@
 
 #include "analysis/generated_code.h"
 #include "report/json.h"
+#include "report/removal.h"
 #include "report/text.h"
 #include "types/assembly.h"
 #include "types/csharp_names.h"
@@ -45,12 +46,12 @@ void write_what_and_where(JsonWriter& json, const Site& site, const MethodTexts&
     if (site.allocated_in != nullptr) json.field("allocated_in", full_name(*site.allocated_in));
 }
 
-void write_site(JsonWriter& json, const Site& site, const MethodTexts& method) {
+void write_site(JsonWriter& json, const Site& site, const MethodTexts& method, const std::optional<Removal>& removal) {
     write_what_and_where(json, site, method);
     json.field("frequency", name_of(site.frequency));
     json.field("escape", name_of(site.escape));
     json.field("fate", name_of(site.fate));
-    json.field("removable", site.removable);
+    write_removal(json, removal);
     if (!site.fate_reason.empty()) json.field("fate_reason", site.fate_reason);
     if (!site.detail.empty()) json.field("detail", site.detail);
 }
@@ -97,7 +98,6 @@ std::string verdicts_on(const Site& site) {
     if (site.fate != Fate::Heap || !site.fate_reason.empty())
         append(text, "; {}", fates[static_cast<size_t>(site.fate)]);
     if (!site.fate_reason.empty()) append(text, ": {}", site.fate_reason);
-    if (site.removable) text += "; optimize removes it";
     return text;
 }
 
@@ -115,10 +115,10 @@ void write_site_identity(JsonWriter& json, const Site& site) {
     write_what_and_where(json, site, MethodTexts(*site.method));
 }
 
-void write_site_fields(JsonWriter& json, const Site& site) { write_site(json, site, MethodTexts(*site.method)); }
+void write_site_fields(JsonWriter& json, const Site& site) { write_site(json, site, MethodTexts(*site.method), {}); }
 
 void write_sites(JsonWriter& json, std::span<const Site> sites, std::span<const EscapePath> paths,
-                 std::span<const Allocated> measured) {
+                 std::span<const Allocated> measured, std::span<const std::optional<Removal>> removals) {
     std::vector<size_t> method_starts;
     for (size_t index = 0; index < sites.size(); ++index) {
         if (index == 0 || sites[index].method != sites[index - 1].method) method_starts.push_back(index);
@@ -129,7 +129,7 @@ void write_sites(JsonWriter& json, std::span<const Site> sites, std::span<const 
         const MethodTexts method(*sites[method_starts[run]].method);
         for (size_t index = method_starts[run]; index < method_starts[run + 1]; ++index) {
             part.begin_object();
-            write_site(part, sites[index], method);
+            write_site(part, sites[index], method, removals.empty() ? std::nullopt : removals[index]);
             if (!paths.empty()) write_site_story(part, sites[index], paths[index]);
             if (!measured.empty()) {
                 part.field("measured_count", measured[index].count);

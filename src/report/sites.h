@@ -33,9 +33,9 @@ void write_method_identity(JsonWriter& json, const MethodDef& method);
 void write_site_fields(JsonWriter& json, const Site& site);
 // Only those that say what is allocated, and where.
 void write_site_identity(JsonWriter& json, const Site& site);
-// An array of sites, rendered on all cores. `paths` is empty, or has the escape path of each.
+// An array of sites, rendered on all cores. Each of the other lists is empty, or has one item for each site.
 void write_sites(JsonWriter& json, std::span<const Site> sites, std::span<const EscapePath> paths = {},
-                 std::span<const Allocated> measured = {});
+                 std::span<const Allocated> measured = {}, std::span<const std::optional<Removal>> removals = {});
 // An array of steps.
 void write_escape_path(JsonWriter& json, const EscapePath& path);
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/removal.h"
 #include "analysis/scanner.h"
 #include "ir/assembly_edits.h"
 
@@ -24,13 +25,6 @@ struct OptimizeOptions {
     std::function<std::string_view(const Assembly&)> why_not_writable;
     // Called now and then, from any thread, with the number of methods newly done.
     std::function<void(size_t)> progress;
-};
-
-// How far a removal goes, from the strongest claim to the weakest.
-enum class Extent : uint8_t {
-    Always,       // No call makes the allocation, once the thread has warmed up.
-    Conditional,  // It is gone for some types or sizes, and made as before for the others.
-    Moved,        // It is still made, but only on the rare paths that need it.
 };
 
 // What became of an allocation that a method makes, itself or through the call at `offset`.

@@ -1,14 +1,12 @@
-#include <algorithm>
-
 #include "transform/optimize.h"
 
 namespace unheap::transform {
 
 Outcome& Outcome::only_for(std::string_view cases) {
-    extent = std::max(extent, Extent::Conditional);
-    if (condition.find(cases) != std::string::npos) return *this;
-    if (!condition.empty()) condition += ", and for ";
-    condition += cases;
+    Removal claim{true, extent, std::move(condition)};
+    claim.narrow(Extent::Conditional, cases);
+    extent = claim.extent;
+    condition = std::move(claim.condition);
     return *this;
 }
 

@@ -25,7 +25,7 @@ constexpr std::string_view ill_typed_cases = R"(
 
 TEST(IllTypedCode, IsNeitherMarkedNorRewrittenUnlessItIsDead) {
     const std::string path = assemble_text("IllTyped", ill_typed_cases);
-    const Json sites = unheap_json({"scan", path})["sites"];
+    const Json sites = unheap_json({"scan", path, "--removable"})["sites"];
     for (const std::string name : {"Sound", "InDeadCode", "InItself", "InCallee"}) {
         EXPECT_EQ(sites.only("method", "Cases::" + name)["removable"].truth(), name == "Sound" || name == "InDeadCode")
             << name;

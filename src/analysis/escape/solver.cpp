@@ -19,7 +19,7 @@ constexpr unsigned max_reviews = 8;
 constexpr size_t max_nodes_searched_for_subject = 16;
 // A summary whose callees have taken this much work looks into no more of them. Without a limit, a few objects that
 // live through a whole parser or serializer would take most of a scan's time.
-constexpr uint64_t max_callees_weight = 1500;
+constexpr uint64_t max_callees_weight = 4000;
 constexpr uint64_t weight_of_reading_a_body = 50;
 // Generic recursion can make ever larger types.
 constexpr uint32_t max_generic_argument_size = 40;

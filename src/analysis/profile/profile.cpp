@@ -20,9 +20,11 @@ Allocated Allocated::with_margin(uint64_t count, uint64_t bytes, uint64_t margin
     return {count, bytes, std::pow(static_cast<double>(margin) / deviations_for_95_percent, 2)};
 }
 
-uint64_t Profile::removable_bytes() const {
-    uint64_t bytes = 0;
-    for (const ProfileEntry& line : lines) bytes += line.removable ? line.allocated.bytes : 0;
+ExtentTotals Profile::removable_bytes() const {
+    ExtentTotals bytes;
+    for (const ProfileEntry& line : lines) {
+        if (line.removal && line.removal->removable) bytes[line.removal->extent] += line.allocated.bytes;
+    }
     return bytes;
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/removal.h"
 #include "analysis/site.h"
 
 namespace unheap {
@@ -53,7 +54,7 @@ struct ProfileEntry {
     std::optional<SiteKind> kind;
     std::optional<Escape> escape;
     std::string escape_reason;
-    bool removable = false;
+    std::optional<Removal> removal;
 };
 
 struct ProfileStack {
@@ -75,7 +76,7 @@ struct Profile {
     std::vector<ProfileStack> stacks;  // Empty unless they were asked for.
     std::vector<ProfilePlace> frames;
 
-    uint64_t removable_bytes() const;
+    ExtentTotals removable_bytes() const;
 };
 
 // The MVID of an assembly's module, as ProfilePlace has it.

@@ -42,7 +42,7 @@ public:
         ProfileEntry& line = entry_in(builder_.lines_, charged, counter.type, is_indirect ? callee_name(&charged) : "");
         line.allocated += counter.allocated;
         if (own != frames.end() && charged.method != nullptr && seen_lines_.insert(&line).second) {
-            own_lines_.push_back({charged.method, &line});
+            own_lines_.push_back({charged.method, &line, program_.type(counter.type)});
         }
         if (builder_.with_stacks_) add_stack(frames, counter);
     }

@@ -16,6 +16,7 @@ public:
     struct Line {
         const MethodDef* method;
         ProfileEntry* entry;
+        const Type* type;  // What was allocated; null where that is not known.
     };
     using Annotate = std::function<void(std::span<const Line>)>;
 

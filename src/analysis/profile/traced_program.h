@@ -25,6 +25,7 @@ public:
     // Whether an instruction that names `written`, which may have variables, can make an object of this type.
     bool is_instance_of(Trace::TypeId actual, const Type* written) const;
 
+    const Type* type(Trace::TypeId id) const { return types_[ir::index_of(id)]; }
     bool is_value_type(Trace::TypeId id) const { return type(id) != nullptr && type(id)->is_value_type(); }
     std::string metadata_name(Trace::TypeId id) const;
     std::string csharp_name(Trace::TypeId id) const;
@@ -32,7 +33,6 @@ public:
     ProfilePlace place(Trace::MethodId id) const;
 
 private:
-    const Type* type(Trace::TypeId id) const { return types_[ir::index_of(id)]; }
     const Type* make_type(const Trace::Type& traced) const;
 
     const Trace& trace_;

@@ -45,6 +45,13 @@ function describeSite(site) {
   return `${site.kind === "box" ? "box of " : ""}${typeOf(site)}${size}, ${site.frequency}, ${site.fate === "heap" ? site.escape : site.fate}`;
 }
 
+// Null where the optimizer was not asked.
+function describeRemoval({ removable, extent, condition }) {
+  if (removable == null) return null;
+  if (!removable) return "leaves it";
+  return `${extent === "moved" ? "moves it to a rare path" : "removes it"}${condition ? ` for ${condition}` : ""}`;
+}
+
 function scanViews({ sites, findings }, sources) {
   const measured = sites.some((site) => site.measured_bytes > 0);
   const allocates = (site) => site.fate === "heap" && !site.detail?.startsWith(RARE_PATHS);
@@ -70,7 +77,7 @@ function scanViews({ sites, findings }, sources) {
       facts({
         Kind: [site.kind, site.detail].filter(Boolean).join(", "), Bytes: withCommas(site.bytes) || "not constant",
         Runs: site.frequency, Escape: site.escape, Fate: [site.fate, site.fate_reason].filter(Boolean).join(": "),
-        "Allocated in": site.allocated_in, Optimize: site.removable ? "removes it" : null,
+        "Allocated in": site.allocated_in, Optimize: describeRemoval(site),
         Instruction: `${site.assembly}, ${site.method}, IL_${site.offset.toString(16).padStart(4, "0")}`,
       }),
       escapePath(sources, site.escape_path), sourceListing(sources, site, remarks),
@@ -144,7 +151,7 @@ function profileViews(profile, sources) {
       columns: [textColumn("Method", "minmax(0, 4fr)", (row) => row.name), textColumn("Allocates", "minmax(0, 4fr)", typeOf), ...amountColumns, placeColumn],
       details: (row) => [
         element("h2", {}, `${typeOf(row)} in ${row.path[2]}`),
-        facts({ ...amounts(row), Through: row.via, Kind: row.kind, Escape: row.escape, Why: row.escape_reason, Optimize: row.removable ? "removes it" : null }),
+        facts({ ...amounts(row), Through: row.via, Kind: row.kind, Escape: row.escape, Why: row.escape_reason, Optimize: describeRemoval(row) }),
         sourceListing(sources, row, remarks),
       ],
     };
