@@ -19,32 +19,32 @@ std::string fuzz_setting(const char* name, const char* fallback) {
 }
 
 struct FuzzTotals {
-    int cases = 0, methods = 0, discarded = 0, over_budget = 0, measured_calls = 0, calls_with_maximum = 0;
+    int cases = 0, methods = 0, discarded = 0, over_budget = 0, measured_calls = 0, calls_with_maximum = 0,
+        recursions = 0;
     std::map<std::string, int> removals;
     std::map<FaultKind, int> faults;
 
     void add(const std::vector<RandomCase>& tried, const TrialResult& result) {
         for (size_t number = 0; number < tried.size(); ++number) {
-            const bool is_discarded = std::ranges::count(result.discarded, number) != 0;
+            const bool is_discarded = result.discarded.contains(number);
             ++(is_discarded ? discarded : cases);
             methods += is_discarded ? 0 : tried[number].methods;
         }
         for (const auto& [pass, count] : result.removals) removals[pass] += count;
         for (const auto& [number, fault] : result.faults) ++faults[fault.kind];
+        recursions += result.compared_recursions;
         over_budget += result.over_budget;
         measured_calls += result.measured_calls;
         calls_with_maximum += result.calls_with_maximum;
     }
 };
 
-Themes themes_of_runtime(const TrialSetup& setup) { return setup.host == Host::Mono ? Themes() : Themes{"modern"}; }
-
-void fuzz_seed(const Grammar& grammar, uint32_t seed, FuzzTotals& totals, std::mutex& totals_lock) {
-    const TrialSetup setup = setup_for_seed(seed);
-    std::vector<RandomCase> cases(std::stoul(fuzz_setting("UNHEAP_FUZZ_CASES", "100")));
+void fuzz_seed(const Grammar& grammar, uint32_t seed, const TrialSetup& setup, FuzzTotals& totals,
+               std::mutex& totals_lock) {
+    std::vector<RandomCase> cases(std::stoul(fuzz_setting("UNHEAP_FUZZ_CASES", "50")));
     std::vector<std::string> texts;
     for (uint32_t number = 0; number < cases.size(); ++number) {
-        cases[number] = random_case(grammar, seed, number, themes_of_runtime(setup));
+        cases[number] = random_case(grammar, seed, number, themes_of(setup));
         texts.push_back(cases[number].text);
     }
     const TrialResult result = run_trial(texts, setup);
@@ -63,13 +63,16 @@ void fuzz_seed(const Grammar& grammar, uint32_t seed, FuzzTotals& totals, std::m
 
 FuzzTotals fuzz_seeds(uint32_t first, uint32_t last) {
     const Grammar grammar = read_grammar(fixture_path("fuzz"));
+    std::vector<TrialSetup> setups;
+    for (uint32_t seed = first; seed <= last; ++seed) setups.push_back(setup_for_seed(seed));
     FuzzTotals totals;
     std::mutex totals_lock;
     std::atomic<uint32_t> next = first;
     std::vector<std::future<void>> jobs(std::stoul(fuzz_setting("UNHEAP_FUZZ_JOBS", "1")));
     for (std::future<void>& job : jobs) {
         job = std::async(std::launch::async, [&] {
-            for (uint32_t seed = next++; seed <= last; seed = next++) fuzz_seed(grammar, seed, totals, totals_lock);
+            for (uint32_t seed = next++; seed <= last; seed = next++)
+                fuzz_seed(grammar, seed, setups[seed - first], totals, totals_lock);
         });
     }
     for (std::future<void>& job : jobs) job.get();
@@ -77,7 +80,7 @@ FuzzTotals fuzz_seeds(uint32_t first, uint32_t last) {
 }
 
 TEST(RandomPrograms, BehaveTheSameWhenOptimized) {
-    const std::string seeds = fuzz_setting("UNHEAP_FUZZ_SEEDS", "1-3");
+    const std::string seeds = fuzz_setting("UNHEAP_FUZZ_SEEDS", "1-4");
     FuzzTotals totals = fuzz_seeds(static_cast<uint32_t>(std::stoul(seeds)),
                                    static_cast<uint32_t>(std::stoul(seeds.substr(seeds.find('-') + 1))));
     fmt::print("{} cases with {} methods; {} discarded\n", totals.cases, totals.methods, totals.discarded);
@@ -85,6 +88,8 @@ TEST(RandomPrograms, BehaveTheSameWhenOptimized) {
     fmt::print("{} cases behave differently, {} fail verification, {} are outside their bounds\n",
                totals.faults[FaultKind::Behaviour], totals.faults[FaultKind::Verifier],
                totals.faults[FaultKind::Bounds]);
+    fmt::print("{} allocate more; {} lose depth, in {} recursions compared\n", totals.faults[FaultKind::Allocation],
+               totals.faults[FaultKind::Depth], totals.recursions);
     fmt::print("{} removals were past the budget for growth\n", totals.over_budget);
     for (const transform::Pass& pass : transform::all_passes()) {
         const int count = totals.removals[std::string(pass.name)];
@@ -92,6 +97,7 @@ TEST(RandomPrograms, BehaveTheSameWhenOptimized) {
         // Programs that a pass does not touch prove nothing about it.
         EXPECT_GE(count, totals.methods / 200) << pass.name;
     }
+    EXPECT_GT(totals.recursions, totals.cases / 10);
     EXPECT_LT(totals.discarded, totals.cases / 20 + 1);
 }
 

@@ -17,8 +17,8 @@ namespace {
 
 constexpr std::array subjects = {"objects", "boxes",  "delegates", "arrays",   "sequences", "collections",
                                  "text",    "chains", "structs",   "dispatch", "generics"};
-constexpr std::array hazards = {"escapes", "identity", "throws",  "nulls", "statics",
-                                "loops",   "calls",    "effects", "async"};
+constexpr std::array hazards = {"escapes", "identity", "throws", "nulls",     "statics", "loops",
+                                "calls",   "effects",  "async",  "recursion", "frames"};
 // Past either, only the rules without further symbols are taken.
 constexpr int max_expansion_depth = 9;
 constexpr size_t max_case_length = 2600;
@@ -205,6 +205,7 @@ Grammar read_grammar(const std::string& folder) {
     Grammar grammar;
     read_grammar_file(join_path(folder, "core.grammar"), grammar);
     for (const char* subject : subjects) read_grammar_file(fmt::format("{}/{}.grammar", folder, subject), grammar);
+    read_grammar_file(join_path(folder, "observers.grammar"), grammar);
     return grammar;
 }
 

@@ -22,7 +22,7 @@ struct GrammarRule {
 // The rules of each symbol. The first is the simplest, and needs nothing.
 using Grammar = std::map<std::string, std::vector<GrammarRule>, std::less<>>;
 
-// Reads core.grammar and the file of each subject.
+// Reads core.grammar, the file of each subject, and observers.grammar.
 Grammar read_grammar(const std::string& folder);
 
 // The text that one symbol became, and what may stand in its place.

@@ -1,7 +1,6 @@
 #include "fuzz/trial.h"
 
 #include <algorithm>
-#include <array>
 #include <sstream>
 
 #include "support/error.h"
@@ -21,6 +20,7 @@ struct ObservedCall {
 
 struct ObservedCase {
     std::vector<ObservedCall> calls;
+    int64_t depth = 0;  // That its recursion would reach; 0 where it has none.
     std::string crash;
 };
 
@@ -30,42 +30,14 @@ size_t case_named_in(const std::string& text) {
                                                                             : no_case;
 }
 
-std::string with_internal_types(const std::string& file_name) {
-    std::string source = read_file(fixture_path("fuzz/" + file_name));
-    for (size_t at = 0; (at = source.find("\npublic ", at)) != std::string::npos;) source.replace(at, 7, "\ninternal");
-    return save_source(file_name, source);
-}
-
-// With the class library of the setup's runtime.
+// With the class library of the setup's runtime, unless the point is that it sees a newer one.
 std::string ask_unheap(const Words& arguments, const TrialSetup& setup) {
     Environment environment;
-    if (setup.older_runtime != 0) environment = {{"DOTNET_ROOT", older_dotnet_root(setup.older_runtime)}};
+    if (setup.older_runtime != 0 && setup.pack.empty())
+        environment = {{"DOTNET_ROOT", older_dotnet_root(setup.older_runtime)}};
     ProcessResult result = run_unheap(arguments, environment);
     if (result.status > 1) fail("unheap {} failed: {}", arguments.front(), result.errors);
     return std::move(result.output);
-}
-
-std::string compile_cases(const std::vector<std::string>& cases, const TrialSetup& setup) {
-    std::string source =
-        "#pragma warning disable\nusing System;\nusing System.Collections;\nusing System.Collections.Generic;\n"
-        "using System.Linq;\nusing System.Text;\nusing System.Threading.Tasks;\n";
-    for (size_t number = 0; number < cases.size(); ++number)
-        source += fmt::format("namespace Case{} {{ {} }}\n", number, cases[number]);
-
-    CompileOptions options{.target = setup.host == Host::Mono ? Target::Mono : Target::Net,
-                           .debug = setup.debug,
-                           .older_runtime = setup.older_runtime};
-    if (setup.has_separate_library) {
-        CompileOptions library = options;
-        library.more_sources = {"fuzz/Generics.cs", "fuzz/Sources.cs"};
-        options.references = {compile("fuzz/Library.cs", library)};
-    } else {
-        options.more_sources = {with_internal_types("Library.cs"), with_internal_types("Generics.cs"),
-                                with_internal_types("Sources.cs")};
-    }
-    options.more_sources.emplace_back("fuzz/Runner.cs");
-    options.executable = true;
-    return compile_text("Cases", source, options);
 }
 
 // After a crash, the program is started again with the next case.
@@ -73,11 +45,12 @@ std::vector<ObservedCase> observe(Host host, int older_runtime, const std::strin
                                   size_t first = 0) {
     std::vector<ObservedCase> cases(count);
     for (size_t next = first; next < count;) {
-        const ProcessResult result =
-            run_program(host, program, {std::to_string(next), std::to_string(count)}, older_runtime);
+        const ProcessResult result = run_program(host, program, {std::to_string(next), std::to_string(count)},
+                                                 is_mono(host) ? 0 : older_runtime);
         std::istringstream lines(result.output);
         for (std::string line; std::getline(lines, line);) {
             if (line == "done") ++next;
+            if (line.starts_with("depth ")) cases[next].depth = std::stoll(line.substr(6));
             if (line.starts_with("call "))
                 cases[next].calls.push_back({std::stoll(line.substr(5)), line.substr(line.find(' ', 5))});
         }
@@ -94,6 +67,47 @@ std::string first_difference(const ObservedCase& before, const ObservedCase& aft
         if (expected != found) return fmt::format("\n  before:{}\n  after: {}", expected, found);
     }
     return {};
+}
+
+std::string first_growth(const ObservedCase& before, const ObservedCase& after) {
+    for (size_t call = 0; call < std::min(before.calls.size(), after.calls.size()); ++call) {
+        const ObservedCall &old = before.calls[call], &now = after.calls[call];
+        if (old.bytes >= 0 && now.bytes > old.bytes)
+            return fmt::format("{} bytes became {}:{}", old.bytes, now.bytes, old.trace);
+    }
+    return {};
+}
+
+std::string loss_of_depth(const ObservedCase& before, const ObservedCase& after) {
+    const bool is_lost = after.depth != 0 && 10 * after.depth < 9 * before.depth;
+    return is_lost ? fmt::format("a recursion of {} levels now ends at {}", before.depth, after.depth) : "";
+}
+
+void compare_on(Host host, const TrialSetup& setup, const std::string& original, const std::string& optimized,
+                const std::vector<ObservedCase>& before, TrialResult& result) {
+    const std::vector<ObservedCase> after = observe(host, setup.older_runtime, optimized, before.size());
+    for (size_t number = 0; number < before.size(); ++number) {
+        const auto alone = [&](const std::string& program) {
+            return observe(host, setup.older_runtime, program, number + 1, number).back();
+        };
+        const auto fault = [&](FaultKind kind, const std::string& text) {
+            if (!text.empty()) result.faults.insert({number, {kind, fmt::format("{}: {}", describe(host), text)}});
+        };
+        const ObservedCase& expected = before[number];
+        const std::string difference = expected.crash.empty() ? first_difference(expected, after[number]) : "";
+        // Two runs of the original may differ too, where it meets a fault of the runtime's own.
+        if (!expected.crash.empty() || (!difference.empty() && !first_difference(expected, alone(original)).empty())) {
+            result.discarded.insert(number);
+            continue;
+        }
+        fault(FaultKind::Behaviour, difference);
+        if (!difference.empty() || result.faults.contains(number)) continue;
+        result.compared_recursions += expected.depth != 0 && after[number].depth != 0 ? 1 : 0;
+        fault(FaultKind::Depth, loss_of_depth(expected, after[number]));
+        // The runtime grows its own tables at random moments, so it has to happen twice.
+        if (!first_growth(expected, after[number]).empty())
+            fault(FaultKind::Allocation, first_growth(expected, alone(optimized)));
+    }
 }
 
 int count_cuts(const std::string& program, const TrialSetup& setup) {
@@ -173,65 +187,18 @@ std::vector<size_t> still_failing(const std::vector<std::string>& texts, FaultKi
 
 }  // namespace
 
-TrialSetup setup_for_seed(uint32_t seed) {
-    constexpr std::array<TrialSetup, 12> setups = {{
-        {.host = Host::FirstTier},
-        {.host = Host::Mono},
-        {.host = Host::Optimized},
-        {.host = Host::FirstTier, .has_separate_library = true, .older_runtime = 8},
-        {.host = Host::Mono, .debug = true},
-        {.host = Host::FirstTier, .debug = true},
-        {.host = Host::Optimized, .older_runtime = 9},
-        {.host = Host::Mono, .has_separate_library = true},
-        {.host = Host::Optimized, .has_separate_library = true},
-        {.host = Host::Optimized, .older_runtime = 8},
-        {.host = Host::FirstTier, .older_runtime = 9},
-        {.host = Host::FirstTier, .has_separate_library = true},
-    }};
-    TrialSetup setup = setups[seed % setups.size()];
-    if (setup.older_runtime != 0 && !file_exists(older_dotnet_root(setup.older_runtime))) setup.older_runtime = 0;
-    return setup;
-}
-
-std::string describe(const TrialSetup& setup) {
-    const std::string runtime =
-        setup.host == Host::Mono ? "Mono"
-                                 : fmt::format(".NET {}, {} tier", setup.older_runtime != 0 ? setup.older_runtime : 10,
-                                               setup.host == Host::FirstTier ? "first" : "optimized");
-    return runtime + (setup.debug ? ", Debug" : "") + (setup.has_separate_library ? ", two assemblies" : "");
-}
-
 TrialResult run_trial(const std::vector<std::string>& cases, const TrialSetup& setup) {
     TrialResult result{.program = compile_cases(cases, setup)};
-    const std::string original = result.program, optimized = optimize_cases(original, setup, result);
-    const std::vector<ObservedCase> before = observe(setup.host, setup.older_runtime, original, cases.size());
-    for (size_t number = 0; number < cases.size(); ++number) {
-        if (!before[number].crash.empty()) result.discarded.push_back(number);
+    std::string original = result.program, optimized = optimize_cases(original, setup, result);
+    if (setup.trims) {
+        original = trimmed_copy(original);
+        optimized = trimmed_copy(optimized);
     }
-    for (const Host host : {Host::FirstTier, Host::Optimized, Host::Mono}) {
-        if ((host == Host::Mono) != (setup.host == Host::Mono)) continue;
-        const std::vector<ObservedCase> after = observe(host, setup.older_runtime, optimized, cases.size());
-        const char* where = host == Host::Mono        ? "on Mono"
-                            : host == Host::FirstTier ? "in the first tier"
-                                                      : "in the last tier";
-        for (size_t number = 0; number < cases.size(); ++number) {
-            if (!before[number].crash.empty()) continue;
-            std::string difference = first_difference(before[number], after[number]);
-            if (difference.empty()) continue;
-            // The tiers of the JIT do not always agree on the original either. Nor do two runs, where it meets a fault
-            // of the runtime's own.
-            const auto again = [&] { return observe(host, setup.older_runtime, original, number + 1, number).back(); };
-            const ObservedCase expected = host != setup.host ? again() : before[number];
-            if (!first_difference(expected, again()).empty()) {
-                result.discarded.push_back(number);
-                continue;
-            }
-            difference = first_difference(expected, after[number]);
-            if (!difference.empty())
-                result.faults.insert({number, {FaultKind::Behaviour, fmt::format("{}: {}", where, difference)}});
-        }
+    for (const Host host : hosts_of(setup)) {
+        const std::vector<ObservedCase> before = observe(host, setup.older_runtime, original, cases.size());
+        compare_on(host, setup, original, optimized, before, result);
+        if (setup.checks_bounds && host == setup.host) check_bounds(original, setup, before, result);
     }
-    if (setup.checks_bounds) check_bounds(original, setup, before, result);
     return result;
 }
 
