@@ -124,7 +124,8 @@ private:
             const Type* type = field_of(field)->type;
             if (type->is_value_type() || type->stack == StackKind::Unknown) for_each_definition(type, visit);
         }
-        if (engine == Engine::Mono || !def.token) return;
+        // Of a class of the support library, an assembly gets only the methods that it can use.
+        if (engine == Engine::Mono || !def.token || def.assembly->is_support_library()) return;
         for (const MethodDef& method : methods_of(def)) {
             if (method.generic_count == 0) continue;
             for (const GenericParameter& parameter : generic_parameters(method)) {
