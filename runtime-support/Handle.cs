@@ -32,39 +32,9 @@ struct Handle
     public static bool Same(Handle first, Handle second) => first.Address == second.Address && first.Heap == second.Heap;
 }
 
-/// <summary>The checks that the runtime makes for objects on the heap.</summary>
+/// <summary>What code with objects on the stack needs from the runtime.</summary>
 static class Checks
 {
-    public static void ThrowNull() => throw null;
-
-    static void ThrowIndex() => throw new IndexOutOfRangeException();
-
-    [MethodImpl(AggressiveInlining)]
-    public static void NotNull(object heap)
-    {
-        if (heap == null) ThrowNull();
-    }
-
-    [MethodImpl(AggressiveInlining)]
-    public static void NotZero(nint address)
-    {
-        if (address == 0) ThrowNull();
-    }
-
-    [MethodImpl(AggressiveInlining)]
-    public static nint Index(int index, int length)
-    {
-        if ((uint)index >= (uint)length) ThrowIndex();
-        return (nint)(uint)index;
-    }
-
-    [MethodImpl(AggressiveInlining)]
-    public static nint WideIndex(nint index, int length)
-    {
-        if ((nuint)index >= (uint)length) ThrowIndex();
-        return index;
-    }
-
     /// <summary>
     /// The JIT of .NET 10 loses sight of a variable whose address becomes a native int, and would then put an object that
     /// is stored only there on the stack. It does see the address go to a call.

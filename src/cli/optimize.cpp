@@ -42,10 +42,10 @@ void note_what_was_not_done(const Optimization& optimization) {
     std::map<std::string_view, std::vector<std::string_view>> left_alone;
     for (const transform::OptimizedAssembly& result : optimization.results()) {
         if (!result.left_alone.empty()) left_alone[result.left_alone].push_back(result.assembly->name());
+        if (!result.listing.empty()) print_note(result.listing);
         for (const transform::Fault& fault : result.faults) {
-            print_note(
-                fmt::format("{} stays as it was, because its rewrite was invalid, which is a fault in unheap: {}",
-                            full_name(*fault.method), fault.message));
+            print_note(fmt::format("left out a rewrite of {} that was invalid, which is a fault in unheap: {}",
+                                   full_name(*fault.method), fault.message));
         }
     }
     for (const auto& [reason, names] : left_alone) {
@@ -163,6 +163,8 @@ void declare_optimize(Command& command) {
     command.flag("--why-not", settings.why_not, "Also list the allocations that stay, each with its reason");
     command.option("--exclude", "GLOB", settings.passes.excluded, "Neither change nor copy such methods");
 
+    command.flag("--patchable", settings.passes.is_patchable, "Keep every method the one that is called, for mods");
+
     std::vector<std::string_view> passes;
     for (const transform::PassDescription& pass : transform::pass_descriptions()) passes.push_back(pass.name);
     const auto skip = [&settings, passes](size_t index) { settings.passes.skipped.emplace_back(passes[index]); };
@@ -175,6 +177,7 @@ void declare_optimize(Command& command) {
          .value_name = "N[-M]",
          .help = "Of the methods that would change, change only these",
          .take = [&settings](const std::string& text) { parse_rewrite_range(text, settings.passes); }});
+    command.option("--print-ir", "GLOB", settings.passes.listed, "Show such methods before and after each pass");
     command.option("--bisect", "COMMAND", settings.bisect, "Find the rewrite that makes this shell command fail");
     command.examples = {"unheap optimize bin/Release/net10.0 --output optimized",
                         "unheap optimize Game.dll --dry-run --why-not",

@@ -104,6 +104,14 @@ std::vector<WrittenMethod> link_methods(std::span<const ir::Body> bodies, Metada
     return methods;
 }
 
+void forbid_inlining(std::span<const MethodDef* const> methods, MetadataBuilder& builder) {
+    for (const MethodDef* method : methods) {
+        auto row = builder.row<MethodDefRow>(method->token.row());
+        row.impl_flags = (row.impl_flags & ~uint32_t{impl_flag::aggressive_inlining}) | impl_flag::no_inlining;
+        builder.set_row(method->token.row(), row);
+    }
+}
+
 void write_method_bodies(const PeImage& original, std::span<const WrittenMethod> methods, MetadataBuilder& builder,
                          ByteBuffer& section, uint32_t section_rva) {
     boost::unordered_flat_map<uint32_t, uint32_t> copies;  // Compilers let methods share a body.

@@ -20,4 +20,6 @@ std::vector<WrittenMethod> link_methods(std::span<const ir::Body> bodies, Metada
 void write_method_bodies(const PeImage& original, std::span<const WrittenMethod> methods, MetadataBuilder& builder,
                          ByteBuffer& section, uint32_t section_rva);
 
+void forbid_inlining(std::span<const MethodDef* const> methods, MetadataBuilder& builder);
+
 }  // namespace unheap::emit

@@ -5,6 +5,7 @@
 #include "emit/block_layout.h"
 #include "emit/instruction_choice.h"
 #include "emit/local_slots.h"
+#include "emit/runtime_patterns.h"
 #include "emit/tidy.h"
 
 namespace unheap::emit {
@@ -220,6 +221,7 @@ private:
 MethodCode lower(const Body& body) {
     Body tidied = body;
     tidy(tidied);
+    suit_runtime_patterns(tidied);
     return Lowering(tidied).run();
 }
 

@@ -160,6 +160,7 @@ WrittenAssembly write_assembly(const Assembly& assembly, const ir::AssemblyEdits
     MetadataBuilder builder(assembly.metadata());
     References references(assembly, builder);
     add_types(edits.types, builder, references);
+    forbid_inlining(edits.never_inlined, builder);
     const std::vector<WrittenMethod> methods = link_methods(edits.bodies, builder, references);
     std::optional<WrittenPdb> pdb;
     try {

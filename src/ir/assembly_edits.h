@@ -24,6 +24,7 @@ struct AssemblyEdits {
     // A body for each added method and for each existing one that changes: `body.method->def` says which. Source lines
     // come from each instruction's frame and offset.
     std::vector<Body> bodies;
+    std::vector<const MethodDef*> never_inlined;  // Existing methods that get the flag NoInlining.
 };
 
 }  // namespace unheap::ir

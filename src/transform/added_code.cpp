@@ -9,12 +9,13 @@ namespace unheap::transform {
 
 struct AddedCode::State {
     ConcurrentMap<std::pair<const Assembly*, const TypeDef*>, const TypeDef*> hosts;
+    ConcurrentMap<std::tuple<const Assembly*, const TypeDef*, std::string_view, std::string_view>, const TypeDef*>
+        named_hosts;
     ConcurrentMap<const TypeDef*, uint32_t> inline_array_lengths;
     ConcurrentMap<const MethodDef*, std::shared_ptr<const ir::Body>> bodies;
 };
 
-AddedCode::AddedCode(Universe& universe, bool verifies)
-    : universe_(universe), verifies_(verifies), state_(std::make_unique<State>()) {}
+AddedCode::AddedCode(Universe& universe) : universe_(universe), state_(std::make_unique<State>()) {}
 
 AddedCode::~AddedCode() = default;
 
@@ -68,10 +69,23 @@ const TypeDef& AddedCode::host(const Assembly& target, const TypeDef* enclosing)
     });
 }
 
-const TypeDef& AddedCode::add_host(const Assembly& target, const TypeDef* enclosing) {
-    TypeDef& def = add_type(target, "Unheap", enclosing, Category::Class, 0);
-    def.flags |= type_flag::abstract;
-    return def;
+const TypeDef& AddedCode::host_named_after(const Assembly& target, const TypeDef* enclosing, const TypeDef& original,
+                                           bool is_private_to_method) {
+    const TypeDef* outermost = &original;
+    while (outermost->enclosing != nullptr) outermost = outermost->enclosing;
+    const std::string_view name_space = enclosing != nullptr ? "" : outermost->name_space;
+    const std::string_view name =
+        original.token ? original.name.substr(0, original.name.find('`')) : std::string_view();
+    const auto add = [&](std::string_view prefix) {
+        TypeDef& def = add_type(target, fmt::format("{}{}", prefix, name), enclosing, Category::Class, 0);
+        def.flags |= type_flag::abstract;
+        if (!is_private_to_method) def.name_space = name_space;
+        return &def;
+    };
+    if (is_private_to_method) return *add("Unheap");
+    // The host for methods that copy nothing has the same name as this one would.
+    if (name.empty()) return host(target, enclosing);
+    return *state_->named_hosts.get({&target, enclosing, name_space, name}, [&] { return add(shared_host_name); });
 }
 
 const MethodDef& AddedCode::add_method(const TypeDef& host, std::string_view name, Signature signature,
@@ -93,7 +107,7 @@ const MethodDef& AddedCode::add_method(const TypeDef& host, std::string_view nam
 }
 
 void AddedCode::define(ir::Body body) {
-    if (verifies_) require_valid(body);
+    require_valid(body);
     const MethodDef* method = body.method->def;
     state_->bodies.offer(method, std::make_shared<const ir::Body>(std::move(body)));
 }

@@ -9,9 +9,10 @@
 
 namespace unheap::transform {
 
-// Every added top-level type is in this namespace, as the support library's are.
+// Added top-level types are in this namespace, as the support library's are, but for hosts that are named after a type.
 constexpr std::string_view generated_namespace = "Unheap.Generated";
 
+// The name of every host that is shared starts so.
 constexpr std::string_view shared_host_name = "<Unheap>";
 
 struct FieldPlan {
@@ -31,7 +32,7 @@ struct StructPlan {
 // Threads may share it.
 class AddedCode {
 public:
-    AddedCode(Universe& universe, bool verifies);
+    explicit AddedCode(Universe& universe);
     ~AddedCode();
 
     const TypeDef& add_struct(const Assembly& target, const StructPlan& plan);
@@ -39,8 +40,10 @@ public:
 
     // The static class for added methods that need the access that `enclosing` has; null gives the top-level one.
     const TypeDef& host(const Assembly& target, const TypeDef* enclosing);
-    // One more with the same access, for a method that might keep its class from loading.
-    const TypeDef& add_host(const Assembly& target, const TypeDef* enclosing);
+    // One with the same access for copies of the methods of `original`. A method that might keep its class from loading
+    // gets one of its own.
+    const TypeDef& host_named_after(const Assembly& target, const TypeDef* enclosing, const TypeDef& original,
+                                    bool is_private_to_method);
 
     // A static method, visible in its assembly. `signature.generic_count` is set from `generics`.
     const MethodDef& add_method(const TypeDef& host, std::string_view name, Signature signature,
@@ -56,7 +59,7 @@ private:
 
     struct State;
     Universe& universe_;
-    bool verifies_;
+
     std::unique_ptr<State> state_;
 };
 

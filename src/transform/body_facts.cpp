@@ -8,6 +8,11 @@ namespace unheap::transform {
 
 using namespace ir;
 
+size_t live_instruction_count(const Body& body) {
+    return static_cast<size_t>(std::ranges::count_if(
+        body.instructions, [](const Instruction& instruction) { return instruction.block != BlockId::None; }));
+}
+
 bool precedes_throw(const Body& body, Value value) { return body.terminator(body[value].block).op == Op::Throw; }
 
 bool tests_for_null(const Body& body, Value user) {
@@ -35,7 +40,7 @@ bool BodyFacts::precedes(Value first, Value second) const {
     if (position(first) >= position(second) || position(second) == UINT32_MAX) return false;
     const BlockId from = body[first].block, to = body[second].block;
     // A handler can be entered from the middle of a block.
-    return body.is_within(body[to].region, body[from].region) && dominates(graph, dominators_, from, to);
+    return body.is_within(body[to].region, body[from].region) && dominates(from, to);
 }
 
 bool has_tail_call(const Body& body) {

@@ -24,12 +24,19 @@ public:
     bool is_used_once(ir::Value value) const { return uses.of(value).size() == 1; }
     // Whether every path to `second` passes `first`.
     bool precedes(ir::Value first, ir::Value second) const;
+    // The nearest other block that every path to `block` passes; None for the entry.
+    ir::BlockId dominator_of(ir::BlockId block) const { return dominators_[ir::index_of(block)]; }
+    bool dominates(ir::BlockId first, ir::BlockId second) const {
+        return ir::dominates(graph, dominators_, first, second);
+    }
 
 private:
     std::vector<ir::BlockId> dominators_;
     std::vector<ir::Value> order_;
     std::vector<uint32_t> positions_;
 };
+
+size_t live_instruction_count(const ir::Body& body);
 
 // Whether the block of `value` ends in a throw. Nothing there is worth more code.
 bool precedes_throw(const ir::Body& body, ir::Value value);

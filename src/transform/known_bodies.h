@@ -19,8 +19,10 @@ class KnownBodies {
 public:
     explicit KnownBodies(Workshop& shop) : shop_(shop) {}
 
-    // Null unless the method ships with the inputs, or a pass has added it.
+    // Null unless the method ships with the inputs and cannot be patched, or the rewriter has added it.
     const IndexedBody* of(const Method& method);
+    // For a caller that has made its own checks. The method must have a body.
+    const IndexedBody& unchecked(const Method& method);
 
 private:
     Workshop& shop_;

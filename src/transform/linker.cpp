@@ -36,7 +36,8 @@ private:
     // What a pass made belongs to this assembly alone, so nothing else sees it change.
     template <typename Def>
     void number(const Def& def, size_t ordinal) {
-        const std::string numbered = fmt::format("<{}>{}", def.name, ordinal);
+        const std::string numbered = std::is_same_v<Def, TypeDef> ? fmt::format("<{}>{}", def.name, ordinal)
+                                                                  : fmt::format("{}|{}", def.name, ordinal);
         if (!def.token) const_cast<Def&>(def).name = shop_.universe.arena().copy_text(numbered);
     }
 
@@ -53,7 +54,7 @@ private:
         const auto [entry, is_new] = positions_.emplace(&def, edits_.types.size());
         const size_t position = entry->second;
         if (!is_new) return position;
-        if (def.name != shared_host_name) number(def, position);
+        if (!def.name.starts_with(shared_host_name)) number(def, position);
 
         ir::AddedType added{.def = &def, .inline_array_length = shop_.added.inline_array_length(def)};
         if (auto length = find_attribute(def, {compiler_services, "InlineArrayAttribute"})) {
@@ -79,7 +80,10 @@ private:
         const MethodDef& def = *method.def;
         if (def.missing || !is_generated(*def.owner) || !known_methods_.insert(&def).second) return;
         std::vector<const MethodDef*>& siblings = edits_.types[reach(*def.owner)].methods;
-        number(def, siblings.size());
+        // A clone keeps its original's name where it can, for stack traces.
+        const TypeList parameters = signature_of(def.self).parameters;
+        std::vector<const Type*> overload(parameters.begin(), parameters.end());
+        if (!overloads_.emplace(def.owner, def.name, std::move(overload)).second) number(def, siblings.size());
         siblings.push_back(&def);
         reached_methods_.push_back(&def);
         reach(signature_of(def.self).result);
@@ -90,6 +94,7 @@ private:
     ir::AssemblyEdits& edits_;
     boost::unordered_flat_map<const TypeDef*, size_t> positions_;
     boost::unordered_flat_set<const MethodDef*> known_methods_;
+    boost::unordered_flat_set<std::tuple<const TypeDef*, std::string_view, std::vector<const Type*>>> overloads_;
     std::vector<const MethodDef*> reached_methods_;  // Those whose bodies are still to be added.
 };
 

@@ -5,9 +5,12 @@
 #include "ir/import.h"
 #include "ir/verify.h"
 #include "metadata/il_body.h"
+#include "semantics/annotations.h"
+#include "semantics/program.h"
 #include "support/parallel.h"
 #include "transform/linker.h"
 #include "transform/passes.h"
+#include "transform/placement.h"
 
 namespace unheap::transform {
 namespace {
@@ -39,13 +42,11 @@ std::string_view why_left_alone(const Assembly& assembly) {
     if (&assembly == core) return "it is the runtime's core library";
     if (assembly.is_reference_assembly()) return "it is a reference assembly";
     if (assembly.module().is_mixed_mode()) return "it holds native code";
+    if (must_stay_verifiable(assembly))
+        return "it is security-transparent, so .NET Framework needs it to stay verifiable";
+    if (patching_in(assembly.universe()) == Patching::Instructions)
+        return "the program carries patches that search for instructions";
     return holds_generated_code(assembly) ? "it is optimized already" : "";
-}
-
-// Burst compiles a subset of IL of its own, in which nothing allocates.
-bool is_for_burst(const MethodDef& method) {
-    constexpr TypeName marker{"Unity.Burst", "BurstCompileAttribute"};
-    return find_attribute(method, marker) || find_attribute(*method.owner, marker);
 }
 
 bool may_change(const Workshop& shop, const MethodDef& method) {
@@ -54,18 +55,19 @@ bool may_change(const Workshop& shop, const MethodDef& method) {
            !shop.is_excluded(method);
 }
 
-Attempt attempt_rewrite(Workshop& shop, const ir::Body& body, std::string_view needless_pass = {}) {
+Attempt attempt_rewrite(Workshop& shop, const ir::Body& body) {
     Attempt attempt{body.method->def};
     try {
-        attempt.rewrite = run_passes(shop, body, needless_pass);
+        attempt.rewrite = rewrite_method(shop, body);
+        if (attempt.rewrite && !attempt.rewrite->faults.empty()) attempt.fault = attempt.rewrite->faults.front();
     } catch (const RewriteFault& fault) {
-        // Code that was invalid to begin with is not our fault.
-        if (ir::verify(body).empty()) attempt.fault = fault.what();
+        attempt.fault = fault.what();
     } catch (const InvalidIl&) {
         // Here or in a callee: `verify` reports it.
         return attempt;
     }
-    if (attempt.changed() && is_for_burst(*attempt.method)) attempt.rewrite.reset();
+    // Code that was invalid to begin with is not our fault.
+    if (!attempt.fault.empty() && !ir::verify(body).empty()) attempt.fault.clear();
     return attempt;
 }
 
@@ -87,12 +89,6 @@ void attempt_range(Workshop& shop, MethodRange& range) {
     if (shop.options.progress) shop.options.progress(range.end_row - range.first_row);
 }
 
-void withdraw(Rewrite& rewrite, std::string_view reason) {
-    for (Outcome& outcome : rewrite.outcomes) {
-        if (outcome.removed()) outcome.reason = reason;
-    }
-}
-
 // Measured bytes come first, then what removes the most for the least code.
 void keep_within_growth_budget(const Workshop& shop, std::vector<Attempt>& attempts, size_t il_size) {
     std::vector<std::pair<std::pair<uint64_t, double>, Rewrite*>> ranked;
@@ -110,7 +106,7 @@ void keep_within_growth_budget(const Workshop& shop, std::vector<Attempt>& attem
         if (cost <= budget) {
             budget -= cost;
         } else {
-            withdraw(*rewrite, "the assembly would grow too much");
+            rewrite->withdraw("the assembly would grow too much");
         }
     }
 }
@@ -129,12 +125,14 @@ void collect(const Workshop& shop, std::vector<Attempt>& attempts, size_t& ordin
     for (Attempt& attempt : attempts) {
         if (!attempt.fault.empty()) result.faults.push_back({attempt.method, std::move(attempt.fault)});
         if (!attempt.rewrite) continue;
+        result.listing += attempt.rewrite->listing;
         if (attempt.changed()) ++result.numbered;
         if (attempt.changed() && (++ordinal < shop.options.first_rewrite || ordinal > shop.options.last_rewrite)) {
-            withdraw(*attempt.rewrite, "it is outside the range of rewrites that was asked for");
+            attempt.rewrite->withdraw("it is outside the range of rewrites that was asked for");
         }
         if (attempt.changed()) {
             result.rewritten.push_back(attempt.method);
+            if (attempt.rewrite->forbids_inlining) result.edits.never_inlined.push_back(attempt.method);
             result.edits.bodies.push_back(std::move(attempt.rewrite->body));
         }
         append_outcomes(result.outcomes, std::move(attempt.rewrite->outcomes));
@@ -145,7 +143,9 @@ void collect(const Workshop& shop, std::vector<Attempt>& attempts, size_t& ordin
 
 std::vector<PassDescription> pass_descriptions() {
     std::vector<PassDescription> descriptions;
-    for (const Pass& pass : all_passes()) descriptions.push_back({pass.name, pass.summary});
+    for (const Pass& pass : all_passes()) {
+        if (!pass.summary.empty()) descriptions.push_back({pass.name, pass.summary});
+    }
     return descriptions;
 }
 
@@ -154,7 +154,6 @@ Optimizer::Optimizer(const Scanner& scanner, OptimizeOptions options)
     for (const std::string& name : workshop_->options.skipped) {
         if (std::ranges::count(all_passes(), name, &Pass::name) == 0) fail("there is no pass named '{}'", name);
     }
-    for (const Assembly* input : scanner.universe().inputs()) rewritable_.push_back(why_left_alone(*input).empty());
 }
 
 Optimizer::~Optimizer() = default;
@@ -189,37 +188,6 @@ std::vector<OptimizedAssembly> Optimizer::optimize_inputs() const {
     parallel_for(results.size(),
                  [&](size_t input) { link_generated_code(shop, *results[input].assembly, results[input].edits); });
     return results;
-}
-
-std::vector<Outcome> Optimizer::removals(const ir::Body& body, std::string_view needless_pass) const {
-    const MethodDef& method = *body.method->def;
-    const Assembly& assembly = method.assembly();
-    if (!assembly.is_input() || !rewritable_[assembly.index()] || !may_change(*workshop_, method)) return {};
-    const Attempt attempt = attempt_rewrite(*workshop_, body, needless_pass);
-    if (!attempt.changed()) return {};
-    std::vector<Outcome> removed;
-    std::ranges::copy_if(attempt.rewrite->outcomes, std::back_inserter(removed), &Outcome::removed);
-    return removed;
-}
-
-void Optimizer::mark_removable(ScannedMethod& method) const {
-    const auto is_hopeful = [](const Site& site) {
-        const bool recurs = site.frequency != Frequency::Once && site.frequency != Frequency::Throw;
-        if (!recurs || site.kind == SiteKind::Call) return false;
-        if (site.escape != Escape::Escapes || site.kind == SiteKind::Closure) return true;
-        // Of the rest that escape, only a collection or a builder is worth keeping for the paths on which it does not.
-        const std::string_view name_space = site.kind == SiteKind::Object ? site.type->def->name_space : "";
-        return name_space == "System.Collections.Generic" || name_space == "System.Text";
-    };
-    if (std::ranges::none_of(method.sites, is_hopeful)) return;
-    const bool may_use_stack = std::ranges::any_of(method.sites, [&](const Site& site) {
-        // Of what reaches unseen code, the stack pass hardly gets any but the lambdas that it has models for.
-        const bool is_lambda = site.kind == SiteKind::Closure || site.kind == SiteKind::Delegate;
-        return is_hopeful(site) && site.kind != SiteKind::String &&
-               (site.escape == Escape::Local || (site.escape == Escape::Unknown && is_lambda));
-    });
-    const std::vector<Outcome> removed = removals(method.body, may_use_stack ? "" : "stack");
-    for (Site& site : method.sites) site.removable = std::ranges::count(removed, site.offset, &Outcome::offset) != 0;
 }
 
 }  // namespace unheap::transform

@@ -15,10 +15,10 @@ namespace unheap::transform {
 struct OptimizeOptions {
     std::vector<std::string> excluded;  // Patterns of methods that are neither changed nor copied.
     std::vector<std::string> skipped;   // Names of passes.
+    std::vector<std::string> listed;    // Patterns of methods whose IR is listed before and after each pass.
+    bool is_patchable = false;          // Mods will patch the program, so no method may rely on another's code.
     // Of the methods that would change, in order of input and token and counted from 1, only these do.
     size_t first_rewrite = 1, last_rewrite = SIZE_MAX;
-    // The code is only made to see which of a method's own sites go. It is not verified, and must not be written.
-    bool only_marks = false;
     // From a profile: the bytes allocated in a method. Costly methods get more of the budget for growth, and first.
     std::function<uint64_t(const MethodDef&)> measured_bytes;
     // The writer's say: a reason to leave an assembly alone, or nothing.
@@ -48,7 +48,7 @@ struct Outcome {
     Outcome& moved_to_rare_path();
 };
 
-// A rewrite that the verifier refused, which is our fault. The method stays as it was.
+// A rewrite that the verifier refused, which is our fault. It is left out.
 struct Fault {
     const MethodDef* method;
     std::string message;
@@ -60,6 +60,7 @@ struct OptimizedAssembly {
     // By token and offset. Only sites that some pass looked at are here.
     std::vector<Outcome> outcomes;
     std::vector<Fault> faults;
+    std::string listing;                      // See OptimizeOptions::listed.
     std::vector<const MethodDef*> rewritten;  // In order.
     size_t numbered = 0;                      // Those, and the ones outside the range of rewrites.
     std::string_view left_alone;              // Why no method was tried, or empty.
@@ -82,14 +83,8 @@ public:
     // One for each input, in order, on all cores.
     std::vector<OptimizedAssembly> optimize_inputs() const;
 
-    // What the passes take out of one body, whatever the budget for growth.
-    std::vector<Outcome> removals(const ir::Body& body, std::string_view needless_pass = {}) const;
-    // Sets `removable` on the sites of a scanned method.
-    void mark_removable(ScannedMethod& method) const;
-
 private:
     std::unique_ptr<Workshop> workshop_;
-    std::vector<bool> rewritable_;  // By input.
 };
 
 }  // namespace unheap::transform

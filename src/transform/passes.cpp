@@ -1,9 +1,7 @@
 #include "transform/passes.h"
 
-#include "ir/sound_body.h"
 #include "transform/cold/cold_paths.h"
 #include "transform/collections/reuse.h"
-#include "transform/optional_code.h"
 #include "transform/stack/stack_objects.h"
 #include "transform/strings/strings.h"
 
@@ -28,45 +26,13 @@ constexpr Pass pass_table[] = {
     {"cold-paths", "makes an object, closure, box or short array only on the paths that need it", may_have_cold_objects,
      defer_cold_objects, true},
     {"buffers", "reuses temporary arrays that cannot be on the stack", makes_buffers, reuse_buffers, true},
-    {"handed-collections", "reuses collections that a callee returns, or that only some paths keep",
-     makes_or_receives_collections, reuse_handed_collections, true},
+    {"handed-collections", "reuses collections that a callee returns, or that only some paths keep", makes_collections,
+     reuse_handed_collections, true},
+    {"handed-collections", "", receives_collections, reuse_supplied_collections, true},
 };
 
 }  // namespace
 
 std::span<const Pass> all_passes() { return pass_table; }
-
-std::unique_ptr<Rewrite> run_passes(Workshop& shop, const ir::Body& body, std::string_view needless_pass) {
-    std::unique_ptr<Rewrite> rewrite;
-    for (const Pass& pass : pass_table) {
-        if (pass.name == needless_pass || shop.is_skipped(pass.name) ||
-            !pass.applies(shop, rewrite ? rewrite->body : body))
-            continue;
-        if (!rewrite) {
-            rewrite = std::make_unique<Rewrite>(Rewrite{shop, body.method->def->assembly(), body});
-            ir::make_sound(rewrite->body);
-        }
-        rewrite->pass = pass.name;
-        pass.run(*rewrite);
-    }
-    if (rewrite && rewrite->changed()) {
-        keep_libraries_needed(*rewrite, *body.method, rewrite->body);
-        const std::string_view reason = why_needs_more(*rewrite, body);
-        for (Outcome& outcome : rewrite->outcomes) {
-            if (outcome.removed()) outcome.reason = reason;
-        }
-    }
-    if (rewrite && rewrite->changed() && !shop.options.only_marks) require_valid(rewrite->body);
-    return rewrite;
-}
-
-ir::Body prepare_for_cloning(Workshop& shop, const Assembly& target, const Method& method) {
-    Rewrite rewrite{shop, target, ir::import_sound_body(method)};
-    if (method.def->assembly().is_support_library()) return std::move(rewrite.body);
-    for (const Pass& pass : pass_table) {
-        if (!pass.clones && !shop.is_skipped(pass.name) && pass.applies(shop, rewrite.body)) pass.run(rewrite);
-    }
-    return std::move(rewrite.body);
-}
 
 }  // namespace unheap::transform

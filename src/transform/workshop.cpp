@@ -2,13 +2,27 @@
 
 #include <algorithm>
 
+#include "ir/print.h"
 #include "ir/verify.h"
+#include "semantics/program.h"
 #include "support/glob.h"
+#include "transform/frames.h"
 #include "types/layout.h"
 #include "types/names.h"
 
 namespace unheap::transform {
 namespace {
+
+bool matches_any(std::span<const std::string> patterns, const MethodDef& method) {
+    return std::ranges::any_of(
+        patterns, [&](const std::string& pattern) { return method_glob_matches(pattern, full_name(method)); });
+}
+
+void give_reason(std::span<Outcome> outcomes, std::string_view reason) {
+    for (Outcome& outcome : outcomes) {
+        if (outcome.removed()) outcome.reason = reason;
+    }
+}
 
 const Type* type_made_by(const ir::Instruction& site) {
     if (site.op == ir::Op::Box) return site.operand_type;
@@ -17,7 +31,7 @@ const Type* type_made_by(const ir::Instruction& site) {
 
 Outcome outcome_at(const Rewrite& rewrite, ir::Value site, const Type* type) {
     const ir::Body& body = rewrite.body;
-    Outcome outcome{.method = body.method->def, .offset = body[site].offset, .pass = rewrite.pass};
+    Outcome outcome{.method = &rewrite.source(), .offset = body[site].offset, .pass = rewrite.pass};
     outcome.type = type != nullptr ? type : type_made_by(body[site]);
     if (outcome.type != nullptr) outcome.bytes = heap_size(outcome.type);
     if (body[site].op == ir::Op::NewArray && body[site].argument_count == 1) {
@@ -40,19 +54,16 @@ Workshop::Workshop(const Scanner& analyses, OptimizeOptions chosen)
       scanner(analyses),
       options(std::move(chosen)),
       support(universe),
-      added(universe, !options.only_marks) {}
-
-bool Workshop::is_excluded(const MethodDef& method) const {
-    return std::ranges::any_of(
-        options.excluded, [&](const std::string& pattern) { return method_glob_matches(pattern, full_name(method)); });
+      added(universe),
+      calls(universe),
+      stack_readers(calls),
+      burst(calls) {
+    if (options.is_patchable) expect_patches(universe);
 }
+
+bool Workshop::is_excluded(const MethodDef& method) const { return matches_any(options.excluded, method); }
 
 bool Workshop::is_skipped(std::string_view pass) const { return std::ranges::count(options.skipped, pass) != 0; }
-
-size_t Workshop::next_state_slot() {
-    static std::atomic<size_t> count = 0;
-    return count++;
-}
 
 Outcome& Rewrite::removed(ir::Value site, const Type* type) {
     return outcomes.emplace_back(outcome_at(*this, site, type));
@@ -63,6 +74,22 @@ void Rewrite::left(ir::Value site, std::string_view reason) {
 }
 
 bool Rewrite::changed() const { return std::ranges::any_of(outcomes, &Outcome::removed); }
+
+void Rewrite::withdraw_step(std::string_view reason) {
+    give_reason(std::span(outcomes).subspan(first_of_step), reason);
+}
+
+void Rewrite::withdraw(std::string_view reason) { give_reason(outcomes, reason); }
+
+size_t Rewrite::frame_room() const {
+    const size_t used = frame_of(shop.added, body).storage;
+    return std::min(max_frame_storage, max_frame_growth - std::min(used, max_frame_growth));
+}
+
+void Rewrite::list_ir(std::string_view heading) {
+    if (is_for_cloning || !matches_any(shop.options.listed, source())) return;
+    listing += fmt::format("{}, {}:\n{}\n", full_name(source()), heading, ir::to_text(body));
+}
 
 void require_valid(const ir::Body& body) {
     const std::vector<ir::Problem> problems = ir::verify(body, ir::Author::Rewriter);

@@ -1,9 +1,10 @@
 // What the passes share while they work on one universe, and what one of them sees of one method.
 #pragma once
 
-#include <mutex>
-
+#include "semantics/burst.h"
+#include "semantics/stack_readers.h"
 #include "support/error.h"
+#include "support/memos.h"
 #include "transform/added_code.h"
 #include "transform/optimize.h"
 #include "transform/support_library.h"
@@ -19,6 +20,9 @@ public:
     const OptimizeOptions options;
     const SupportLibrary support;
     AddedCode added;
+    const CallGraph calls;
+    const StackReaders stack_readers;
+    const BurstCode burst;
 
     bool is_excluded(const MethodDef& method) const;
     bool is_skipped(std::string_view pass) const;
@@ -26,22 +30,11 @@ public:
     // A pass's memos: the one `State` of this workshop, made on first use as `State(workshop)`. Threads share it.
     template <typename State>
     State& state() {
-        static const size_t slot = next_state_slot();
-        const void* made = states_.at(slot).get([&] {
-            const std::scoped_lock guard(states_lock_);
-            if (!owned_states_[slot]) owned_states_[slot] = std::make_shared<State>(*this);
-            return owned_states_[slot].get();
-        });
-        return *static_cast<State*>(const_cast<void*>(made));
+        return states_.get<State>(*this);
     }
 
 private:
-    static constexpr size_t max_states = 32;
-    static size_t next_state_slot();
-
-    std::recursive_mutex states_lock_;
-    std::array<std::shared_ptr<void>, max_states> owned_states_;
-    std::array<Lazy<void>, max_states> states_;
+    Memos states_;
 };
 
 // One body on its way through the passes.
@@ -52,9 +45,20 @@ struct Rewrite {
     // May be an instance of a generic method, or of another input's method.
     ir::Body body;
 
+    bool is_for_cloning = false;
     std::string_view pass;  // The one at work.
     std::vector<Outcome> outcomes;
+    size_t first_of_step = 0;       // The first outcome of the pass at work.
     size_t added_instructions = 0;  // In the methods that were added for it.
+    bool forbids_inlining = false;
+    std::vector<std::string> faults;  // What the verifier said of rewrites that were undone.
+    std::string listing;              // See OptimizeOptions::listed.
+
+    // The user's method that the body is, or is a part of.
+    const MethodDef& source() const { return *body.frames[0].method; }
+    const Type* source_type() const { return body.method->def->token ? body.method->owner : source().self.owner; }
+    // What is left of the frame budget that the passes share.
+    size_t frame_room() const;
 
     // A pass changes the body only together with a call of removed(). `site` is an instruction of `body`: one that
     // allocates, or a call that does. Without `type`, that of a Box, NewObject or NewArray is taken.
@@ -62,6 +66,11 @@ struct Rewrite {
     // `reason` completes "It stays because...", and must live as long as the universe.
     void left(ir::Value site, std::string_view reason);
     bool changed() const;
+    // Takes back the removals of the pass at work, and the driver then restores the body.
+    void withdraw_step(std::string_view reason);
+    // Takes back all removals, so that the method stays as it was.
+    void withdraw(std::string_view reason);
+    void list_ir(std::string_view heading);
 };
 
 // Thrown where a pass made code that the verifier refuses.

@@ -4,15 +4,15 @@ namespace unheap::test {
 namespace {
 
 constexpr std::string_view shared_callees = R"(
-using System.Runtime.CompilerServices;
 public static class Cases
 {
     sealed class Tally
     {
         public int Sum;
-        [MethodImpl(MethodImplOptions.NoInlining)] public void Add(int n) => Grow(n + 1);
-        [MethodImpl(MethodImplOptions.NoInlining)] public void AddMore(int n) => Grow(n + 2);
-        [MethodImpl(MethodImplOptions.NoInlining)] public void Grow(int n) => Sum += n;
+        // The handlers keep the clones from being inlined.
+        public void Add(int n) { try { Grow(n + 1); } finally { Sum++; } }
+        public void AddMore(int n) { try { Grow(n + 2); } finally { Sum++; } }
+        public void Grow(int n) { try { Sum += n; } finally { Sum++; } }
     }
     public static int First(int n) { var tally = new Tally(); tally.Add(n); return tally.Sum; }
     public static int Second(int n) { var tally = new Tally(); tally.Add(2 * n); return tally.Sum; }
@@ -26,9 +26,10 @@ TEST(Duplicates, AreWrittenOnce) {
 
     const std::string listing = output_of({binary_path("unheap"), "il", optimized});
     for (const std::string name : {"Add", "AddMore", "Grow"}) {
-        const std::string declaration = "static void '<Tally." + name + '>';
+        const std::string declaration = "static void " + name + '(';
         EXPECT_TRUE(contains(listing, declaration));
         EXPECT_EQ(listing.find(declaration), listing.rfind(declaration)) << name;
+        EXPECT_FALSE(contains(listing, name + '|')) << "a second clone would get a number";
     }
     const auto before = probe(Host::FirstTier, original);
     for (const auto& [name, after] : probe(Host::FirstTier, optimized)) {

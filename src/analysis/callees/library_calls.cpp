@@ -10,6 +10,7 @@
 #include "analysis/jit/box_patterns.h"
 #include "ir/import.h"
 #include "metadata/il_body.h"
+#include "semantics/call_targets.h"
 #include "semantics/model_traits.h"
 #include "support/concurrent_map.h"
 #include "support/words.h"
@@ -243,12 +244,8 @@ private:
     }
 
     static const Method* target_of(const BodyEvent& call, const Substitution& substitution) {
-        const Method* callee = substitute(call.callee, substitution);
-        if (call.type != nullptr) {
-            const Type* receiver = substitute(call.type, substitution);
-            return receiver->is_value_type() || is_exact(receiver) ? resolve_virtual(receiver, callee) : nullptr;
-        }
-        return !call.is_virtual || is_final(*callee) ? callee : nullptr;
+        const Type* constraint = call.type != nullptr ? substitute(call.type, substitution) : nullptr;
+        return certain_target({substitute(call.callee, substitution), call.is_virtual, constraint});
     }
 
     // An allocation on every call says most, and then the box of a key, which is one on nearly every call.

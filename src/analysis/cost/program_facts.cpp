@@ -3,34 +3,18 @@
 #include <algorithm>
 
 #include "metadata/il_body.h"
+#include "semantics/call_targets.h"
 #include "semantics/model_traits.h"
+#include "semantics/subtypes.h"
+#include "types/access.h"
 #include "types/hierarchy.h"
 
 namespace unheap::cost {
-namespace {
-
-constexpr size_t max_virtual_targets = 32;
-
-// Whether code in other assemblies can name the type, given that its own assembly has friends or not.
-bool is_visible_outside(const TypeDef& def, bool has_friends) {
-    for (const TypeDef* part = &def; part != nullptr; part = part->enclosing) {
-        const Visibility visibility = part->visibility();
-        const bool internal = visibility == Visibility::NotPublic || visibility == Visibility::NestedAssembly ||
-                              visibility == Visibility::NestedFamilyAndAssembly;
-        if (visibility == Visibility::NestedPrivate || (internal && !has_friends)) return false;
-    }
-    return true;
-}
-
-}  // namespace
 
 const ProgramFacts::AssemblySurvey& ProgramFacts::survey_of(const Assembly& assembly) {
     const auto [entry, is_new] = surveys_.try_emplace(&assembly);
     AssemblySurvey& survey = entry->second;
     if (!is_new) return survey;
-    survey.has_friends = find_attribute(assembly.metadata(), Token(Table::Assembly, 1),
-                                        {compiler_services, "InternalsVisibleToAttribute"})
-                             .has_value();
     for (uint32_t row = 1; row <= assembly.metadata().row_count(Table::MethodDef); ++row) {
         const MethodDef& method = assembly.method_def(row);
         if (!method.has_body()) continue;
@@ -55,8 +39,8 @@ bool ProgramFacts::never_changes(const FieldDef& field) {
     // Each thread has its own value of a ThreadStatic, and only one of them is initialised.
     if (find_attribute(field, {"System", "ThreadStaticAttribute"})) return false;
     const AssemblySurvey& survey = survey_of(*field.owner->assembly);
-    const bool hidden = field.access() == Access::Private || !is_visible_outside(*field.owner, survey.has_friends) ||
-                        (field.access() == Access::Assembly && !survey.has_friends);
+    const bool hidden = field.access() == Access::Private || !is_visible_outside(*field.owner) ||
+                        (field.access() == Access::Assembly && !has_friends(*field.owner->assembly));
     return hidden && !survey.written.contains(&field);
 }
 
@@ -170,47 +154,8 @@ const Fact* ProgramFacts::evident_value(const ir::Body& body, ir::Value value) {
 
 const std::vector<const Method*>& ProgramFacts::possible_targets(const Type* receiver, const Method& method) {
     const std::pair key(receiver, &method);
-    if (!targets_.contains(key)) targets_.emplace(key, find_targets(receiver, method));
+    if (!targets_.contains(key)) targets_.emplace(key, unheap::possible_targets({&method, true, nullptr, receiver}));
     return targets_.at(key);
-}
-
-std::span<const TypeDef* const> ProgramFacts::subtypes_of(const TypeDef& ancestor) {
-    const Assembly& assembly = *ancestor.assembly;
-    const auto [entry, is_new] = subtypes_.try_emplace(&assembly);
-    Subtypes& subtypes = entry->second;
-    for (uint32_t row = 1; is_new && row <= assembly.metadata().row_count(Table::TypeDef); ++row) {
-        const TypeDef& def = assembly.type_def(row);
-        const auto add_to = [&](const Type* above) {
-            if (above->def == nullptr || above->def->assembly != &assembly) return;
-            std::vector<const TypeDef*>& below = subtypes[above->def];
-            if (below.empty() || below.back() != &def) below.push_back(&def);
-        };
-        for (const Type* at = def.self; at != nullptr && !at->is_interface(); at = base_of(at)) add_to(at);
-        std::ranges::for_each(all_interfaces(def.self), add_to);
-    }
-    return subtypes[&ancestor];
-}
-
-std::vector<const Method*> ProgramFacts::find_targets(const Type* receiver, const Method& method) {
-    const TypeDef* ancestor = receiver->def;
-    if (ancestor == nullptr || ancestor->missing || receiver->open || !ancestor->assembly->is_input()) return {};
-    const Assembly& assembly = *ancestor->assembly;
-    const bool has_friends = survey_of(assembly).has_friends;
-    if (is_visible_outside(*ancestor, has_friends)) return {};
-    std::vector<const Method*> targets;
-    for (const TypeDef* subtype : subtypes_of(*ancestor)) {
-        const TypeDef& def = *subtype;
-        // A public class can implement a hidden interface, and be derived from elsewhere.
-        if (!def.is_sealed() && is_visible_outside(def, has_friends)) return {};
-        if (def.is_abstract()) continue;
-        // A generic class is walked as it is written, which covers all its instances.
-        if (def.generic_count != 0 && !receiver->arguments.empty()) return {};
-        if (is_instance_of(def.self, receiver) == Answer::No) continue;
-        const Method* target = resolve_virtual(def.self, &method);
-        if (target == nullptr || targets.size() == max_virtual_targets) return {};
-        if (std::ranges::find(targets, target) == targets.end()) targets.push_back(target);
-    }
-    return targets;
 }
 
 }  // namespace unheap::cost

@@ -25,24 +25,19 @@ public:
 
 private:
     struct AssemblySurvey {
-        bool has_friends = false;
         boost::unordered_flat_set<const FieldDef*> written;  // Statics, outside their type's static constructor.
     };
 
-    // For each class and interface, the assembly's types that may be one, in order of token.
-    using Subtypes = boost::unordered_flat_map<const TypeDef*, std::vector<const TypeDef*>>;
-
     const AssemblySurvey& survey_of(const Assembly& assembly);
-    std::span<const TypeDef* const> subtypes_of(const TypeDef& ancestor);
+
     bool never_changes(const FieldDef& field);
     void read_static_constructor(const Type* owner);
     const Fact* read_constructors(const Field& field);
-    std::vector<const Method*> find_targets(const Type* receiver, const Method& method);
 
     FactTable& facts_;
     const BodyCache& bodies_;
     boost::unordered_flat_map<const Assembly*, AssemblySurvey> surveys_;
-    boost::unordered_flat_map<const Assembly*, Subtypes> subtypes_;
+
     boost::unordered_flat_set<const Type*> initialized_;
     boost::unordered_flat_map<const Field*, const Fact*> initial_values_;
     boost::unordered_flat_map<std::pair<const Type*, const Method*>, std::vector<const Method*>> targets_;

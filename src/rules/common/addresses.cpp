@@ -169,14 +169,6 @@ Value written_address(const ir::Body& body, Value instruction) {
     }
 }
 
-const Method* certain_target(const ir::Body& body, Value call) {
-    const Method* method = body[call].method;
-    if (const Type* constraint = body.constraint(call)) {
-        return constraint->is_value_type() ? resolve_virtual(constraint, method) : nullptr;
-    }
-    return body[call].op != Op::CallVirtual || is_final(*method) ? method : nullptr;
-}
-
 bool writes_argument(const Method& method, size_t argument) {
     std::vector<std::pair<const Method*, size_t>> pending{{&method, argument}};
     ir::Body body;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "rules/common/body_index.h"
+#include "semantics/call_targets.h"
 
 namespace unheap {
 
@@ -32,9 +33,6 @@ std::string describe(const ir::Body& body, const ReadOnlyStorage& storage);
 
 // The address that an instruction itself writes to, or None.
 ir::Value written_address(const ir::Body& body, ir::Value instruction);
-
-// The method that a call is certain to run, or null.
-const Method* certain_target(const ir::Body& body, ir::Value call);
 
 // Whether the method, or what it calls, is seen to write the storage that a byref argument points to. Writes to what
 // that storage refers to do not count.

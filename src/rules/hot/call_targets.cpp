@@ -71,20 +71,6 @@ bool takes_function_address(const ir::Instruction& instruction) {
     return instruction.op == Op::FunctionAddress || instruction.op == Op::VirtualFunctionAddress;
 }
 
-// The same member on the instance of its type that `type` derives from or implements; there may be several.
-std::vector<const Method*> as_members_of(const TypeDef& type, const MethodDef& method) {
-    std::vector<const Method*> found;
-    if (method.owner->category == Category::Interface) {
-        for (const Type* interface : all_interfaces(type.self)) {
-            if (interface->def == method.owner) found.push_back(instantiate(method, interface));
-        }
-    }
-    for (const Type* base = type.self; base != nullptr; base = base_of(base)) {
-        if (base->def == method.owner) found.push_back(instantiate(method, base));
-    }
-    return found;
-}
-
 }  // namespace
 
 void for_each_method_using(const Universe& universe, const std::function<bool(Opcode, const Method&)>& wanted,
@@ -101,29 +87,11 @@ void for_each_method_using(const Universe& universe, const std::function<bool(Op
     }
 }
 
-void CallTargets::index_subtypes() {
-    subtypes_.emplace();
-    for (const Assembly* assembly : universe_.inputs()) {
-        for (const uint32_t row : assembly->metadata().rows(Table::TypeDef)) {
-            const TypeDef& type = assembly->type_def(row);
-            if (type.category == Category::Interface) continue;
-            for (const Type* base = type.self; base != nullptr; base = base_of(base))
-                (*subtypes_)[base->def].push_back(&type);
-            for (const Type* interface : all_interfaces(type.self)) (*subtypes_)[interface->def].push_back(&type);
-        }
-    }
-}
-
-const std::vector<CallTargets::Implementation>& CallTargets::implementations_of(const MethodDef& method) {
+const std::vector<Implementation>& CallTargets::implementations_of(const MethodDef& method) {
     const auto [entry, added] = implementations_.try_emplace(&method);
     if (!added) return entry->second;
-    if (!subtypes_) index_subtypes();
-    for (const TypeDef* type : (*subtypes_)[method.owner]) {
-        for (const Method* member : as_members_of(*type, method)) {
-            if (const Method* target = resolve_virtual(type->self, member))
-                entry->second.push_back({type, target->def});
-        }
-    }
+    for (const Assembly* assembly : universe_.inputs())
+        std::ranges::copy(implementations_in(*assembly, method), std::back_inserter(entry->second));
     return entry->second;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "rules/common/body_index.h"
+#include "semantics/call_targets.h"
 
 namespace unheap {
 
@@ -18,19 +19,14 @@ public:
     void add_targets(const BodyIndex& index, ir::Value instruction, std::vector<const Method*>& targets);
 
 private:
-    struct Implementation {
-        const TypeDef* type;  // That has it, perhaps by inheritance.
-        const MethodDef* method;
-    };
-
     void add_virtual_targets(const BodyIndex& index, ir::Value call, std::vector<const Method*>& targets);
     void add_delegate_targets(const BodyIndex& index, ir::Value invocation, std::vector<const Method*>& targets);
     const std::vector<Implementation>& implementations_of(const MethodDef& method);
-    void index_subtypes();
+
     void index_stored_delegates();
 
     const Universe& universe_;
-    std::optional<std::map<const TypeDef*, std::vector<const TypeDef*>>> subtypes_;
+
     std::map<const MethodDef*, std::vector<Implementation>> implementations_;
     std::optional<std::map<const FieldDef*, std::vector<const Method*>>> stored_delegates_;
 };

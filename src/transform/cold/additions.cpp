@@ -47,15 +47,15 @@ void Additions::mark_reached(const Body& body) {
     }
 }
 
-bool Additions::commit() {
+std::string_view Additions::commit() {
     mark_reached(rewrite_.body);
     for (const Addition& addition : additions_) {
         const Method& declared = *addition.declared;
         clones_.define(&declared, addition.is_reached ? addition.code->body : empty_body(declared, *declared.def));
     }
-    if (clones_.place() != nullptr) return false;
+    if (const auto refusal = clones_.place()) return refusal->reason;
     clones_.commit();
-    return true;
+    return {};
 }
 
 }  // namespace unheap::transform::cold

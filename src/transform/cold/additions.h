@@ -22,8 +22,8 @@ public:
 
     const Followed* find(const Method& method) const;
 
-    // Adds those that the rewritten body reaches. False where one of them, or that body, may not name all that it does.
-    bool commit();
+    // Adds those that the rewritten body reaches. Gives the reason where that cannot be done.
+    std::string_view commit();
 
 private:
     struct Addition {

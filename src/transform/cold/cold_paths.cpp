@@ -6,7 +6,7 @@
 
 #include "metadata/il_body.h"
 #include "transform/cold/additions.h"
-#include "transform/recursion.h"
+#include "transform/hosts.h"
 #include "transform/stack/simplify.h"
 #include "types/hierarchy.h"
 
@@ -19,11 +19,6 @@ using namespace ir;
 constexpr size_t max_searched_instructions = 3000, max_followed_size = 500, max_deferrals = 32;
 // An object that waited for its holder gets its turn in the next round.
 constexpr unsigned max_deferral_rounds = 3, max_forwarders = 2;
-
-bool is_followable(const Rewrite& rewrite, const Method& method) {
-    return why_not_clonable(rewrite.shop, rewrite.target, method, *rewrite.body.method).empty() &&
-           !method.def->assembly().is_support_library() && il_body_of(*method.def).code.size() <= max_followed_size;
-}
 
 // Whether the first thing that is done with it, in its own block, is sure to need it.
 bool is_needed_at_once(const Body& body, Value site) {
@@ -81,17 +76,10 @@ public:
         : rewrite_(rewrite), additions_(rewrite), wants_messages_(wants_messages) {}
 
     void run() {
-        const size_t first_outcome = rewrite_.outcomes.size();
         defer_all(rewrite_.body);
-        if (!original_) return;
+        if (rewrite_.outcomes.size() == rewrite_.first_of_step) return;
         stack::remove_dead_code(rewrite_.body);
-        const bool is_too_large = outgrows_frame(rewrite_.shop, rewrite_.body, original_->variables.size());
-        if (!is_too_large && additions_.commit()) return;
-        rewrite_.body = std::move(*original_);
-        for (Outcome& outcome : std::span(rewrite_.outcomes).subspan(first_outcome)) {
-            outcome.reason = is_too_large ? "the frame of a recursive method would grow too much"
-                                          : "its code would need access to private members of several types";
-        }
+        if (const std::string_view refusal = additions_.commit(); !refusal.empty()) rewrite_.withdraw_step(refusal);
     }
 
 private:
@@ -118,8 +106,8 @@ private:
     bool defer(Body& body, const BodyFacts& facts, Value site, Kind kind) {
         if (!facts.graph.reachable(body[site].block)) return false;
         if (kind == Kind::Message && is_read_by_later_loop(body, facts, site)) return false;
-        std::optional<Recipe> recipe = kind == Kind::Message ? recipe_of_message(rewrite_, facts, site)
-                                                             : recipe_of_object(rewrite_, body, site, kind);
+        std::optional<Recipe> recipe =
+            kind == Kind::Message ? recipe_of_message(facts, site) : recipe_of_object(rewrite_, body, site, kind);
         if (!recipe) return false;
         const FindCallee find = [&](const Method& method) { return find_callee(method); };
         std::optional<Deferral> deferral = plan_deferral(rewrite_, facts, *recipe, find);
@@ -136,7 +124,6 @@ private:
     }
 
     void record(const Recipe& recipe) {
-        if (!original_) original_ = rewrite_.body;
         for (const Value step : recipe.steps) {
             const Instruction& it = rewrite_.body[step];
             if (it.is_call() && may_make_message(it)) {
@@ -153,9 +140,12 @@ private:
     const Followed* find_callee(const Method& method) {
         if (!method.def->token) return additions_.find(method);
         const auto [entry, is_new] = callees_.try_emplace(&method);
-        if (!is_new || !is_followable(rewrite_, method)) return entry->second.get();
-        const stack::Callee& prepared = stack::prepare_callee(rewrite_.shop, rewrite_.target, method);
-        if (!prepared.is_clonable || prepared.has_tail_calls) return nullptr;
+        if (!is_new) return entry->second.get();
+        const ClonableCallee callee = find_clonable(rewrite_, method);
+        if (!callee || is_generated(*method.def->owner) || callee.as_written().body.il_size > max_followed_size)
+            return nullptr;
+        const stack::Callee& prepared = stack::prepare_callee(rewrite_, callee);
+        if (prepared.has_tail_calls) return nullptr;
         // Found out only at the end, this would undo the method's other deferrals too.
         const bool is_foreign = &method.def->assembly() != &rewrite_.target;
         if (is_foreign && !may_run_in(rewrite_.shop.added.host(rewrite_.target, nullptr), prepared.body))
@@ -174,7 +164,7 @@ private:
     Rewrite& rewrite_;
     Additions additions_;
     bool wants_messages_;
-    std::optional<Body> original_;  // Kept from the first change on.
+
     std::map<const Method*, std::unique_ptr<Followed>> callees_;
     size_t deferred_ = 0;
     unsigned forwarders_ = 0;

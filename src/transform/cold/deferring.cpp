@@ -4,6 +4,7 @@
 #include "ir/builder.h"
 #include "ir/edit.h"
 #include "transform/cold/helpers.h"
+#include "transform/redirect.h"
 #include "types/layout.h"
 
 namespace unheap::transform::cold {
@@ -108,10 +109,6 @@ private:
         code.resume();
     }
 
-    const Method* check(std::string_view name) const {
-        return SupportLibrary::method(helpers_.rewrite.shop.support.type("Checks"), name);
-    }
-
     void construct(Builder& code) {
         if (recipe_.runs_constructor) {
             std::vector<Value> arguments = read_inputs(code);
@@ -186,7 +183,7 @@ private:
     // Ends the current block with a jump to one new block for each element.
     std::vector<BlockId> dispatch_on_index(Builder& code, Value index) const {
         const Value length = code.integer(static_cast<int64_t>(slots_.size()));
-        code.call(check("Index"), {index, length});
+        check_index(code, index, length);
         std::vector<BlockId> cases(slots_.size());
         std::ranges::generate(cases, [&] { return code.new_block(); });
         cases.size() == 1 ? code.jump(cases[0]) : code.jump_table(index, cases);
@@ -249,7 +246,7 @@ private:
         for (const Value argument : body_.arguments(use.at))
             arguments.push_back(trace_.is_carrier(argument) ? Value::None : argument);
         if (body_[use.at].op == Op::CallVirtual && arguments[0] != Value::None) {
-            code.call(check("NotNull"), {arguments[0]});
+            check_not_null(code, arguments[0]);
             // The one override that there is.
             const Method& target = use.callee->source->original;
             if (target.owner != body_[use.at].method->owner)

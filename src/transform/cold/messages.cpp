@@ -35,8 +35,8 @@ bool calls_handler(const Instruction& it) {
 
 class MessageReader {
 public:
-    MessageReader(const Rewrite& rewrite, const BodyFacts& facts, Value site)
-        : rewrite_(rewrite), facts_(facts), body_(facts.body), recipe_{Kind::Message, site, body_[site].type} {}
+    MessageReader(const BodyFacts& facts, Value site)
+        : facts_(facts), body_(facts.body), recipe_{Kind::Message, site, body_[site].type} {}
 
     std::optional<Recipe> run() {
         recipe_.reads_only_signs = true;
@@ -48,8 +48,7 @@ public:
         bool has_formatted = false;
         for (Value at = steps.front(); at != recipe_.site; at = body_[at].next) {
             has_formatted |= std::ranges::count(formatting_, at) != 0;
-            if (has_formatted && std::ranges::count(steps, at) == 0 && may_change_culture(rewrite_, body_, at))
-                return {};
+            if (has_formatted && std::ranges::count(steps, at) == 0 && may_change_culture(body_, at)) return {};
         }
         recipe_.reads_culture = !formatting_.empty();
         return std::move(recipe_);
@@ -196,7 +195,6 @@ private:
         return accepts(type, format);
     }
 
-    const Rewrite& rewrite_;
     const BodyFacts& facts_;
     const Body& body_;
     Recipe recipe_;
@@ -214,8 +212,6 @@ bool may_make_message(const Instruction& it) {
            (it.extra != 0 || formats_surely(it.method->owner, u""));
 }
 
-std::optional<Recipe> recipe_of_message(Rewrite& rewrite, const BodyFacts& facts, Value site) {
-    return MessageReader(rewrite, facts, site).run();
-}
+std::optional<Recipe> recipe_of_message(const BodyFacts& facts, Value site) { return MessageReader(facts, site).run(); }
 
 }  // namespace unheap::transform::cold

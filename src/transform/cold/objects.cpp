@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "analysis/generated_code.h"
-#include "ir/sound_body.h"
 #include "metadata/il_body.h"
-#include "transform/clones.h"
+#include "semantics/annotations.h"
+#include "transform/clonable.h"
 #include "transform/cold/recipe.h"
 #include "transform/stack/callee.h"
 #include "transform/stack/candidates.h"
@@ -20,9 +20,18 @@ constexpr int64_t max_deferred_length = 12;
 constexpr size_t max_constructor_size = 200;
 constexpr unsigned max_constructor_depth = 6;
 
+// It computes a value from its operands alone, so it can run in another method, at any time, or never.
+bool is_timeless(const Body& body, Value id) {
+    const Instruction& it = body[id];
+    const bool computes = is_constant(it) || it.op == Op::Unary || it.op == Op::Binary || it.op == Op::Compare ||
+                          it.op == Op::LoadStatic || (it.op == Op::Call && is_framework_code(*it.method->def->owner));
+    return computes && it.type != nullptr && body.constraint(id) == nullptr && effects_of(body, id).none();
+}
+
 bool is_plain_class(const Type* type) {
     constexpr uint32_t special = type_flag::sequential_layout | type_flag::explicit_layout | type_flag::import;
-    if (type->incomplete || may_have_finalizer(type) || is_empty_base(type)) return false;
+    if (type->incomplete || may_have_finalizer(type) || is_empty_base(type) || has_tool_annotations(*type->def))
+        return false;
     for (; !is_empty_base(type); type = base_of(type)) {
         if (!type->def->assembly->is_input() || (type->def->flags & special) != 0 || base_of(type) == nullptr)
             return false;
@@ -39,14 +48,12 @@ public:
     // `parameters` are terms. A static method is the factory, and any other runs on the object.
     bool read(const Method& method, std::vector<size_t> parameters, unsigned depth) {
         if (method.def->is_constructor() && is_empty_base(method.owner)) return true;
-        if (depth > max_constructor_depth ||
-            !why_not_clonable(rewrite_.shop, rewrite_.target, method, *rewrite_.body.method).empty() ||
-            il_body_of(*method.def).code.size() > max_constructor_size) {
+        const ClonableCallee callee = find_clonable(rewrite_, method);
+        if (depth > max_constructor_depth || !callee || callee.as_written().body.il_size > max_constructor_size)
             return false;
-        }
         if (!method.def->is_static()) parameters.insert(parameters.begin(), itself);
         is_made_ |= !method.def->is_static();
-        const Body body = import_sound_body(method);
+        const Body& body = callee.as_written().body;
         std::vector<size_t> terms(body.instructions.size());
         for (BlockId block = BlockId::Entry; body.regions.size() == 1; block = body.successors(block)[0]) {
             const Value last = body[block].last;
@@ -164,23 +171,6 @@ bool may_be_factory(const Instruction& call) {
 }
 
 }  // namespace
-
-bool is_timeless(const Body& body, Value id) {
-    using enum Opcode;
-    constexpr Opcode total[] = {Add,    Sub,    Mul,    And,    Or,     Xor,    Shl,    Shr,
-                                ShrUn,  Neg,    Not,    ConvI1, ConvU1, ConvI2, ConvU2, ConvI4,
-                                ConvU4, ConvI8, ConvU8, ConvR4, ConvR8, ConvRUn};
-    const Instruction& it = body[id];
-    if (it.op == Op::LoadStatic) return strings::is_text(it.field->owner) && it.field->def->name == "Empty";
-    if (it.op == Op::Call) {
-        return (it.method->is("System", "Math", "Min") || it.method->is("System", "Math", "Max")) &&
-               is_framework_code(*it.method->def->owner);
-    }
-    if (it.op != Op::Unary && it.op != Op::Binary) return is_constant(it) || it.op == Op::Compare;
-    if (it.opcode != Div && it.opcode != Rem) return std::ranges::count(total, it.opcode) != 0;
-    const Instruction& divisor = body[body.argument(id, 1)];
-    return it.type->stack == StackKind::Float || (divisor.op == Op::Integer && divisor.integer > 0);
-}
 
 bool is_empty_base(const Type* type) {
     return type->primitive == ElementType::Object || (type->is("System", "EventArgs") && is_framework_code(*type->def));

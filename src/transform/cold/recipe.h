@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "semantics/effects.h"
 #include "transform/strings/text_calls.h"
 #include "transform/workshop.h"
 
@@ -48,8 +49,6 @@ struct Recipe {
 
 inline bool is_constant(const ir::Instruction& it) { return it.op <= ir::Op::String; }
 
-// It has no effect, cannot fail, and gives the same whenever it runs.
-bool is_timeless(const ir::Body& body, ir::Value id);
 // A framework class without fields, whose constructor does nothing.
 bool is_empty_base(const Type* type);
 // Unless it throws, it only fills the object's fields, and from nothing but its parameters.
@@ -61,9 +60,11 @@ std::optional<Kind> kind_of_site(const ir::Body& body, ir::Value site);
 std::optional<Recipe> recipe_of_object(Rewrite& rewrite, const ir::Body& body, ir::Value site, Kind kind);
 
 bool may_make_message(const ir::Instruction& it);
-std::optional<Recipe> recipe_of_message(Rewrite& rewrite, const BodyFacts& facts, ir::Value site);
+std::optional<Recipe> recipe_of_message(const BodyFacts& facts, ir::Value site);
 
 // Whether it may run code that changes how numbers are formatted.
-bool may_change_culture(const Rewrite& rewrite, const ir::Body& body, ir::Value instruction);
+inline bool may_change_culture(const ir::Body& body, ir::Value instruction) {
+    return effects_of(body, instruction).any_of(Effect::CallsUnknownCode | Effect::RunsStaticConstructor);
+}
 
 }  // namespace unheap::transform::cold

@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "transform/closed_hierarchies.h"
+#include "semantics/call_targets.h"
 #include "transform/cold/addresses.h"
 #include "transform/cold/carriers.h"
 #include "types/hierarchy.h"
@@ -211,10 +211,10 @@ private:
         if (method->def->is_constructor() && !pursuit_.is_constructing) return nullptr;
         if (!signature_of(*method).has_this()) return method;
         if (carries(call, 0) && recipe_.kind != Kind::Object) return nullptr;
-        if (body_[call].op == Op::Call || is_final(*method)) return method;
-        if (carries(call, 0)) return resolve_virtual(recipe_.type, method);
-        const std::vector<const Method*> targets = pursuit_.rewrite.shop.state<ClosedHierarchies>().targets_of(*method);
-        return targets.size() == 1 && !targets[0]->owner->is_value_type() ? targets[0] : nullptr;
+        if (carries(call, 0) && body_[call].op == Op::CallVirtual) return resolve_virtual(recipe_.type, method);
+        const Method* target = only_target(shape_of_call(body_, call));
+        // The object of a virtual call is a box, where the target wants an address.
+        return target == nullptr || (target != method && target->owner->is_value_type()) ? nullptr : target;
     }
 
     bool follow(Use& use) {
@@ -226,7 +226,7 @@ private:
         }
         // The callee answers only for the time up to its own last use.
         const bool is_used_later = carriers_.is_live[index_of(body_[use.at].next)];
-        if (recipe_.reads_culture && is_used_later && may_change_culture(pursuit_.rewrite, body_, use.at)) return false;
+        if (recipe_.reads_culture && is_used_later && may_change_culture(body_, use.at)) return false;
         pursuit_.instructions += callee->facts.order().size();
         if (pursuit_.instructions > max_followed_instructions) return false;
 
@@ -248,8 +248,7 @@ private:
         }
         walk_forward(body_, facts_.graph, {start()}, Edges::Exceptional, [&](Value at) {
             if (at == site_ || std::ranges::count(ends, at) != 0) return false;
-            if (!carriers_.is_live[index_of(at)] || carried_count(at) != 0 ||
-                !may_change_culture(pursuit_.rewrite, body_, at))
+            if (!carriers_.is_live[index_of(at)] || carried_count(at) != 0 || !may_change_culture(body_, at))
                 return true;
             trace_.uses.push_back({at, UseKind::Need});
             return false;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "transform/body_facts.h"
-#include "transform/closed_hierarchies.h"
 #include "transform/known_bodies.h"
 
 namespace unheap::transform::collections {
@@ -13,7 +12,6 @@ public:
     explicit Callees(Workshop& shop) : shop_(shop) {}
 
     const IndexedBody* body_of(const Method& method) { return shop_.state<KnownBodies>().of(method); }
-    ClosedHierarchies& hierarchies() { return shop_.state<ClosedHierarchies>(); }
 
     // Whether it makes a collection that its caller might receive, itself or up to `depth` calls further down.
     bool may_supply_collection(const MethodDef& method, unsigned depth);

@@ -8,11 +8,11 @@
 namespace unheap::transform::collections {
 
 // With the type's default comparer.
-bool hashes_quietly(Callees& callees, const Type* key);
+bool hashes_quietly(const Type* key);
 // Only effects count here: keys are compared only if their hash codes are equal, whatever the order.
-bool compares_quietly(Callees& callees, const Type* key);
+bool compares_quietly(const Type* key);
 // Both are quiet, and read nothing that can change after a key is in a table.
-bool may_be_inserted_again(Callees& callees, const Type* key);
+bool may_be_inserted_again(const Type* key);
 
 // Whether nothing can use the new table before something is put into it.
 bool is_filled_at_once(const ir::Body& body, const ir::Uses& uses, ir::Value table);

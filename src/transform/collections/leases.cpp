@@ -4,10 +4,13 @@
 
 #include "ir/builder.h"
 #include "ir/edit.h"
+#include "metadata/attributes.h"
 #include "transform/collections/hashing.h"
 #include "transform/collections/makers.h"
+#include "transform/redirect.h"
 #include "types/access.h"
 #include "types/hierarchy.h"
+#include "types/layout.h"
 
 namespace unheap::transform::collections {
 namespace {
@@ -101,9 +104,9 @@ std::string_view check_hashing(Callees& callees, const OriginStep& site, const U
         if (!plan.trusts_comparer && !may_be_stock) return "a spare would keep its comparer, or call it at other times";
     }
     if (!plan.trusts_comparer) {
-        if (is_copied) return may_be_inserted_again(callees, key) ? "" : "a copy would hash and compare its keys again";
-        if (frees_slots && !compares_quietly(callees, key)) return "a spare would compare its keys in another order";
-        if (hashes_alike || hashes_quietly(callees, key)) return {};
+        if (is_copied) return may_be_inserted_again(key) ? "" : "a copy would hash and compare its keys again";
+        if (frees_slots && !compares_quietly(key)) return "a spare would compare its keys in another order";
+        if (hashes_alike || hashes_quietly(key)) return {};
         if (!is_called_alike) return "a spare would hash its keys at other times";
     }
     if (!hashes_alike) plan.guarded_look_ups = usage.look_ups;
@@ -118,6 +121,36 @@ Value call_lease(Builder& builder, VariableId lease, std::string_view name, Valu
     const bool is_generic = find_method(type, name)->def->generic_count != 0;
     return builder.call(SupportLibrary::method(type, name, is_generic ? TypeList(&own, 1) : TypeList()),
                         {self, argument});
+}
+
+bool initializes_array(const Body& body, Value call, Value array, uint64_t bytes) {
+    if (body[call].op != Op::Call || !body[call].method->is(compiler_services, "RuntimeHelpers", "InitializeArray") ||
+        body.argument(call, 0) != array || body[body.argument(call, 1)].op != Op::FieldToken) {
+        return false;
+    }
+    const Field& data = *body[body.argument(call, 1)].field;
+    const StackKind kind = body[array].type->element->stack;
+    return kind >= StackKind::Int32 && kind <= StackKind::Float && (data.def->flags & field_flag::has_rva) != 0 &&
+           inline_size(data.type).value_or(0) >= bytes;
+}
+
+// The JIT turns InitializeArray into a copy only for an array that was just made. Otherwise the call allocates.
+void copy_initial_data(Body& body, Value array) {
+    const Type* element = body[array].type->element;
+    const int64_t bytes = body[body.argument(array, 0)].integer * inline_size(element).value_or(0);
+    for (const Value call : body.values()) {
+        if (body[call].block == BlockId::None || !initializes_array(body, call, array, static_cast<uint64_t>(bytes)))
+            continue;
+        const Value token = body.argument(call, 1);
+        Builder code(body, call);
+        Instruction first{.op = Op::ElementAddress, .type = byref_to(element)};
+        first.operand_type = element;
+        const Value target = code.add(first, {array, code.integer(0)});
+        code.add({.op = Op::CopyBlock, .prefixes = 1 << prefix::unaligned_shift},
+                 {target, code.static_address(body[token].field), code.integer(bytes)});
+        remove(body, call);
+        remove(body, token);
+    }
 }
 
 VariableId add_empty_lease(Body& body, const Type* type) {
@@ -220,9 +253,8 @@ VariableId hold_lease(Body& body, const LeasePlan& plan) {
 void take_spare(Body& body, Value site, const LeasePlan& plan, Value lease) {
     std::vector<Value> arguments{lease};
     std::ranges::copy(body.arguments(site), std::back_inserter(arguments));
-    set_arguments(body, site, arguments);
-    body[site].op = Op::Call;
-    body[site].method = plan.maker;
+    if (body[site].op == Op::NewArray) copy_initial_data(body, site);
+    redirect_call(body, site, plan.maker, arguments);
 }
 
 }  // namespace unheap::transform::collections

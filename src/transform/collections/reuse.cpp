@@ -4,7 +4,6 @@
 
 #include "transform/collections/makers.h"
 #include "transform/collections/suppliers.h"
-#include "transform/recursion.h"
 
 namespace unheap::transform {
 namespace collections {
@@ -12,13 +11,11 @@ namespace {
 
 using namespace ir;
 
-constexpr size_t max_hand_overs = 6, max_leases_in_method = 32;
-// The largest lease takes 32 bytes.
-constexpr size_t max_recursive_leases = max_recursive_frame_bytes / 32;
+constexpr size_t max_hand_overs = 6, largest_lease_bytes = 32;
 // A supplier's own suppliers are cloned too, to this depth.
 constexpr unsigned max_supplier_nesting = 2;
 
-void reuse_supplied_collections(Rewrite& rewrite, unsigned nesting);
+void reuse_from_suppliers(Rewrite& rewrite, unsigned nesting);
 
 // The stack pass can turn such a query into a loop, but only while the framework's method gets it.
 bool may_be_filled_by_query(const Body& body, Value site) {
@@ -104,11 +101,7 @@ private:
         return frequency != Frequency::Throw && frequency != Frequency::Once;
     }
 
-    bool has_room_for_lease() const {
-        return plans.size() < max_recursive_leases ||
-               (plans.size() < max_leases_in_method &&
-                !rewrite_.shop.state<Recursion>().may_recurse(*body_.method->def));
-    }
+    bool has_room_for_lease() const { return (plans.size() + 1) * largest_lease_bytes <= rewrite_.frame_room(); }
 
     // An iterator's MoveNext, for one, makes its collection in only one of its calls.
     bool is_made_by_every_call(std::span<const OriginStep> origin) const {
@@ -150,7 +143,7 @@ private:
     std::optional<Supplier> find_supplier(std::vector<OriginStep>& origin, bool prepares) {
         const Method* callee = (*origin.back().body)[origin.back().at].method;
         const auto finish = [&](Rewrite& own) {
-            if (nesting_ + 1 < max_supplier_nesting) reuse_supplied_collections(own, nesting_ + 1);
+            if (nesting_ + 1 < max_supplier_nesting) reuse_from_suppliers(own, nesting_ + 1);
         };
         Supplier supplier{origin.back().at, callee,
                           prepares ? prepared_supplier_code(rewrite_, *callee, nesting_, finish)
@@ -189,11 +182,10 @@ private:
     std::vector<bool> cycles_;
 };
 
-// False, with nothing changed, where a clone has no place to live.
-bool carry_out(Rewrite& rewrite, std::span<const LeasePlan> plans, std::span<const Supplier> suppliers) {
-    if (plans.empty()) return true;
+void carry_out(Rewrite& rewrite, std::span<const LeasePlan> plans, std::span<const Supplier> suppliers) {
+    if (plans.empty()) return;
     Body& body = rewrite.body;
-    const Body original = suppliers.empty() ? Body() : body;
+
     std::vector<VariableId> leases;
     for (const LeasePlan& plan : plans) leases.push_back(hold_lease(body, plan));
     const LeaseFinder find_lease = [&](Builder& builder, size_t plan) { return builder.address(leases[plan]); };
@@ -205,14 +197,10 @@ bool carry_out(Rewrite& rewrite, std::span<const LeasePlan> plans, std::span<con
     if (!suppliers.empty()) {
         Clones clones(rewrite);
         for (const Supplier& supplier : suppliers) call_supplier_clone(clones, body, supplier, plans, find_lease);
-        if (clones.place() != nullptr) {
-            body = original;
-            return false;
-        }
+        if (const auto refusal = clones.place()) return rewrite.withdraw_step(refusal->reason);
         clones.commit();
         for (const Supplier& supplier : suppliers) rewrite.added_instructions += supplier.code.added_instructions;
     }
-    return true;
 }
 
 void report_plans(Rewrite& rewrite, std::span<const LeasePlan> plans, std::span<const Supplier> suppliers) {
@@ -242,7 +230,7 @@ void reuse_own(Rewrite& rewrite, SiteTest is_site, void (ReusePlanner::*plan)(Va
     carry_out(rewrite, planner->plans, {});
 }
 
-void reuse_supplied_collections(Rewrite& rewrite, unsigned nesting) {
+void reuse_from_suppliers(Rewrite& rewrite, unsigned nesting) {
     std::optional<ReusePlanner> planner;
     for (const Value call : rewrite.body.values()) {
         if (!may_call_supplier(rewrite.shop, rewrite.body[call], 1)) continue;
@@ -250,12 +238,9 @@ void reuse_supplied_collections(Rewrite& rewrite, unsigned nesting) {
         planner->plan_supplier(call);
     }
     if (!planner) return;
-    const size_t reported = rewrite.outcomes.size();
+
     report_plans(rewrite, planner->plans, planner->suppliers);
-    if (carry_out(rewrite, planner->plans, planner->suppliers)) return;
-    for (Outcome& outcome : std::span(rewrite.outcomes).subspan(reported)) {
-        outcome.reason = "a copy of the callee could not use all that it names";
-    }
+    carry_out(rewrite, planner->plans, planner->suppliers);
 }
 
 }  // namespace
@@ -280,13 +265,12 @@ void reuse_buffers(Rewrite& rewrite) {
     reuse_own(rewrite, is_buffer_site, &ReusePlanner::plan_lease);
 }
 
-bool makes_or_receives_collections(Workshop& shop, const ir::Body& body) {
-    const auto is_source = [&](const ir::Instruction& each) {
-        return collections::is_collection_site(each) ||
-               (!shop.options.only_marks && collections::may_call_supplier(shop, each, 1));
-    };
+bool receives_collections(Workshop& shop, const ir::Body& body) {
+    const auto is_source = [&](const ir::Instruction& each) { return collections::may_call_supplier(shop, each, 1); };
     return std::ranges::any_of(body.instructions, is_source) && !has_tail_call(body);
 }
+
+void reuse_supplied_collections(Rewrite& rewrite) { collections::reuse_from_suppliers(rewrite, 0); }
 
 void reuse_handed_collections(Rewrite& rewrite) {
     using namespace collections;
@@ -298,8 +282,6 @@ void reuse_handed_collections(Rewrite& rewrite) {
     for (const ir::Value site : rewrite.body.values()) looks_again = looks_again || was_put_off(site);
     if (looks_again) reuse_own(rewrite, is_made_collection, &ReusePlanner::plan_lease);
     reuse_own(rewrite, is_made_collection, &ReusePlanner::plan_keepable_lease);
-    // What a supplier makes is a site of the supplier.
-    if (!rewrite.shop.options.only_marks) reuse_supplied_collections(rewrite, 0);
 }
 
 }  // namespace unheap::transform

@@ -26,10 +26,13 @@ void reuse_collections(Rewrite& rewrite);
 bool makes_buffers(Workshop& shop, const ir::Body& body);
 void reuse_buffers(Rewrite& rewrite);
 
-// The same for those that leave their maker. One that a callee returns, or puts into an object that is now on the
-// stack, is made by a clone of the callee from the caller's lease. One that only some paths keep is replaced, on those
-// paths, by one that nothing tells from new.
-bool makes_or_receives_collections(Workshop& shop, const ir::Body& body);
+// The same for those that the other passes have brought within reach, and for those that only some paths keep. On those
+// paths it is replaced by one that nothing tells from new.
 void reuse_handed_collections(Rewrite& rewrite);
+
+// The same for one that a callee returns, or puts into an object that is now on the stack. A clone of the callee makes
+// it from the caller's lease.
+bool receives_collections(Workshop& shop, const ir::Body& body);
+void reuse_supplied_collections(Rewrite& rewrite);
 
 }  // namespace unheap::transform

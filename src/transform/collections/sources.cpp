@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "semantics/call_targets.h"
+#include "semantics/subtypes.h"
 #include "transform/collections/members.h"
 #include "transform/strings/text_calls.h"
 #include "types/hierarchy.h"
@@ -26,8 +28,8 @@ Value first_holder_of(const Body& body, const Uses& uses, Value value) {
 const Type* type_behind(const Instruction& it) { return it.op == Op::Box ? it.operand_type : it.type; }
 
 // Known for all that an object of the type can be, also after its assembly's dependencies were replaced.
-bool surely_lacks(Callees& callees, const Type* type, std::string_view name_space, std::string_view name) {
-    const std::vector<const Type*> exact_types = callees.hierarchies().exact_types_of(type);
+bool surely_lacks(const Type* type, std::string_view name_space, std::string_view name) {
+    const std::vector<const Type*> exact_types = exact_types_of(type);
     const auto is_it = [&](const Type* implemented) { return implemented->is(name_space, name); };
     return !exact_types.empty() && std::ranges::all_of(exact_types, [&](const Type* exact) {
         return has_lasting_shape(*exact->def) && !has_missing_ancestor(exact) &&
@@ -35,7 +37,7 @@ bool surely_lacks(Callees& callees, const Type* type, std::string_view name_spac
     });
 }
 
-SequenceKind kind_of_type(Callees& callees, const Type* type) {
+SequenceKind kind_of_type(const Type* type) {
     if (type->kind == TypeKind::Vector || (family_of(type) != nullptr && type->def->name == "List`1"))
         return SequenceKind::Indexed;
     if (type->def == nullptr || type->primitive == ElementType::Object || type->is_interface())
@@ -44,8 +46,8 @@ SequenceKind kind_of_type(Callees& callees, const Type* type) {
     if (const Family* family = family_of(outermost.self))
         return family->is_hashed ? SequenceKind::Stock : SequenceKind::Enumerated;
     if (type->is("System.Collections.Immutable", "ImmutableArray`1")) return SequenceKind::Stock;
-    return surely_lacks(callees, type, "System.Collections.Generic", "ICollection`1") ? SequenceKind::Enumerated
-                                                                                      : SequenceKind::Other;
+    return surely_lacks(type, "System.Collections.Generic", "ICollection`1") ? SequenceKind::Enumerated
+                                                                             : SequenceKind::Other;
 }
 
 // Not an element, and not its source under another type.
@@ -54,9 +56,9 @@ bool makes_query(const Method& method) {
            method.def->name != "AsEnumerable" && method.def->name != "Cast";
 }
 
-SequenceKind kind_of_value(Callees& callees, const Body& body, Value value) {
+SequenceKind kind_of_value(const Body& body, Value value) {
     const bool is_query = body[value].op == Op::Call && makes_query(*body[value].method);
-    return is_query ? SequenceKind::Query : kind_of_type(callees, type_behind(body[value]));
+    return is_query ? SequenceKind::Query : kind_of_type(type_behind(body[value]));
 }
 
 // As an iterator's stub does.
@@ -67,30 +69,29 @@ SequenceKind kind_returned_by(Callees& callees, const Method& method) {
     std::optional<SequenceKind> all;
     for (const Value at : body.values()) {
         if (body[at].op != Op::Return || body[at].block == BlockId::None) continue;
-        const SequenceKind kind =
-            kind_of_value(callees, body, first_holder_of(body, callee->uses, body.argument(at, 0)));
+        const SequenceKind kind = kind_of_value(body, first_holder_of(body, callee->uses, body.argument(at, 0)));
         all = !all || all == kind ? kind : SequenceKind::Unknown;
     }
     return all.value_or(SequenceKind::Unknown);
 }
 
-bool is_formatted_by_framework(Callees& callees, const Type* type) {
+bool is_formatted_by_framework(const Type* type) {
     if (const Type* wrapped = nullable_argument(type)) type = wrapped;
     if (type->def == nullptr) return type->is_array();
     return type->is_enum() || (type->def->is_sealed() && is_framework_code(*type->def)) ||
-           surely_lacks(callees, type, "System", "ISpanFormattable");
+           surely_lacks(type, "System", "ISpanFormattable");
 }
 
-bool formats_only_in_framework(Callees& callees, const BodyFacts& facts, Value call) {
+bool formats_only_in_framework(const BodyFacts& facts, Value call) {
     const Body& body = facts.body;
     const TypeList parameters = signature_of(*body[call].method).parameters;
     if (parameters.empty() || body[call].method->def->name == "AppendFormatted")
-        return !parameters.empty() && is_formatted_by_framework(callees, parameters[0]);
+        return !parameters.empty() && is_formatted_by_framework(parameters[0]);
     const size_t first = parameters[0]->is("System", "IFormatProvider") ? 3 : 2;
     if (first >= body[call].argument_count) return false;
     const auto is_plain = [&](Value operand) {
         return operand == Value::None || body[operand].op == Op::Null ||
-               is_formatted_by_framework(callees, type_behind(body[operand]));
+               is_formatted_by_framework(type_behind(body[operand]));
     };
     if (parameters.back()->primitive == ElementType::Object || parameters.back()->is_variable())
         return std::ranges::all_of(body.arguments(call).subspan(first), is_plain);
@@ -103,15 +104,15 @@ bool formats_only_in_framework(Callees& callees, const BodyFacts& facts, Value c
 SequenceKind kind_of_sequence(Callees& callees, const Body& body, const Uses& uses, Value sequence) {
     const Value holder = first_holder_of(body, uses, sequence);
     const Instruction& it = body[holder];
-    const SequenceKind kind = kind_of_value(callees, body, holder);
-    const bool has_one_callee = it.is_call() && it.extra == 0 && (it.op == Op::Call || is_final(*it.method));
-    return kind == SequenceKind::Unknown && has_one_callee ? kind_returned_by(callees, *it.method) : kind;
+    const SequenceKind kind = kind_of_value(body, holder);
+    const Method* callee = kind == SequenceKind::Unknown && it.is_call() ? certain_target(body, holder) : nullptr;
+    return callee != nullptr ? kind_returned_by(callees, *callee) : kind;
 }
 
 bool may_show_storage(Callees& callees, const BodyFacts& facts, Value call) {
     const Body& body = facts.body;
     if (!body[call].is_call()) return true;
-    if (!body[call].method->def->name.ends_with("Range")) return !formats_only_in_framework(callees, facts, call);
+    if (!body[call].method->def->name.ends_with("Range")) return !formats_only_in_framework(facts, call);
     const TypeList parameters = signature_of(*body[call].method).parameters;
     const auto sequence = std::ranges::find_if(parameters, &Type::is_interface);
     if (sequence == parameters.end()) return true;

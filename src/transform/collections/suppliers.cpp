@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include "ir/edit.h"
-#include "ir/sound_body.h"
 #include "ir/substitute_body.h"
+#include "semantics/call_targets.h"
 #include "transform/collections/reuse.h"
-#include "transform/passes.h"
+#include "transform/driver.h"
+#include "transform/redirect.h"
 #include "types/hierarchy.h"
 
 namespace unheap::transform::collections {
@@ -47,17 +48,16 @@ bool may_call_supplier(Workshop& shop, const Instruction& call, unsigned depth) 
     const Method& callee = *call.method;
     if (!callee.def->token) return !callee.def->missing && added_method_may_supply(shop, *callee.def, depth);
     return callee.def->has_body() && callee.def->assembly().is_input() && has_collection_output(callee) &&
-           (call.op == Op::Call || is_final(callee)) &&
+           certain_target({&callee, call.op == Op::CallVirtual}) == &callee &&
            shop.state<Callees>().may_supply_collection(*callee.def, max_supplier_depth - depth);
 }
 
 SupplierCode plain_supplier_code(Rewrite& rewrite, const Method& callee) {
-    const bool is_added = !callee.def->token;
-    if (!is_added && !why_not_clonable(rewrite.shop, rewrite.target, callee, *rewrite.body.method).empty()) return {};
-    const IndexedBody* plain = rewrite.shop.state<Callees>().body_of(callee);
-    if (plain == nullptr || plain->body.il_size > max_supplier_il_size) return {};
-    if (depends_on_its_place(plain->body) || has_tail_call(plain->body)) return {};
-    return {{std::shared_ptr<void>(), plain}};
+    const ClonableCallee clonable = find_clonable(rewrite, callee);
+    if (!clonable) return {};
+    const IndexedBody& plain = clonable.as_written();
+    if (plain.body.il_size > max_supplier_il_size || has_tail_call(plain.body)) return {};
+    return {{std::shared_ptr<void>(), &plain}};
 }
 
 SupplierCode prepared_supplier_code(Rewrite& rewrite, const Method& callee, unsigned nesting,
@@ -65,16 +65,13 @@ SupplierCode prepared_supplier_code(Rewrite& rewrite, const Method& callee, unsi
     Workshop& shop = rewrite.shop;
     SupplierCode plain = plain_supplier_code(rewrite, callee);
     if (!plain.indexed || !callee.def->token) return plain;
+    const ClonableCallee clonable = find_clonable(rewrite, callee);
     if (&callee.def->assembly() != &rewrite.target) {
-        return {std::make_shared<const IndexedBody>(prepare_for_cloning(shop, rewrite.target, callee))};
+        return {std::make_shared<const IndexedBody>(prepare_for_cloning(rewrite, clonable))};
     }
     const auto prepared = shop.state<PreparedSuppliers>().rewrites.get({callee.def, nesting}, [&] {
-        Rewrite own{shop, rewrite.target, import_sound_body(callee.def->self)};
-        for (const Pass& pass : all_passes()) {
-            if (pass.run != reuse_handed_collections && !shop.is_skipped(pass.name) && pass.applies(shop, own.body))
-                pass.run(own);
-        }
-        finish(own);
+        Rewrite own = prepare_fully_for_cloning(rewrite, clonable, reuse_handed_collections);
+        run_step(own, finish);
         return std::make_shared<const Rewrite>(std::move(own));
     });
     Body body = prepared->body;
@@ -107,14 +104,8 @@ void call_supplier_clone(Clones& clones, Body& caller, const Supplier& supplier,
 
     Builder builder(caller, supplier.call);
     std::vector<Value> arguments(caller.arguments(supplier.call).begin(), caller.arguments(supplier.call).end());
-    if (caller[supplier.call].op == Op::CallVirtual) {
-        // The clone is static, so a null receiver must be caught here.
-        builder.call_virtual(find_method(builder.primitive(ElementType::Object), "GetType"), {arguments[0]});
-    }
     for (const size_t plan : supplier.plans) arguments.push_back(find_lease(builder, plan));
-    set_arguments(caller, supplier.call, arguments);
-    caller[supplier.call].op = Op::Call;
-    caller[supplier.call].method = declared;
+    redirect_call(caller, supplier.call, declared, arguments, arguments[0]);
 }
 
 }  // namespace unheap::transform::collections

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "semantics/call_targets.h"
 #include "transform/collections/sources.h"
 #include "transform/collections/tracker.h"
 #include "types/hierarchy.h"
@@ -221,16 +222,15 @@ void Tracker::follow_outer_collection(TrackedFrame& frame, Value call) {
 
 void Tracker::enter_targets(TrackedFrame& frame, Value call, uint32_t position, const Path* path) {
     const Instruction& instruction = frame.body[call];
-    const Type* constraint = frame.body.constraint(call);
-    std::vector<const Method*> targets{instruction.method};
-    if (constraint != nullptr && constraint->is_value_type()) {
-        targets = {resolve_virtual(constraint, instruction.method)};
-    } else if (const Type* exact = instruction.op == Op::CallVirtual ? exact_receiver(frame, call) : nullptr) {
-        targets = {resolve_virtual(exact, instruction.method)};
-    } else if (constraint != nullptr || instruction.op == Op::CallVirtual) {
-        targets = callees_.hierarchies().targets_of(*instruction.method);
-    }
-    if (targets.empty() || targets[0] == nullptr) return refuse(unseen_code);
+    const Type* exact = instruction.op == Op::CallVirtual ? exact_receiver(frame, call) : nullptr;
+    const CallShape shape = shape_of_call(frame.body, call);
+    const std::vector<const Method*> targets =
+        exact != nullptr ? std::vector{resolve_virtual(exact, instruction.method)} : possible_targets(shape);
+    // The variables of a generic subtype would be taken for the caller's.
+    const auto is_unusable = [&](const Method* target) {
+        return target == nullptr || (exact == nullptr && target->owner->open && target != certain_target(shape));
+    };
+    if (targets.empty() || std::ranges::any_of(targets, is_unusable)) return refuse(unseen_code);
     for (const Method* target : targets) enter(*target, {&frame, call}, position, path);
 }
 

@@ -8,8 +8,7 @@
 #include "ir/liveness.h"
 #include "support/arena.h"
 #include "support/concurrent_map.h"
-#include "transform/clones.h"
-#include "transform/passes.h"
+#include "transform/driver.h"
 #include "transform/stack/candidates.h"
 #include "transform/stack/models.h"
 #include "transform/stack/sequences.h"
@@ -95,7 +94,7 @@ Callee analyse_callee(Workshop& shop, const Assembly& target, Body prepared, boo
         const bool may_matter = body[id].kind != VariableKind::Argument && body[id].type->is_reference();
         callee.starts_null.push_back(may_matter && liveness.walk(id, nullptr));
     }
-    callee.is_clonable = !depends_on_its_place(body);
+
     return callee;
 }
 
@@ -143,10 +142,10 @@ Callee prepare_root(Workshop& shop, const Assembly& target, Body body) {
     return analyse_callee(shop, target, std::move(body), true);
 }
 
-const Callee& prepare_callee(Workshop& shop, const Assembly& target, const Method& method) {
-    return *shop.state<CalleeCache>().methods.get({&target, &method}, [&] {
+const Callee& prepare_callee(const Rewrite& caller, const ClonableCallee& callee) {
+    return *caller.shop.state<CalleeCache>().methods.get({&caller.target, &callee.method()}, [&] {
         return std::make_shared<const Callee>(
-            analyse_callee(shop, target, prepare_for_cloning(shop, target, method), false));
+            analyse_callee(caller.shop, caller.target, prepare_for_cloning(caller, callee), false));
     });
 }
 

@@ -1,8 +1,8 @@
 // A body that is ready for the analysis, with what can be said about it without knowing its caller.
 #pragma once
 
+#include "transform/clonable.h"
 #include "transform/stack/lambda_caches.h"
-#include "transform/workshop.h"
 
 namespace unheap::transform::stack {
 
@@ -22,7 +22,7 @@ struct Callee {
     std::vector<bool> throws;       // By block: every path from there does.
     std::vector<bool> starts_null;  // By variable: it may be read before it is written.
     std::vector<LambdaCache> caches;
-    bool is_clonable = true;
+
     bool has_sites = false;
     bool has_tail_calls = false;
     const Field* delegate_target = nullptr;  // In an Invoke: the field of its first parameter that holds the target.
@@ -37,8 +37,8 @@ struct Callee {
 
 // The body of the method that is being rewritten. What it returns is out of reach.
 Callee prepare_root(Workshop& shop, const Assembly& target, ir::Body body);
-// Shared by all the methods of `target`. The method must pass why_not_clonable.
-const Callee& prepare_callee(Workshop& shop, const Assembly& target, const Method& method);
+// Shared by all the methods of the caller's assembly.
+const Callee& prepare_callee(const Rewrite& caller, const ClonableCallee& callee);
 
 // What a delegate calls.
 struct Binding {

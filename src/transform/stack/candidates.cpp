@@ -5,7 +5,8 @@
 
 #include "ir/sound_body.h"
 #include "metadata/il_body.h"
-#include "transform/closed_hierarchies.h"
+#include "semantics/annotations.h"
+#include "semantics/subtypes.h"
 #include "transform/stack/callee.h"
 #include "transform/stack/models.h"
 #include "transform/stack/sequences.h"
@@ -81,9 +82,7 @@ bool is_surely_on_heap(const Body& body, Value value, bool is_root) {
            (is_root && source.op == Op::LoadVariable && index_of(source.variable) < body.argument_count);
 }
 
-bool has_known_overrides(Workshop& shop, const Method& method) {
-    return !method.owner->open && !shop.state<ClosedHierarchies>().exact_types_of(method.owner).empty();
-}
+bool has_known_overrides(const Method& method) { return !method.owner->open && !exact_types_of(method.owner).empty(); }
 
 bool call_keeps(Workshop& shop, const Assembly& target, const Body& body, Value call, Value value, bool is_root) {
     const Method& method = *body[call].method;
@@ -100,7 +99,7 @@ bool call_keeps(Workshop& shop, const Assembly& target, const Body& body, Value 
         return !has_visible_code(target, *method.def) && !method.def->missing && !may_be_ours;
     }
     return is_surely_on_heap(body, body.argument(call, 0), is_root) &&
-           (method.owner->is_delegate() || (!is_exact(receiver) && !has_known_overrides(shop, method)));
+           (method.owner->is_delegate() || (!is_exact(receiver) && !has_known_overrides(method)));
 }
 
 bool returns_new(Workshop& shop, const Assembly& target, const MethodDef& method, unsigned depth);
@@ -191,7 +190,8 @@ bool may_be_site(Workshop& shop, const Assembly& target, const Body& body, Value
         if (!is_open_to_us(target, *at->def) || has_fixed_layout || (at->def->flags & type_flag::import) != 0)
             return false;
     }
-    return it.type->primitive == ElementType::End && !may_have_finalizer(it.type);
+    return it.type->primitive == ElementType::End && !may_have_finalizer(it.type) &&
+           !has_tool_annotations(*it.type->def);
 }
 
 bool may_return_new(Workshop& shop, const Assembly& target, const Method& method) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "semantics/runtimes.h"
 #include "transform/stack/casts.h"
 #include "transform/stack/sequences.h"
 #include "types/layout.h"
@@ -12,33 +13,17 @@ using namespace ir;
 
 namespace {
 
-// Whether a call into the framework is followed for what it allocates, which makes that call a site of the caller.
-bool follows_library_calls(const Callee& callee) {
-    return std::ranges::any_of(callee.order, [&](Value id) {
-        if (callee.role(id) == Role::None || !callee.body[id].is_call()) return false;
-        const MethodDef& method = *callee.body[id].method->def;
-        return !method.token || !method.assembly().is_input() || is_framework_code(*method.owner);
-    });
-}
-
 // Mono checks only the low half of such an index.
-bool is_cut_by_mono(const Body& body, Value index) {
+bool is_cut_by_mono(const Assembly& target, const Body& body, Value index) {
     const Instruction& it = body[index];
-    if (it.type->stack != StackKind::NativeInt || body.universe().runtime() != Runtime::Mono) return false;
+    if (it.type->stack != StackKind::NativeInt || runtimes_of(target).all_have(Capability::ChecksWideIndexes))
+        return false;
     return it.op != Op::Unary || body[body.argument(index, 0)].type->stack != StackKind::Int32;
-}
-
-bool keeps_own_objects(Plan& plan) {
-    Mask own = 0;
-    for (const auto& [site, object] : plan.root().objects) own |= bit_of(object);
-    return (own & plan.on_stack() & ~plan.cached_lambdas()) != 0;
 }
 
 }  // namespace
 
 void solve_flow(Plan& plan) {
-    const bool asks_only_about_own =
-        plan.rewrite.shop.options.only_marks && !follows_library_calls(*plan.root().callee);
     std::vector<Context*> queue;
     do {
         plan.changed = false;
@@ -47,8 +32,6 @@ void solve_flow(Plan& plan) {
         for (size_t next = 0; next < queue.size(); ++next) {
             const Mask before = plan.on_stack();
             FlowVisitor(plan, *queue[next], queue).visit_all();
-            if (asks_only_about_own && !keeps_own_objects(plan))
-                return plan.escape(plan.on_stack(), "it is not asked about");
             // The callees that were queued for an object that has now escaped need no visit.
             if ((before & ~plan.on_stack()) != 0) break;
         }
@@ -209,7 +192,7 @@ void FlowVisitor::access_element(Value id, Op op, const Type* element, Mask arra
             return plan_.escape(bit_of(object), "it is used as another type");
         }
         if (element == nullptr) return;
-        if (is_cut_by_mono(body_, body_.argument(id, 1)))
+        if (is_cut_by_mono(plan_.rewrite.target, body_, body_.argument(id, 1)))
             return plan_.escape(bit_of(object), "the runtimes differ on an index of 64 bits");
         const Type* actual = shape.type->element;
         // Stores and addresses are checked against the array's type at run time; here that has to be certain.

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "transform/clones.h"
-#include "transform/closed_hierarchies.h"
+#include "semantics/call_targets.h"
+#include "semantics/subtypes.h"
 #include "transform/optional_code.h"
 #include "transform/stack/candidates.h"
 #include "transform/stack/flow.h"
@@ -18,8 +18,7 @@ using namespace ir;
 
 // What one method's rewrite may clone; more where a profile shows that the method allocates.
 constexpr size_t max_contexts = 96, max_cloned_instructions = 2500, profiled_factor = 4;
-// The few rewrites that need more would take much of a scan's time.
-constexpr size_t max_cloned_for_marks = 600;
+
 // A chain of models may hold the same one this often before it counts as recursion.
 constexpr int max_model_repeats = 4;
 constexpr size_t max_guards = 6;
@@ -254,21 +253,19 @@ void FlowVisitor::call_on_heap(const CallView& call) {
     const Instruction& it = body_[call.id];
     Route& route = route_for(call.id, nullptr);
     if (is_intrinsic_named(*it.method, "Read")) return read_source(call, route);
-    const Method* target = it.method;
-    bool is_direct = it.op != Op::CallVirtual || (is_final(*target) && !target->owner->is_delegate());
-    const Type* constraint = body_.constraint(call.id);
-    if (constraint != nullptr || (!is_direct && is_exact(call.types[0]) && !target->owner->is_delegate())) {
-        const Method* exact = resolve_virtual(constraint != nullptr ? constraint : call.types[0], target);
-        const bool takes_address = exact != nullptr && (exact->owner == constraint || exact->def->is_static());
-        is_direct = constraint != nullptr ? takes_address && is_exact(constraint) : exact != nullptr;
-        if (constraint != nullptr && constraint->is_enum() && exact != nullptr && call.passed() != 0) {
+    const Method* exact = certain_target(body_, call.id);
+    bool is_direct = exact != nullptr && (it.op != Op::CallVirtual || !exact->owner->is_delegate());
+    if (const Type* constraint = body_.constraint(call.id)) {
+        if (constraint->is_enum() && exact != nullptr && call.passed() != 0) {
             CallView on_enum = call;
             on_enum.boxed_receiver = byref_to(constraint);
             if (call_model(on_enum, route, exact)) return;
         }
-        if (constraint != nullptr && !is_direct) return keep(call, route, unknown_callee);
-        if (is_direct) target = exact;
+        const bool takes_address = exact != nullptr && (exact->owner == constraint || exact->def->is_static());
+        if (!takes_address) return keep(call, route, unknown_callee);
+        is_direct = true;
     }
+    const Method* target = is_direct ? exact : it.method;
     if (target->is(compiler_services, "RuntimeHelpers", "InitializeArray") && initialize_array(call, route)) return;
     call_method(call, route, target, is_direct);
 }
@@ -277,7 +274,7 @@ void FlowVisitor::call_on_heap(const CallView& call) {
 bool FlowVisitor::call_each_override(const CallView& call, Route& route) {
     const Method* method = body_[call.id].method;
     if (method->owner->open || method->owner->is_delegate()) return false;
-    std::vector<const Type*> types = plan_.rewrite.shop.state<ClosedHierarchies>().exact_types_of(method->owner);
+    std::vector<const Type*> types = exact_types_of(method->owner);
     std::erase_if(types, [&](const Type* type) { return is_instance_of(type, method->owner) == Answer::No; });
     const auto can_be_tested = [&](const Type* type) { return loads_with_method(plan_.rewrite, type); };
     if (types.empty() || types.size() > max_guards || !std::ranges::all_of(types, can_be_tested)) return false;
@@ -410,13 +407,11 @@ std::string_view FlowVisitor::enter(const CallView& call, Route& route, const Me
     const Rewrite& rewrite = plan_.rewrite;
     if (route.context != nullptr && route.context->body().method == &method)
         return enter(call, route, *route.context->callee);
-    if (is_never_cloned(*method.def)) return "it is passed to the framework";
-    const std::string_view refusal = why_not_clonable(rewrite.shop, rewrite.target, method, *rewrite.body.method);
-    return refusal.empty() ? enter(call, route, prepare_callee(rewrite.shop, rewrite.target, method)) : refusal;
+    const ClonableCallee callee = find_clonable(rewrite, method);
+    return callee ? enter(call, route, prepare_callee(rewrite, callee)) : callee.refusal();
 }
 
 std::string_view FlowVisitor::enter(const CallView& call, Route& route, const Callee& callee) {
-    if (!callee.is_clonable) return "it is passed to a method whose copy could behave otherwise";
     if (callee.body.argument_count != call.masks.size()) return "it is used in a way that is not understood";
     if (route.context == nullptr || route.context->callee != &callee) route.context = context_for(call, route, callee);
     if (route.context == nullptr) return "too much code would have to be cloned";
@@ -463,9 +458,9 @@ Context* FlowVisitor::context_for(const CallView& call, const Route& route, cons
 
     const Rewrite& rewrite = plan_.rewrite;
     const auto& measured_bytes = rewrite.shop.options.measured_bytes;
-    const size_t factor = measured_bytes && measured_bytes(*rewrite.body.method->def) != 0 ? profiled_factor : 1;
-    const size_t max_cloned = rewrite.shop.options.only_marks ? max_cloned_for_marks : factor * max_cloned_instructions;
-    if (plan_.contexts.size() >= factor * max_contexts || cloned > max_cloned) return nullptr;
+    const size_t factor = measured_bytes && measured_bytes(rewrite.source()) != 0 ? profiled_factor : 1;
+
+    if (plan_.contexts.size() >= factor * max_contexts || cloned > factor * max_cloned_instructions) return nullptr;
     Context& context = plan_.add_context(callee, &context_, call.id);
     context.shared_for = std::move(key);
     context.is_shared = is_shared;

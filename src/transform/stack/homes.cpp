@@ -3,8 +3,9 @@
 #include <utility>
 
 #include "ir/liveness.h"
+#include "transform/cost.h"
+#include "transform/frames.h"
 #include "transform/optional_code.h"
-#include "transform/recursion.h"
 #include "transform/stack/models.h"
 #include "transform/stack/plan.h"
 #include "transform/stack/residents.h"
@@ -15,7 +16,6 @@ namespace {
 
 using namespace ir;
 
-constexpr uint32_t max_frame_bytes = 1024 + 128;
 // With more references to an earlier object than this, taking turns among slots is not worth it.
 constexpr size_t max_holders = 3;
 constexpr int max_birth_rounds = 200;
@@ -266,18 +266,6 @@ private:
     std::vector<Mask> alive_before_;                // By birth.
 };
 
-bool calls_itself(const Plan& plan, const Context& context) {
-    std::vector<const Context*> reached{&context};
-    bool found = false;
-    for (size_t next = 0; next < reached.size() && !found; ++next) {
-        for_each_clone_call(plan, *reached[next], [&](const Route& route) {
-            found |= route.context == &context;
-            if (std::ranges::count(reached, route.context) == 0) reached.push_back(route.context);
-        });
-    }
-    return found;
-}
-
 // Drops the largest object of a frame that is too large.
 void limit_frame(Plan& plan, const Context& context) {
     uint64_t total = 0, largest_size = 0;
@@ -288,11 +276,22 @@ void limit_frame(Plan& plan, const Context& context) {
         if (size >= largest_size) largest = object;
         largest_size = std::max(largest_size, size);
     });
-    if (total <= max_recursive_frame_bytes) return;
-    if (total > max_frame_bytes) return plan.escape(bit_of(largest), "it is too large for the stack");
-    if (calls_itself(plan, context) || plan.rewrite.shop.state<Recursion>().may_recurse(*context.body().method->def)) {
-        plan.escape(bit_of(largest), "it is too large for the stack of a recursive method");
+    const bool is_root = context.creator == nullptr;
+    if (total > (is_root ? plan.rewrite.frame_room() : max_frame_storage))
+        return plan.escape(bit_of(largest), "it is too large for the stack");
+    // The driver sees to the rewritten method itself, whose rare branches can move out of line.
+    if (is_root || total == 0 || is_generated(*context.body().method->def->owner)) return;
+    std::vector<Gain> gains;
+    for (const Birth& birth : context.births) {
+        for_each_object(birth.objects, [&](unsigned number) {
+            const Object& object = plan.objects[number];
+            const bool has_spare_room = object.shape->kind == ShapeKind::Array && object.length == unknown_length;
+            gains.push_back({context.body()[birth.instruction].block, has_spare_room ? 0 : storage_size(plan, object)});
+        });
     }
+    const BodyFacts facts(context.body());
+    if (!Branches(facts).pays(plan.rewrite.target, gains, {total}))
+        plan.escape(bit_of(largest), reason_for(Unprofitable::IdleStorage));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "ir/edit.h"
+#include "transform/redirect.h"
 #include "transform/stack/lowering.h"
 #include "transform/stack/models.h"
 #include "transform/stack/sequences.h"
@@ -38,8 +39,7 @@ Value Lowering::lower_call(Value id) {
         const Route* route = route_of(id, nullptr);
         if (route == nullptr) return call_as_written(id, all);
         const bool replaces_call = route->action == Action::Model || calls_clone(id);
-        if (replaces_call && it.op == Op::CallVirtual && receiver != Value::None)
-            support("Checks", "NotNull", {receiver});
+        if (replaces_call && it.op == Op::CallVirtual && receiver != Value::None) check_not_null(out(), receiver);
         return follow_route(id, *route, std::move(all));
     };
     if (!dispatches_on_first_argument(source_, id)) return on_heap(Value::None);

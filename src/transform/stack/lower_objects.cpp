@@ -1,6 +1,9 @@
 #include <algorithm>
 
 #include "ir/edit.h"
+#include "ir/flow_graph.h"
+#include "semantics/runtimes.h"
+#include "transform/redirect.h"
 #include "transform/stack/casts.h"
 #include "transform/stack/lowering.h"
 #include "transform/stack/sequences.h"
@@ -78,8 +81,8 @@ Value Lowering::lower_affected(Value id) {
         case Op::LoadField:
         case Op::StoreField:
         case Op::FieldAddress: {
-            // Under IL2CPP and on WebAssembly, reading address zero throws nothing.
-            const bool faults = it.op != Op::FieldAddress && body_.universe().runtime() != Runtime::Mono;
+            const bool faults = it.op != Op::FieldAddress &&
+                                runtimes_of(plan_.rewrite.target).all_have(Capability::FaultsOnAddressZero);
             return dispatch(id, {faults ? Cases::Faults : Cases::IsChecked,
                                  [&](const Place& place) { return access_field(id, place); }, on_heap});
         }
@@ -116,8 +119,7 @@ Value Lowering::lower_affected(Value id) {
 
 Value Lowering::repeat_on_heap(Value id, Value receiver) {
     // Only a delegate on the stack has this field, and one that has escaped is never sent to the code that reads it.
-    if (original(id).op == Op::LoadField && original(id).field == context_.callee->delegate_target)
-        return support("Checks", "ThrowNull", {});
+    if (original(id).op == Op::LoadField && original(id).field == context_.callee->delegate_target) return throw_null();
     std::vector<Value> arguments;
     for (const Value argument : source_.arguments(id)) {
         const bool is_given = arguments.empty() && receiver != Value::None;
@@ -159,11 +161,19 @@ Value Lowering::lower_box(Value id, unsigned object) {
         [&] { return box(member("GetValueOrDefault")); }, [&] { return result(id, {out().null(), {}}); });
 }
 
+// The runtime zeroes a method's locals on entry, and Mono's JIT would not see that a second time is needless. A clone
+// may be inlined into a loop.
+bool Lowering::is_zero_already(Value site, unsigned object) const {
+    return context_.creator == nullptr && !plan_.rewrite.is_for_cloning && source_.init_locals &&
+           (local_ & bit_of(object)) != 0 &&
+           !FlowGraph(source_, Edges::Exceptional).blocks_in_cycles()[index_of(original(site).block)];
+}
+
 Value Lowering::lower_array(Value id, unsigned object) {
     const Object& array = plan_.objects[object];
     const auto cleared_storage = [&] {
         const Value storage = storage_for(id, object);
-        out().clear(storage_type(plan_, array), storage);
+        if (!is_zero_already(id, object)) out().clear(storage_type(plan_, array), storage);
         return storage;
     };
     if (array.length != unknown_length) return result(id, pointer_to_object(cleared_storage(), object));
@@ -220,7 +230,7 @@ Value Lowering::lower_delegate(Value id, unsigned object) {
                 const Value function = shape.binding.is_virtual ? out().add(source_[source_.argument(id, 1)], {none})
                                                                 : out().function_address(shape.binding.function);
                 out().repeat(id, {none, function});
-                return support("Checks", "ThrowNull", {});
+                return throw_null();
             });
     }
     const Value storage = storage_for(id, object);
@@ -274,9 +284,7 @@ Value Lowering::access_element(Value id, Op op, const Place& array) {
         const bool is_known = body_[given].op == Op::Integer && body_[length].op == Op::Integer &&
                               body_[given].integer >= 0 && body_[given].integer < body_[length].integer;
         const Value index =
-            is_known ? out().integer(body_[given].integer, ElementType::I)
-                     : support("Checks", body_[given].type->stack == StackKind::Int32 ? "Index" : "WideIndex",
-                               {given, length});
+            is_known ? out().integer(body_[given].integer, ElementType::I) : check_index(out(), given, length);
         position =
             dimension == 0 ? index : out().binary(Opcode::Add, out().binary(Opcode::Mul, position, length), index);
     }

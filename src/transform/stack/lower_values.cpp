@@ -3,6 +3,7 @@
 
 #include "ir/edit.h"
 #include "ir/operands.h"
+#include "transform/redirect.h"
 #include "transform/stack/lowering.h"
 #include "transform/stack/simplify.h"
 
@@ -88,6 +89,12 @@ void Lowering::reorder_parameters() {
 
 Value Lowering::support(std::string_view type, std::string_view method, Values arguments, TypeList generics) {
     return out().call(SupportLibrary::method(plan_.rewrite.shop.support.type(type, generics), method), arguments);
+}
+
+// For a path on which the receiver can only be null.
+Value Lowering::throw_null() {
+    check_not_null(out(), out().null());
+    return Value::None;
 }
 
 // The heap object keeps the type that it was known to have, without a cast.
@@ -204,14 +211,14 @@ Value Lowering::dispatch(const Operand& receiver, const Type* static_type, const
     const bool has_heap_path = (held.mask & heap_bit) != 0 || (held.may_be_null() && cases.null == Cases::GoesToHeap);
     const auto elsewhere = [&] {
         if (has_heap_path) return cases.on_heap(convert(receiver, {Form::Heap}, static_type));
-        support("Checks", "ThrowNull", {});
+        throw_null();
         return result_type != nullptr ? out().zero(result_type) : Value::None;
     };
     if (held.kind == Form::Heap) return elsewhere();
     if (held.kind == Form::Pointer) {
         const auto here = [&] { return cases.on_stack({held.shape, receiver.value, receiver}); };
         if (has_heap_path) return choose(result_type, Opcode::Brtrue, {receiver.value}, here, elsewhere);
-        if (held.may_be_null() && cases.null == Cases::IsChecked) support("Checks", "NotZero", {receiver.value});
+        if (held.may_be_null() && cases.null == Cases::IsChecked) check_not_zero(out(), receiver.value);
         return here();
     }
 

@@ -48,6 +48,7 @@ private:
         return form_of(plan_, context_.variables[ir::index_of(id)], source_[id].type);
     }
     ir::Value support(std::string_view type, std::string_view method, ir::Values arguments, TypeList generics = {});
+    ir::Value throw_null();
     ir::Value handle_part(ir::Value handle, std::string_view field, const Type* as = nullptr);
 
     void declare_storage();
@@ -74,6 +75,7 @@ private:
     ir::Value repeat_on_heap(ir::Value id, ir::Value receiver = ir::Value::None);
     ir::Value lower_site(ir::Value id, unsigned object);
     ir::Value lower_box(ir::Value id, unsigned object);
+    bool is_zero_already(ir::Value site, unsigned object) const;
     ir::Value lower_array(ir::Value id, unsigned object);
     ir::Value lower_delegate(ir::Value id, unsigned object);
     void bypass_lambda_caches();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "semantics/runtimes.h"
 #include "types/hierarchy.h"
 #include "types/layout.h"
 
@@ -12,16 +13,34 @@ using namespace ir;
 
 // An array whose length is known only at run time gets room for this much, and goes on the heap when it is longer.
 constexpr uint32_t guarded_array_bytes = 256, guarded_grid_bytes = 512, guarded_elements = 64;
+// Mono takes longer to zero more than to allocate a short array.
+constexpr uint32_t guarded_bytes_on_mono = 128;
 constexpr int64_t max_constant_length = (1 << dimension_bits) - 1;
 
+// A type variable may stand for a struct of any size, so only so many of its values go into a frame.
+constexpr int64_t max_length_of_unsized = 4;
+
+// None where it depends on a variable of `root` that may be a struct.
+std::optional<uint32_t> size_of_element(const Type* element, const MethodDef& root) {
+    if (!element->is_variable()) return inline_size(element);
+    const auto parameters =
+        element->kind == TypeKind::TypeVariable ? generic_parameters(*root.owner) : generic_parameters(root);
+    const bool is_class =
+        element->index < parameters.size() && (parameters[element->index].flags & generic_flag::reference_type) != 0;
+    return is_class ? std::optional<uint32_t>(sizeof(uint64_t)) : std::nullopt;
+}
+
 // Sets the length where all of it is constant, and the capacity in any case. A capacity of 0 is too little.
-void size_array(Object& array, const Body& body) {
+void size_array(Object& array, const Body& body, const Body& root) {
+    const std::optional<uint32_t> element_size = size_of_element(array.shape->type->element, *root.method->def);
     int64_t packed = 0, count = 1;
     int shift = 0;
     for (const Value dimension : body.arguments(array.site)) {
         if (body[dimension].op != Op::Integer) {
-            const uint32_t room = array.shape->is_rectangular() ? guarded_grid_bytes : guarded_array_bytes;
-            const uint32_t fitting = room / std::max(1U, inline_size(array.shape->type->element).value_or(16));
+            const uint32_t room = runtimes_of(root.method->def->assembly()).has_desktop() ? guarded_bytes_on_mono
+                                  : array.shape->is_rectangular()                         ? guarded_grid_bytes
+                                                                                          : guarded_array_bytes;
+            const uint32_t fitting = element_size ? room / std::max(1U, *element_size) : 0;
             array.capacity =
                 std::bit_floor(array.shape->is_rectangular() ? fitting : std::min(fitting, 2 * guarded_elements));
             return;
@@ -32,6 +51,7 @@ void size_array(Object& array, const Body& body) {
         count *= length;
         shift += dimension_bits;
     }
+    if (!element_size && count > max_length_of_unsized) return;
     array.length = static_cast<int32_t>(packed);
     array.capacity = static_cast<uint32_t>(std::max<int64_t>(count, 1));
 }
@@ -151,7 +171,7 @@ unsigned Plan::object_at(Context& context, Value site) {
     object.slots.assign(shape.kind == ShapeKind::Array ? 1 : shape.fields.size(),
                         shape.kind == ShapeKind::Delegate ? 0 : null_bit);
     if (shape.kind == ShapeKind::Array) {
-        size_array(object, context.body());
+        size_array(object, context.body(), rewrite.body);
         if (object.capacity == 0) escape(bit_of(number), "it is too large for the stack");
     }
     const auto is_unfit = [](const Field* field) {

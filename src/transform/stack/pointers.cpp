@@ -40,9 +40,7 @@ void access_variables_directly(Body& body) {
             continue;
         const Value address = body.argument(body.argument(id, 0), 0);
         const bool is_of_field = it.op >= Op::LoadField && it.op <= Op::FieldAddress;
-        if (it.op == Op::Call && it.method->is(generated_namespace, "Checks", "NotZero")) {
-            remove(body, id);
-        } else if (is_null_test(body, id)) {
+        if (is_null_test(body, id)) {
             body[id].integer = it.opcode == Opcode::Ceq ? 0 : 1;
             body[id].op = Op::Integer;
             body[id].argument_count = 0;

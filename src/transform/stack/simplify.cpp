@@ -5,7 +5,7 @@
 #include "ir/builder.h"
 #include "ir/edit.h"
 #include "ir/flow_graph.h"
-#include "transform/clones.h"
+#include "semantics/call_targets.h"
 #include "types/assembly.h"
 #include "types/hierarchy.h"
 #include "types/layout.h"
@@ -39,7 +39,7 @@ bool simplify_instruction(Body& body, Value id) {
             set_constraint(body, id, nullptr);
             return false;
         }
-        if (constraint == nullptr || !constraint->is_reference() || may_be_bound_early(body, it)) return false;
+        if (constraint == nullptr || !constraint->is_reference() || may_be_bound_early(body, id)) return false;
         Builder builder(body, id);
         const Value receiver = load_reference(builder, body.argument(id, 0), constraint);
         body.arguments(id)[0] = receiver;

@@ -21,15 +21,6 @@ using namespace stack;
 constexpr size_t max_root_instructions = 20'000;
 constexpr std::string_view no_access = "its code would need access to private members of several types";
 
-// A twin or a clone could not take such a variable as its argument.
-bool allows_ref_structs(const MethodDef& method) {
-    const auto allows = [](const GenericParameter& parameter) {
-        return (parameter.flags & generic_flag::allow_byref_like) != 0;
-    };
-    return std::ranges::any_of(generic_parameters(method), allows) ||
-           std::ranges::any_of(generic_parameters(*method.owner), allows);
-}
-
 // Thrown, returned or stored at once, as most new objects are.
 bool is_given_away_at_once(const Body& body, Value id) {
     const Value next = body[id].next;
@@ -70,24 +61,24 @@ bool try_lowering(Plan& plan) {
             clones.define(context.clone, Lowering(plan, context).run());
     }
     Body original = std::exchange(rewrite.body, Lowering(plan, plan.root()).run());
-    const Method* homeless = clones.place();
-    if (homeless == nullptr) {
+    const std::optional<Clones::Refusal> refusal = clones.place();
+    if (!refusal) {
         for (Body* body : clones.bodies()) {
-            if (!rewrite.shop.options.only_marks) settle_addresses(rewrite.shop, *body);
+            settle_addresses(rewrite.shop, *body);
             require_models_gone(*body);
         }
         clones.commit();
         return true;
     }
     rewrite.body = std::move(original);
-    const auto culprit = std::ranges::find(plan.contexts, homeless, &Context::clone);
+    const auto culprit = std::ranges::find(plan.contexts, refusal->culprit, &Context::clone);
     if (culprit != plan.contexts.end()) {
-        plan.abandon(*culprit, no_access);
+        plan.abandon(*culprit, refusal->reason);
     } else {
         // What the callees hand out is the likeliest to be private to them.
         Mask foreign = plan.on_stack();
         for (const auto& [site, object] : plan.root().objects) foreign &= ~bit_of(object);
-        plan.escape(foreign != 0 ? foreign : plan.on_stack(), no_access);
+        plan.escape(foreign != 0 ? foreign : plan.on_stack(), refusal->reason);
     }
     return false;
 }
@@ -173,10 +164,10 @@ bool may_have_stack_objects(Workshop& shop, const Body& body) {
 
 void move_objects_to_stack(Rewrite& rewrite) {
     const Callee root = prepare_root(rewrite.shop, rewrite.target, rewrite.body);
-    if (!root.has_sites || allows_ref_structs(*rewrite.body.method->def)) return;
+    if (!root.has_sites) return;
     Plan plan(rewrite, root);
     // Outcomes name the instructions of the body as it was.
-    Rewrite report{rewrite.shop, rewrite.target, {}, rewrite.pass};
+    Rewrite report{rewrite.shop, rewrite.target, {}, rewrite.is_for_cloning, rewrite.pass};
     while (settle(plan) && gains_something(plan) && !try_lowering(plan)) {
     }
     report.body = root.body;

@@ -12,7 +12,6 @@
 
 #include "ir/builder.h"
 #include "ir/edit.h"
-#include "transform/recursion.h"
 #include "transform/strings/composition.h"
 #include "transform/strings/strings.h"
 #include "types/layout.h"
@@ -28,8 +27,10 @@ constexpr size_t max_concat_parts = 4;
 // Variables of type `Formatted`. Compositions that lie within one block, and do not overlap, share them.
 class BufferPool {
 public:
+    explicit BufferPool(size_t frame_room) : frame_room_(frame_room) {}
+
     // Compositions must ask in the reverse order of their calls.
-    std::optional<std::vector<size_t>> reserve(Workshop& shop, const BodyFacts& facts, const Composition& plan) {
+    std::optional<std::vector<size_t>> reserve(const BodyFacts& facts, const Composition& plan) {
         const bool is_brief = facts.body[plan.start].block == facts.body[plan.call].block;
         std::vector<size_t> chosen;
         for (size_t slot = 0; slot < max_buffers && chosen.size() < plan.buffer_count; ++slot) {
@@ -37,8 +38,7 @@ public:
                 chosen.push_back(slot);
         }
         if (chosen.size() < plan.buffer_count) return {};
-        const bool is_large = !chosen.empty() && (chosen.back() + 1) * bytes_per_buffer > max_recursive_frame_bytes;
-        if (is_large && shop.state<Recursion>().may_recurse(*facts.body.method->def)) return {};
+        if (!chosen.empty() && (chosen.back() + 1) * bytes_per_buffer > frame_room_) return {};
         for (const size_t slot : chosen) free_before_[slot] = is_brief ? facts.position(plan.start) : 0;
         return chosen;
     }
@@ -56,6 +56,7 @@ private:
         return entry->second;
     }
 
+    size_t frame_room_;
     std::vector<uint32_t> free_before_ = std::vector<uint32_t>(max_buffers, unused);
     std::map<size_t, VariableId> variables_;
 };
@@ -391,7 +392,7 @@ void compose_in_place(Rewrite& rewrite) {
     const SupportLibrary& support = rewrite.shop.support;
     if (!support.is_usable(rewrite.target, *SupportLibrary::method(support.type("Composing"), "Begin")->def)) return;
     const BodyFacts facts(rewrite.body);
-    BufferPool pool;
+    BufferPool pool(rewrite.frame_room());
     std::vector<std::pair<Composition, std::vector<size_t>>> plans;
     std::vector<bool> is_absorbed(rewrite.body.instructions.size());
     // Users come first: they take in what is nested, and are written while the results that they use still exist.
@@ -399,7 +400,7 @@ void compose_in_place(Rewrite& rewrite) {
         if (is_absorbed[ir::index_of(*call)] || !is_worth_composing(rewrite.body, *call)) continue;
         std::optional<Composition> plan = plan_composition(rewrite, facts, *call);
         if (!plan || plan->saved.empty()) continue;
-        std::optional<std::vector<size_t>> slots = pool.reserve(rewrite.shop, facts, *plan);
+        std::optional<std::vector<size_t>> slots = pool.reserve(facts, *plan);
         if (!slots) {
             rewrite.left(plan->saved[0], "the method's frame would grow too much");
             continue;

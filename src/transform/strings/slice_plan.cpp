@@ -5,8 +5,8 @@
 
 #include "ir/builder.h"
 #include "metadata/il_body.h"
-#include "transform/clones.h"
-#include "transform/passes.h"
+#include "semantics/call_targets.h"
+#include "transform/driver.h"
 #include "transform/strings/slice_identity.h"
 #include "transform/strings/text_calls.h"
 #include "types/hierarchy.h"
@@ -131,18 +131,16 @@ private:
     }
 
     SliceContext* context_for(const Body& body, Value call) {
-        const Method& method = *body[call].method;
-        const MethodDef& def = *method.def;
         if (reach_ == Reach::Local || body.constraint(call) != nullptr || body[call].prefixes != 0) return nullptr;
-        if (def.missing || is_generated(*def.owner) || def.is_constructor()) return nullptr;
-        if (body[call].op == Op::CallVirtual && !is_final(method)) return nullptr;
-        if (!why_not_clonable(rewrite_.shop, rewrite_.target, method, *rewrite_.body.method).empty()) return nullptr;
-        const auto [entry, is_new] = callees_.try_emplace(&method);
-        if (is_new && contexts_.size() <= max_slice_clones && il_body_of(def).code.size() <= max_callee_il_size) {
-            Body prepared = prepare_for_cloning(rewrite_.shop, rewrite_.target, method);
-            if (!depends_on_its_place(prepared))
-                entry->second = &contexts_.emplace_back(with_shared_cuts_in_variables(std::move(prepared)));
-        }
+        const Method* method = body[call].method;
+        if (certain_target(body, call) != method || is_generated(*method->def->owner) || method->def->is_constructor())
+            return nullptr;
+        const ClonableCallee callee = find_clonable(rewrite_, *method);
+        if (!callee) return nullptr;
+        const auto [entry, is_new] = callees_.try_emplace(method);
+        if (is_new && contexts_.size() <= max_slice_clones && callee.as_written().body.il_size <= max_callee_il_size)
+            entry->second =
+                &contexts_.emplace_back(with_shared_cuts_in_variables(prepare_for_cloning(rewrite_, callee)));
         return entry->second;
     }
 

@@ -12,7 +12,7 @@
 #include "ir/builder.h"
 #include "ir/edit.h"
 #include "transform/clones.h"
-#include "transform/recursion.h"
+#include "transform/redirect.h"
 #include "transform/strings/slice_plan.h"
 #include "transform/strings/strings.h"
 #include "transform/strings/text_calls.h"
@@ -100,13 +100,7 @@ private:
     }
 
     void become_call(Value value, const Method* method, Values arguments) {
-        Instruction& it = body_[value];
-        const Type* result = signature_of(*method).result;
-        it.op = Op::Call;
-        it.method = method;
-        it.prefixes = 0;
-        it.type = result->is_void() ? nullptr : result;
-        set_arguments(body_, value, arguments);
+        redirect_call(body_, value, method, arguments);
     }
 
     void redirect(Value user, const Method* method) {
@@ -130,8 +124,7 @@ private:
         Builder out(body_, user);
         if (context_[user].model != nullptr) return redirect(user, context_[user].model);
         if (SliceContext* callee = context_[user].callee) {
-            const Type* object = out.primitive(ElementType::Object);
-            if (it.op == Op::CallVirtual) out.call_virtual(find_method(object, "GetType"), {arguments[0]});
+            if (it.op == Op::CallVirtual) check_not_null(out, arguments[0]);
             return redirect(user, clone_of_(*callee));
         }
         if (it.op == Op::Return) {
@@ -203,8 +196,7 @@ const Method* declare_clone(Clones& clones, const SliceModels& models, SliceCont
     return clones.declare(*body.method, result, parameters);
 }
 
-// False where the clones can live nowhere, or a recursive method's frame would grow too much.
-bool lower_slices(Rewrite& rewrite, std::deque<SliceContext>& contexts) {
+void lower_slices(Rewrite& rewrite, std::deque<SliceContext>& contexts) {
     const SliceModels& models = rewrite.shop.state<SliceModels>();
     Clones clones(rewrite);
     std::vector<std::pair<SliceContext*, const Method*>> declared;
@@ -213,20 +205,14 @@ bool lower_slices(Rewrite& rewrite, std::deque<SliceContext>& contexts) {
         return known != declared.end() ? known->second
                                        : declared.emplace_back(&context, declare_clone(clones, models, context)).second;
     };
-    const auto lower = [&](SliceContext& context, bool is_clone) {
-        SliceLowering(models, context, is_clone, clone_of).run();
-        return !outgrows_frame(rewrite.shop, context.body, context.variables.size());
-    };
-    if (!lower(contexts[0], false)) return false;
-    for (size_t next = 0; next < declared.size(); ++next) {
-        if (!lower(*declared[next].first, true)) return false;
-    }
+    SliceLowering(models, contexts[0], false, clone_of).run();
+    for (size_t next = 0; next < declared.size(); ++next)
+        SliceLowering(models, *declared[next].first, true, clone_of).run();
     for (const auto& [context, clone] : declared) clones.define(clone, std::move(context->body));
     std::swap(rewrite.body, contexts[0].body);
-    if (declared.empty()) return true;
-    if (clones.place() != nullptr) return false;
+    if (declared.empty()) return;
+    if (const auto refusal = clones.place()) return rewrite.withdraw_step(refusal->reason);
     clones.commit();
-    return true;
 }
 
 void rewrite_with_slices(Rewrite& rewrite, Reach reach) {
@@ -234,7 +220,7 @@ void rewrite_with_slices(Rewrite& rewrite, Reach reach) {
     if (!rewrite.shop.support.is_usable(rewrite.target, *models.helper(Cut::Pieces, "At")->def)) return;
     std::deque<SliceContext> contexts = plan_slices(rewrite, reach);
     if (contexts.empty()) return;
-    const size_t told = rewrite.outcomes.size();
+
     bool is_gain = false;
     for (const Value value : rewrite.body.values()) {
         const Instruction& it = rewrite.body[value];
@@ -244,11 +230,7 @@ void rewrite_with_slices(Rewrite& rewrite, Reach reach) {
         if (!node.why_real.empty() && cuts_string(*it.method)) rewrite.left(value, node.why_real);
         is_gain |= node.is_cut();
     }
-    if (!is_gain) return;
-    Body original = rewrite.body;
-    if (lower_slices(rewrite, contexts)) return;
-    rewrite.body = std::move(original);
-    rewrite.outcomes.resize(told);
+    if (is_gain) lower_slices(rewrite, contexts);
 }
 
 }  // namespace

@@ -1,0 +1,270 @@
+#include "semantics/call_graph.h"
+
+#include <algorithm>
+#include <boost/graph/compressed_sparse_row_graph.hpp>
+#include <boost/graph/strong_components.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
+#include <numeric>
+
+#include "metadata/il_body.h"
+#include "semantics/origin.h"
+#include "semantics/program.h"
+#include "semantics/subtypes.h"
+#include "support/parallel.h"
+#include "types/hierarchy.h"
+
+namespace unheap {
+namespace {
+
+// The hubs after the methods: for the framework, for missing libraries, and for delegates by the shape of their
+// signature.
+constexpr uint32_t framework_hub = 0, missing_hub = 1, first_delegate_hub = 2;
+constexpr uint32_t max_delegate_parameters = 17, fixed_hub_count = first_delegate_hub + 2 * max_delegate_parameters;
+constexpr uint32_t methods_per_batch = 1024;
+// How many calls deep the JIT is taken to inline.
+constexpr unsigned inlining_depth = 4;
+
+bool is_invoke(const Method& method) { return method.owner->is_delegate() && method.def->name == "Invoke"; }
+
+// Whether the framework could call the program back through an argument or the receiver.
+bool may_hand_over_objects(const Method& method) {
+    const auto may_hold_code = [](const Type* type) {
+        while (type->element != nullptr) type = type->element;
+        return !type->is_enum() && (type->primitive == ElementType::End || type->primitive == ElementType::Object);
+    };
+    // A Lazy or a Task runs the delegate that it was given earlier.
+    const bool runs_stored_code = method.owner->is("System", "Lazy`1") ||
+                                  method.def->owner->name_space.starts_with("System.Threading") ||
+                                  method.def->owner->name_space == "System.Reflection";
+    return runs_stored_code || std::ranges::any_of(signature_of(method).parameters, may_hold_code);
+}
+
+// An explicit implementation has its interface's name in front.
+std::string_view plain_name(std::string_view name) { return name.substr(name.rfind('.') + 1); }
+
+using MethodsByName = boost::unordered_flat_map<std::string_view, std::vector<const MethodDef*>>;
+
+// Each under its own name, and under that of any method that it overrides explicitly.
+MethodsByName index_overrides(std::span<const Assembly* const> assemblies) {
+    MethodsByName index;
+    for (const Assembly* assembly : assemblies) {
+        const Metadata& metadata = assembly->metadata();
+        for (const uint32_t row : metadata.rows(Table::MethodDef)) {
+            const MethodDef& method = assembly->method_def(row);
+            if (method.is_virtual() && method.has_body()) index[method.name].push_back(&method);
+        }
+        for (const uint32_t row : metadata.rows(Table::MethodImpl)) {
+            const auto [type, body, declaration] = metadata.row<MethodImplRow>(row);
+            index[assembly->method(declaration)->def->name].push_back(assembly->method(body)->def);
+        }
+    }
+    return index;
+}
+
+// The types that may declare what a virtual call of a member of `owner` runs: its subtypes, and for an interface also
+// their base classes, from which they can inherit an implementation.
+boost::unordered_flat_set<const TypeDef*> possible_owners(const TypeDef& owner,
+                                                          std::span<const Assembly* const> assemblies) {
+    boost::unordered_flat_set<const TypeDef*> owners{&owner};
+    for (const Assembly* assembly : assemblies) {
+        for (const TypeDef* subtype : subtypes_in(*assembly, owner)) {
+            const Type* at = subtype->self;
+            while (at != nullptr && owners.insert(at->def).second && owner.category == Category::Interface)
+                at = base_of(at);
+        }
+    }
+    return owners;
+}
+
+}  // namespace
+
+struct CallGraph::Calls {
+    std::vector<Edge> edges;
+    // The hubs of these get their numbers later, in a fixed order.
+    std::vector<std::pair<Node, const MethodDef*>> virtual_calls;
+};
+
+CallGraph::CallGraph(Universe& universe) : assemblies_(universe.inputs().begin(), universe.inputs().end()) {
+    std::ranges::copy_if(program_assemblies(universe), std::back_inserter(assemblies_),
+                         [](const Assembly* assembly) { return !assembly->is_input(); });
+    for (const Assembly* assembly : assemblies_) {
+        first_nodes_.push_back(first_node_of_[assembly] = method_count_);
+        method_count_ += assembly->metadata().row_count(Table::MethodDef);
+    }
+    first_override_hub_ = method_count_ + fixed_hub_count;
+
+    std::vector<Calls> batches((method_count_ + methods_per_batch - 1) / methods_per_batch);
+    parallel_for(batches.size(), [&](size_t batch) {
+        const auto first = static_cast<Node>(batch * methods_per_batch);
+        for (Node node = first; node < std::min(first + methods_per_batch, method_count_); ++node)
+            read_calls(*method_at(node), batches[batch]);
+    });
+    std::vector<Edge> edges;
+    std::vector<const MethodDef*> called;
+    for (const Calls& batch : batches) {
+        edges.insert(edges.end(), batch.edges.begin(), batch.edges.end());
+        for (const auto& [from, callee] : batch.virtual_calls) {
+            const auto [hub, is_new] = override_hubs_.try_emplace(callee, first_override_hub_ + called.size());
+            if (is_new) called.push_back(callee);
+            edges.emplace_back(from, hub->second);
+        }
+    }
+    connect_overrides(called, edges);
+    components_.resize(first_override_hub_ + called.size());
+    callees_.build(node_count(), edges, false);
+    callers_.build(node_count(), edges, true);
+    find_cycles(edges);
+}
+
+std::optional<CallGraph::Node> CallGraph::node_of(const MethodDef& method) const {
+    const auto first = method.missing || !method.token ? first_node_of_.end() : first_node_of_.find(&method.assembly());
+    return first != first_node_of_.end() ? std::optional(first->second + method.token.row() - 1) : std::nullopt;
+}
+
+const MethodDef* CallGraph::method_at(Node node) const {
+    if (node >= method_count_) return nullptr;
+    const auto first = std::ranges::upper_bound(first_nodes_, node) - 1;
+    return &assemblies_[static_cast<size_t>(first - first_nodes_.begin())]->method_def(node - *first + 1);
+}
+
+std::optional<CallGraph::Node> CallGraph::overrides_of(const MethodDef& method) const {
+    const auto hub = override_hubs_.find(&method);
+    return hub != override_hubs_.end() ? std::optional(hub->second) : std::nullopt;
+}
+
+CallGraph::Node CallGraph::delegate_hub(const Signature& signature, size_t parameter_count) const {
+    const auto count = static_cast<uint32_t>(std::min<size_t>(parameter_count, max_delegate_parameters - 1));
+    return method_count_ + first_delegate_hub + 2 * count + (signature.result->is_void() ? 1 : 0);
+}
+
+std::optional<CallGraph::Node> CallGraph::direct_node(const Method& callee) const {
+    if (callee.owner->is_array()) return std::nullopt;
+    if (is_invoke(callee)) return delegate_hub(signature_of(callee), signature_of(callee).parameters.size());
+    if (callee.def->missing) return method_count_ + missing_hub;
+    if (const std::optional<Node> node = node_of(*callee.def)) return node;
+    return may_hand_over_objects(callee) ? std::optional(method_count_ + framework_hub) : std::nullopt;
+}
+
+void CallGraph::read_calls(const MethodDef& caller, Calls& calls) const {
+    if (!caller.has_body()) return;
+    const Node from = *node_of(caller);
+    if (caller.is_virtual() && has_missing_ancestor(caller.self.owner))
+        calls.edges.emplace_back(method_count_ + missing_hub, from);
+    const Assembly& assembly = caller.assembly();
+    const auto connect = [&](Node source, const Method& callee, bool dispatches) {
+        if (dispatches) {
+            calls.virtual_calls.emplace_back(source, callee.def);
+        } else if (const std::optional<Node> to = direct_node(callee)) {
+            calls.edges.emplace_back(source, *to);
+        }
+    };
+    try {
+        Opcode previous = Opcode::Nop;
+        for (IlReader reader(il_body_of(caller).code); !reader.at_end();) {
+            const IlInstruction it = reader.next();
+            const bool is_constrained = std::exchange(previous, it.opcode) == Opcode::Constrained;
+            if (it.opcode == Opcode::Calli) {
+                const Signature& signature = assembly.call_signature(it.token());
+                calls.edges.emplace_back(from, delegate_hub(signature, signature.parameters.size()));
+            }
+            if (info_of(it.opcode).operand != OperandKind::Method) continue;
+            const Method& callee = *assembly.method(it.token());
+            const bool dispatches =
+                (is_constrained || it.opcode == Opcode::Callvirt || it.opcode == Opcode::Ldvirtftn) &&
+                !callee.def->missing && !is_final(callee);
+            // The method that makes a delegate may well hand it to code that calls it back.
+            connect(from, callee, dispatches);
+            if (it.opcode != Opcode::Ldftn && it.opcode != Opcode::Ldvirtftn) continue;
+            const Signature& signature = signature_of(callee);
+            connect(delegate_hub(signature, signature.parameters.size()), callee, dispatches);
+            // A static method may be closed over its first argument.
+            if (!signature.has_this() && !signature.parameters.empty())
+                connect(delegate_hub(signature, signature.parameters.size() - 1), callee, dispatches);
+        }
+    } catch (const InvalidIl&) {
+        return;  // The runtime refuses such a method, so it calls nothing.
+    }
+}
+
+void CallGraph::connect_overrides(std::span<const MethodDef* const> called, std::vector<Edge>& edges) const {
+    const MethodsByName overrides = index_overrides(assemblies_);
+    boost::unordered_flat_map<const TypeDef*, boost::unordered_flat_set<const TypeDef*>> owners;
+    for (const MethodDef* method : called) {
+        const Node hub = override_hubs_.at(method);
+        // The object may be the framework's own, which may call the program back.
+        if (!node_of(*method)) edges.emplace_back(hub, method_count_ + framework_hub);
+        const auto candidates = overrides.find(method->name);
+        if (candidates == overrides.end()) continue;
+        if (!owners.contains(method->owner))
+            owners.emplace(method->owner, possible_owners(*method->owner, assemblies_));
+        const auto& fitting = owners.at(method->owner);
+        for (const MethodDef* candidate : candidates->second) {
+            const std::optional<Node> node = node_of(*candidate);
+            if (node && (fitting.contains(candidate->owner) || candidate->owner->category == Category::Interface) &&
+                signature_of(candidate->self).parameters.size() == signature_of(method->self).parameters.size()) {
+                edges.emplace_back(hub, *node);
+            }
+        }
+    }
+    // The framework can call only what overrides a member of its own.
+    for (Node node = 0; node < method_count_; ++node) {
+        const MethodDef& method = *method_at(node);
+        if (!method.is_virtual() || !method.has_body()) continue;
+        const auto is_outside = [&](const Method* base) { return !node_of(*base->def); };
+        const std::string_view name = plain_name(method.name);
+        const bool overrides_object = name == "Equals" || name == "GetHashCode" || name == "ToString";
+        if (overrides_object || std::ranges::any_of(overridden_methods(method), is_outside))
+            edges.emplace_back(method_count_ + framework_hub, node);
+    }
+}
+
+void CallGraph::Adjacency::build(size_t node_count, std::span<const Edge> edges, bool is_reversed) {
+    starts.assign(node_count + 2, 0);
+    for (const auto& [from, to] : edges) ++starts[(is_reversed ? to : from) + 2];
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    nodes.resize(edges.size());
+    for (const auto& [from, to] : edges) nodes[starts[(is_reversed ? to : from) + 1]++] = is_reversed ? from : to;
+}
+
+void CallGraph::find_cycles(std::span<const Edge> edges) {
+    const boost::compressed_sparse_row_graph<boost::directedS, boost::no_property, boost::no_property,
+                                             boost::no_property, Node, uint32_t>
+        graph(boost::edges_are_unsorted_multi_pass, edges.begin(), edges.end(), static_cast<Node>(node_count()));
+    boost::strong_components(graph,
+                             boost::make_iterator_property_map(components_.begin(), get(boost::vertex_index, graph)));
+    in_cycle_.resize(node_count());
+    for (const auto& [caller, callee] : edges) {
+        if (components_[caller] == components_[callee]) in_cycle_[caller] = true;
+    }
+}
+
+bool CallGraph::may_recurse(const MethodDef& method) const {
+    const std::optional<Node> node = node_of(method);
+    return node && in_cycle_[*node];
+}
+
+bool CallGraph::may_lead_back(const MethodDef& method, const CallShape& call) const {
+    if (!may_recurse(method)) return false;
+    const Method* certain = call.method->def->missing ? call.method : certain_target(call);
+    const std::optional<Node> node = certain != nullptr ? direct_node(*certain) : overrides_of(*call.method->def);
+    // Without a hub, the program itself never makes this call, so the graph cannot tell.
+    return node ? components_[*node] == components_[*node_of(method)] : certain == nullptr;
+}
+
+bool CallGraph::is_called_by_recursion(const MethodDef& method) const {
+    const std::optional<Node> start = node_of(method);
+    if (!start) return false;
+    std::vector<Node> level{*start};
+    boost::unordered_flat_set<Node> seen{*start};
+    for (unsigned depth = 0; depth < inlining_depth; ++depth) {
+        for (const Node node : std::exchange(level, {})) {
+            for (const Node caller : callers(node)) {
+                if (in_cycle_[caller] && !is_callback_hub(caller)) return true;
+                if (seen.insert(caller).second) level.push_back(caller);
+            }
+        }
+    }
+    return false;
+}
+
+}  // namespace unheap

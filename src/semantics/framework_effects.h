@@ -1,0 +1,34 @@
+// The effects of the framework's members, as they are documented. Their code is not read: it may be patched.
+#pragma once
+
+#include "semantics/effects.h"
+
+namespace unheap {
+
+struct FrameworkEffects {
+    Effects own = Effects::all();
+    // It also hashes or compares values of these types, as their default comparers do.
+    TypeList keys;
+    KeyUse key_use = KeyUse::Hashing;
+};
+
+FrameworkEffects framework_effects_of(const Method& method);
+
+// Whether it gives an object of the framework's own that always exists, such as a default comparer.
+bool never_returns_null(const Method& method);
+
+// A type of the framework whose hash code and equality depend on nothing but its own value and type arguments.
+bool is_plain_key(const Type* type);
+
+// Which frames a method looks at, counted from its caller.
+enum class StackUse : uint8_t {
+    None,
+    OwnFrame,       // That of the method which calls it, or that method's assembly.
+    CallersFrame,   // Also the one above.
+    NumberedFrame,  // Its first argument is the number of frames to skip.
+    WholeTrace,
+};
+
+StackUse stack_use_of(const Method& method);
+
+}  // namespace unheap

@@ -1,0 +1,29 @@
+// What a program may do to itself while it runs, as far as the libraries that it carries show.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "types/universe.h"
+
+namespace unheap {
+
+// The inputs and every library that they use, directly or not, without the framework. Inputs come first.
+std::span<const Assembly* const> program_assemblies(Universe& universe);
+
+// Whether the program can get an object of a type that no assembly defines, such as a proxy. A missing library might.
+bool may_make_types(Universe& universe);
+
+// Libraries such as Harmony and MonoMod replace the code of methods at run time.
+enum class Patching : uint8_t {
+    None,
+    Calls,         // Any method may be replaced or wrapped, so no caller may rely on a callee's code.
+    Instructions,  // Patches also search a method's IL for the places to change, so no IL may change.
+};
+
+Patching patching_in(Universe& universe);
+
+// For a program that carries no patches yet, but will be given some. Call it before any analysis.
+void expect_patches(Universe& universe);
+
+}  // namespace unheap

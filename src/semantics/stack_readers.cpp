@@ -1,0 +1,105 @@
+#include "semantics/stack_readers.h"
+
+#include <algorithm>
+#include <array>
+
+#include "metadata/il_body.h"
+#include "semantics/framework_effects.h"
+#include "support/parallel.h"
+#include "metadata/attributes.h"
+
+namespace unheap {
+namespace {
+
+// Code that goes through the frames of a whole stack trace, such as a logger, looks for the first that is not its own.
+// Frames beyond this many are left to the JIT's rules: it may inline any method that is not marked NoInlining.
+constexpr int8_t searched_trace_reach = 6;
+// In the text of a trace, a copy reads like its original. Such text is mostly made for a report of a failure.
+constexpr int8_t printed_trace_reach = 1;
+
+bool takes_frames_from_traces(const Assembly& assembly) {
+    const Metadata& metadata = assembly.metadata();
+    for (const uint32_t row : metadata.rows(Table::MemberRef)) {
+        const auto member = metadata.row<MemberRefRow>(row);
+        if (metadata.string(member.name).starts_with("GetFrame") && name_of_type(metadata, member.parent).name == "StackTrace")
+            return true;
+    }
+    return false;
+}
+
+std::optional<int64_t> constant_of(const IlInstruction& it) {
+    if (it.opcode >= Opcode::LdcI4M1 && it.opcode <= Opcode::LdcI48)
+        return static_cast<int>(it.opcode) - static_cast<int>(Opcode::LdcI40);
+    return it.opcode == Opcode::LdcI4S || it.opcode == Opcode::LdcI4 ? std::optional(it.operand) : std::nullopt;
+}
+
+// `earlier` are the two instructions before the call, the nearer one first.
+int8_t reach_of_call(const Assembly& caller, const Method& callee, const std::array<IlInstruction, 2>& earlier) {
+    // Nobody can tell what a method of a missing library does.
+    if (callee.def->missing && !callee.owner->is_array()) return 0;
+    switch (stack_use_of(callee)) {
+        case StackUse::None: return -1;
+        case StackUse::OwnFrame: return 0;
+        case StackUse::CallersFrame: return 1;
+        case StackUse::WholeTrace: return takes_frames_from_traces(caller) ? searched_trace_reach : printed_trace_reach;
+        case StackUse::NumberedFrame: break;
+    }
+    const size_t count = signature_of(callee).parameters.size();
+    const auto skipped =
+        count <= earlier.size() && constant_of(earlier[0]) ? constant_of(earlier[count - 1]) : std::nullopt;
+    return skipped ? static_cast<int8_t>(std::clamp<int64_t>(*skipped, 0, INT8_MAX)) : searched_trace_reach;
+}
+
+int8_t own_reach(const MethodDef& method) {
+    int8_t reach = -1;
+    if (!method.has_body()) return reach;
+    try {
+        std::array<IlInstruction, 2> earlier{};
+        for (IlReader reader(il_body_of(method).code); !reader.at_end();) {
+            const IlInstruction it = reader.next();
+            if (info_of(it.opcode).operand == OperandKind::Method)
+                reach = std::max(reach, reach_of_call(method.assembly(), *method.assembly().method(it.token()), earlier));
+            earlier = {it, earlier[0]};
+        }
+    } catch (const InvalidIl&) {
+        return -1;
+    }
+    return reach;
+}
+
+}  // namespace
+
+StackReaders::StackReaders(const CallGraph& graph) : graph_(graph), reach_(graph.node_count(), -1) {
+    constexpr size_t nodes_per_batch = 1024;
+    parallel_for((reach_.size() + nodes_per_batch - 1) / nodes_per_batch, [&](size_t batch) {
+        for (size_t node = batch * nodes_per_batch; node < std::min((batch + 1) * nodes_per_batch, reach_.size());
+             ++node) {
+            if (const MethodDef* method = graph.method_at(static_cast<CallGraph::Node>(node)))
+                reach_[node] = own_reach(*method);
+        }
+    });
+    std::vector<CallGraph::Node> pending;
+    for (CallGraph::Node node = 0; node < reach_.size(); ++node) {
+        if (reach_[node] > 0) pending.push_back(node);
+    }
+    const size_t reader_count = pending.size();
+    for (size_t next = 0; next < pending.size(); ++next) {
+        const int8_t reach = reach_[pending[next]];
+        for (const CallGraph::Node caller : graph.callers(pending[next])) {
+            // A hub has no frame. One for callbacks has so many callers that only the nearest frame is followed there.
+            const int left = graph.method_at(caller) != nullptr ? reach - 1
+                             : graph.is_callback_hub(caller)    ? (next < reader_count ? 1 : -1)
+                                                                : reach;
+            if (left <= reach_[caller]) continue;
+            reach_[caller] = static_cast<int8_t>(left);
+            if (left > 0) pending.push_back(caller);
+        }
+    }
+}
+
+bool StackReaders::is_observed(const MethodDef& method) const {
+    const std::optional<CallGraph::Node> node = graph_.node_of(method);
+    return node && reach_[*node] >= 0;
+}
+
+}  // namespace unheap

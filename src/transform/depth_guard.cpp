@@ -1,0 +1,121 @@
+#include "transform/depth_guard.h"
+
+#include <algorithm>
+
+#include "ir/builder.h"
+#include "ir/edit.h"
+#include "ir/operands.h"
+#include "transform/frames.h"
+
+namespace unheap::transform {
+namespace {
+
+using namespace ir;
+
+// The return address, the saved registers, and what the estimate of a frame leaves out.
+constexpr size_t overhead_of_frame = 96;
+
+// The body, and those of the added methods that it reaches.
+std::vector<const Body*> with_added_callees(const Rewrite& rewrite, const Body& body) {
+    std::vector<const Body*> reached{&body};
+    for (size_t next = 0; next < reached.size(); ++next) {
+        for (const Instruction& it : reached[next]->instructions) {
+            if (it.block == BlockId::None || operand_of(it.op) != Operand::Method || it.method->def->token) continue;
+            const Body* callee = rewrite.shop.added.body_of(*it.method->def);
+            if (callee != nullptr && std::ranges::count(reached, callee) == 0) reached.push_back(callee);
+        }
+    }
+    return reached;
+}
+
+// Helpers of the support library do not count: their frames take the place of the framework's.
+bool itself_leads_back(const Rewrite& rewrite, const Body& body) {
+    for (const Value id : body.values()) {
+        const Instruction& it = body[id];
+        if (it.block == BlockId::None) continue;
+        if (it.op == Op::CallIndirect) return true;
+        if ((it.is_call() || it.op == Op::NewObject) && !is_generated(*it.method->def->owner) &&
+            rewrite.shop.calls.may_lead_back(rewrite.source(), shape_of_call(body, id))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Puts all but the entry block inside a try, and gives the block of its finally handler, which is still empty.
+BlockId wrap_in_try_finally(Body& body) {
+    const BlockId first = body.successors(BlockId::Entry)[0];
+    const auto guarded = RegionId(body.regions.size()), handler = RegionId(body.regions.size() + 1);
+    for (Region& region : body.regions) {
+        if (region.parent == RegionId::Root) region.parent = guarded;
+    }
+    for (Block& block : std::span(body.blocks).subspan(1)) {
+        if (block.region == RegionId::Root) block.region = guarded;
+    }
+    const Ids<BlockId> inside = body.block_ids();
+    const BlockId exit = add_block(body, RegionId::Root), cleanup = add_block(body, handler);
+    body.regions.push_back({RegionKind::Try, RegionId::Root, RegionId::None, first});
+    body.regions.push_back({RegionKind::Finally, RegionId::Root, guarded, cleanup});
+
+    const Type* type = signature_of(*body.method).result;
+    const VariableId result = type->is_void() ? VariableId::None : add_variable(body, type);
+    for (const BlockId block : inside) {
+        const Value last = body[block].last;
+        if (body[last].op != Op::Return) continue;
+        if (result != VariableId::None) Builder(body, last).store(result, body.argument(last, 0));
+        body[last].op = Op::Leave;
+        body[last].argument_count = 0;
+        set_successors(body, block, {&exit, 1});
+    }
+    Builder code(body, exit, body.terminator(BlockId::Entry).offset);
+    code.return_value(result != VariableId::None ? code.load(result) : Value::None);
+    return cleanup;
+}
+
+}  // namespace
+
+size_t added_frames_in_recursion(const Rewrite& rewrite, const Body& body) {
+    const std::vector<const Body*> reached = with_added_callees(rewrite, body);
+    size_t bytes = 0;
+    for (const Body* callee : std::span(reached).subspan(1)) {
+        if (may_lead_back(rewrite, *callee)) bytes += frame_of(rewrite.shop.added, *callee).total() + overhead_of_frame;
+    }
+    return bytes;
+}
+
+bool may_lead_back(const Rewrite& rewrite, const Body& body) {
+    return std::ranges::any_of(with_added_callees(rewrite, body),
+                               [&](const Body* each) { return itself_leads_back(rewrite, *each); });
+}
+
+const Method* depth_test(const Rewrite& rewrite) {
+    return SupportLibrary::method(rewrite.shop.support.type("Depth"), "HasRoom");
+}
+
+void charge_depth(const Rewrite& rewrite, Body& body) {
+    const size_t known =
+        frame_of(rewrite.shop.added, body).total() + overhead_of_frame + added_frames_in_recursion(rewrite, body);
+    const Method* charge = SupportLibrary::method(rewrite.shop.support.type("Depth"), "Charge");
+    Builder entry(body, body[BlockId::Entry].first);
+    const BlockId rest = entry.split();
+    Value bytes = entry.integer(static_cast<int64_t>(known));
+    // Only the runtime knows how large a value of a type variable is.
+    const auto holds_variable = [](const Variable& each) {
+        return each.type->open && (each.type->stack == StackKind::Struct || each.type->is_variable());
+    };
+    const auto holders = std::ranges::count_if(body.variables, holds_variable);
+    for (const Type* variable : holders != 0 ? body.method->arguments : TypeList())
+        bytes = entry.binary(Opcode::Add, bytes,
+                             entry.binary(Opcode::Mul, entry.size_of(variable), entry.integer(holders)));
+    const VariableId charged = add_variable(body, entry.primitive(ElementType::I4));
+    entry.store(charged, bytes);
+    entry.call(charge, {entry.load(charged)});
+    entry.jump(rest);
+
+    const uint32_t offset = body.terminator(BlockId::Entry).offset;
+    Builder cleanup(body, wrap_in_try_finally(body), offset);
+    cleanup.call(charge, {cleanup.unary(Opcode::Neg, cleanup.load(charged))});
+    cleanup.add({.op = Op::EndFinally});
+}
+
+}  // namespace unheap::transform

@@ -1,0 +1,21 @@
+// Keeps a recursion as deep as it was, by counting the stack that rewritten code adds. See placement.h.
+#pragma once
+
+#include "transform/workshop.h"
+
+namespace unheap::transform {
+
+// The stack that one call of `body` takes in methods that the rewriter added, while a call that may lead back to the
+// rewritten method is under way. 0 where no added method makes such a call.
+size_t added_frames_in_recursion(const Rewrite& rewrite, const ir::Body& body);
+
+// Whether the body, or an added method that it calls, makes a call that may lead back to the rewritten method.
+bool may_lead_back(const Rewrite& rewrite, const ir::Body& body);
+
+// The static method that tells whether the thread's count still allows a rewritten body to run.
+const Method* depth_test(const Rewrite& rewrite);
+
+// Makes an added method count its own frame, and those of the added methods that it calls, for as long as it runs.
+void charge_depth(const Rewrite& rewrite, ir::Body& body);
+
+}  // namespace unheap::transform

@@ -1,0 +1,119 @@
+#include "transform/driver.h"
+
+#include <algorithm>
+
+#include "ir/sound_body.h"
+#include "semantics/annotations.h"
+#include "semantics/target.h"
+#include "transform/cost.h"
+#include "transform/frames.h"
+
+namespace unheap::transform {
+namespace {
+
+// A variable of such a type may hold a span, and no analysis would see that.
+bool allows_ref_structs(const MethodDef& method) {
+    const auto allows = [](const GenericParameter& parameter) {
+        return (parameter.flags & generic_flag::allow_byref_like) != 0;
+    };
+    return std::ranges::any_of(generic_parameters(method), allows) ||
+           std::ranges::any_of(generic_parameters(*method.owner), allows);
+}
+
+std::string_view why_body_must_stay(const Rewrite& rewrite) {
+    const Method& method = *rewrite.body.method;
+    if (&method == &method.def->self && allows_ref_structs(*method.def))
+        return "a type argument of its method may be a ref struct";
+    if (rewrite.is_for_cloning) return {};
+    if (rewrite.shop.burst.contains(rewrite.source())) return "Burst compiles its method";
+    return annotated_flow_in(rewrite.source()) == AnnotatedFlow::ThroughClosures
+               ? "the trimmer follows values through its method's closures"
+               : "";
+}
+
+// Why the step that has just changed `before` must be undone, or empty. Throws RewriteFault.
+std::string_view why_undone(Rewrite& rewrite, const ir::Body& before) {
+    if (const std::string_view reason = why_body_must_stay(rewrite); !reason.empty()) return reason;
+    if (!target_has(rewrite.target, rewrite.body)) return "the target framework is too old";
+    const AddedCode& added = rewrite.shop.added;
+    const FrameSize was = frame_of(added, before), is = frame_of(added, rewrite.body);
+    const size_t growth = is.storage - std::min(is.storage, was.storage);
+    if (is.storage > max_frame_growth && growth != 0) return "the method's frame would grow too much";
+    // A clone is verified once it has its place. Its rare branches cannot move out of line, as those of a method can.
+    if (!rewrite.is_for_cloning) return require_valid(rewrite.body), "";
+    if (growth == 0) return {};
+    const BodyFacts facts(before);
+    return Branches(facts).pays(rewrite.target, gains_in(before, rewrite.outcomes), {growth})
+               ? ""
+               : reason_for(Unprofitable::IdleStorage);
+}
+
+template <typename Chooses>
+void run_chosen_passes(Rewrite& rewrite, Chooses chooses) {
+    for (const Pass& pass : all_passes()) {
+        if (!chooses(pass) || rewrite.shop.is_skipped(pass.name) || !pass.applies(rewrite.shop, rewrite.body)) continue;
+        rewrite.pass = pass.name;
+        run_step(rewrite, pass.run);
+    }
+}
+
+}  // namespace
+
+void run_step(Rewrite& rewrite, const std::function<void(Rewrite&)>& step) {
+    ir::Body before = rewrite.body;
+    const size_t added_before = rewrite.added_instructions;
+    rewrite.first_of_step = rewrite.outcomes.size();
+    const auto gains = [&] {
+        return std::ranges::any_of(std::span(rewrite.outcomes).subspan(rewrite.first_of_step), &Outcome::removed);
+    };
+    try {
+        step(rewrite);
+        if (const std::string_view reason = gains() ? why_undone(rewrite, before) : ""; !reason.empty())
+            rewrite.withdraw_step(reason);
+    } catch (const RewriteFault& fault) {
+        rewrite.faults.emplace_back(fault.what());
+        rewrite.withdraw_step("its rewrite was invalid");
+    }
+    if (gains()) return rewrite.list_ir(fmt::format("after {}", rewrite.pass));
+    rewrite.body = std::move(before);
+    rewrite.added_instructions = added_before;
+}
+
+bool any_pass_applies(Workshop& shop, const ir::Body& body) {
+    return std::ranges::any_of(
+        all_passes(), [&](const Pass& pass) { return !shop.is_skipped(pass.name) && pass.applies(shop, body); });
+}
+
+void run_passes(Rewrite& rewrite) {
+    run_chosen_passes(rewrite, [](const Pass& /*pass*/) { return true; });
+}
+
+ir::Body prepare_for_cloning(const Rewrite& caller, const ClonableCallee& callee) {
+    Rewrite rewrite{caller.shop, caller.target, callee.as_written().body, true};
+    if (!is_generated(*callee.method().def->owner))
+        run_chosen_passes(rewrite, [](const Pass& pass) { return !pass.clones; });
+    return std::move(rewrite.body);
+}
+
+Rewrite prepare_fully_for_cloning(const Rewrite& caller, const ClonableCallee& callee, PassFunction last) {
+    Rewrite rewrite{caller.shop, caller.target, ir::import_sound_body(callee.method().def->self), true};
+    const Pass* end = &*std::ranges::find(all_passes(), last, &Pass::run);
+    run_chosen_passes(rewrite, [&](const Pass& pass) { return &pass < end; });
+    return rewrite;
+}
+
+std::vector<Gain> gains_in(const ir::Body& body, std::span<const Outcome> outcomes) {
+    std::vector<Gain> gains;
+    for (const Outcome& outcome : outcomes) {
+        const auto is_site = [&](const ir::Instruction& it) {
+            return it.offset == outcome.offset && it.frame == 0 && it.block != ir::BlockId::None &&
+                   it.op >= ir::Op::NewArray && it.op <= ir::Op::CallVirtual;
+        };
+        const auto site =
+            outcome.removed() ? std::ranges::find_if(body.instructions, is_site) : body.instructions.end();
+        if (site != body.instructions.end()) gains.push_back({site->block, outcome.bytes.value_or(0)});
+    }
+    return gains;
+}
+
+}  // namespace unheap::transform

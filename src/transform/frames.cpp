@@ -1,0 +1,97 @@
+#include "transform/frames.h"
+
+#include <algorithm>
+
+#include "ir/operands.h"
+#include "types/layout.h"
+
+namespace unheap::transform {
+namespace {
+
+using namespace ir;
+
+constexpr size_t word = 8, assumed_size_of_variable = 16, stack_alignment = 16;
+// On x64 and Arm64: a struct of up to two words can travel in registers, of which there are at least six.
+constexpr size_t largest_register_struct = 2 * word, argument_register_bytes = 6 * word;
+// The return address and the saved registers of a small optimized method, and the same in the first tier.
+constexpr size_t optimized_overhead = 48, unoptimized_overhead = 64;
+
+size_t round_up(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
+
+bool lives_in_memory(const Type* type) { return type->stack == StackKind::Struct || type->stack == StackKind::Unknown; }
+
+size_t outgoing_bytes(const AddedCode& added, const Body& body, Value call) {
+    size_t in_registers = 0, in_memory = 0;
+    for (const Value argument : body.arguments(call)) {
+        const size_t size = round_up(estimated_size(added, body[argument].type), word);
+        (size > largest_register_struct ? in_memory : in_registers) += size;
+    }
+    return in_memory + in_registers - std::min(in_registers, argument_register_bytes);
+}
+
+}  // namespace
+
+size_t estimated_size(const AddedCode& added, const Type* type) {
+    if (!lives_in_memory(type)) return inline_size(type).value_or(word);
+    if (type->def == nullptr || type->def->missing) return assumed_size_of_variable;
+    if (!type->open && !is_generated(*type->def)) return inline_size(type).value_or(assumed_size_of_variable);
+    size_t size = 0;
+    for (const FieldDef& field : fields_of(*type->def)) {
+        const Type* part = field.is_static() ? nullptr : instantiate(field, type)->type;
+        // The runtime refuses a struct that holds itself.
+        if (part != nullptr && part->def != type->def) size += estimated_size(added, part);
+    }
+    return size * std::max(1U, added.inline_array_length(*type->def));
+}
+
+FrameSize frame_of(const AddedCode& added, const Body& body) {
+    FrameSize frame;
+    const auto count = [&](const Type* type) {
+        const size_t size = round_up(estimated_size(added, type), word);
+        (lives_in_memory(type) ? frame.structs : frame.scalars) += size;
+        if (type->stack == StackKind::Struct && is_generated(*type->def)) frame.storage += size;
+    };
+    std::vector<bool> is_used(body.variables.size()), is_spilled(body.instructions.size());
+    std::vector<const Type*> returned;
+    size_t outgoing = 0, outgoing_last = 0;
+    for (const Value id : body.values()) {
+        const Instruction& it = body[id];
+        if (it.block == BlockId::None) continue;
+        if (operand_of(it.op) == Operand::Variable && index_of(it.variable) >= body.argument_count)
+            is_used[index_of(it.variable)] = true;
+        for (const Value argument : body.arguments(id)) {
+            const Op source = body[argument].op;
+            const bool is_recomputed = source <= Op::FunctionAddress || operand_of(source) == Operand::Variable;
+            if (body[argument].block != it.block && !is_recomputed) is_spilled[index_of(argument)] = true;
+        }
+        if (!it.is_call() && it.op != Op::NewObject) continue;
+        // The optimizing JIT makes a jump of the last call, which then uses the method's own arguments and result.
+        const bool is_last = body[it.next].op == Op::Return && body[it.block].region == RegionId::Root;
+        size_t& most = is_last ? outgoing_last : outgoing;
+        most = std::max(most, outgoing_bytes(added, body, id));
+        if (is_last) continue;
+        if (it.type != nullptr && lives_in_memory(it.type) && std::ranges::count(returned, it.type) == 0)
+            returned.push_back(it.type);
+    }
+    for (const VariableId id : body.variable_ids()) {
+        if (is_used[index_of(id)]) count(body[id].type);
+        if (index_of(id) < body.argument_count) frame.scalars += word;
+    }
+    for (const Value id : body.values()) {
+        if (is_spilled[index_of(id)]) count(body[id].type);
+    }
+    for (const Type* type : returned) frame.structs += round_up(estimated_size(added, type), word);
+    frame.structs += outgoing;
+    frame.scalars += outgoing_last - std::min(outgoing_last, outgoing);
+    return frame;
+}
+
+bool shortens_recursion(const FrameSize& before, const FrameSize& after) {
+    const auto grows_by_a_tenth = [](size_t was, size_t is, size_t overhead) {
+        return is > was && 10 * round_up(is - was, stack_alignment) > was + overhead;
+    };
+    return grows_by_a_tenth(before.structs, after.structs, optimized_overhead) ||
+           grows_by_a_tenth(before.total(), after.total(), unoptimized_overhead);
+}
+
+}  // namespace unheap::transform

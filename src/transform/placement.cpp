@@ -1,0 +1,240 @@
+#include "transform/placement.h"
+
+#include <algorithm>
+
+#include "ir/sound_body.h"
+#include "ir/verify.h"
+#include "transform/cost.h"
+#include "transform/depth_guard.h"
+#include "transform/driver.h"
+#include "transform/frames.h"
+#include "transform/optional_code.h"
+#include "transform/outline.h"
+#include "transform/stack/simplify.h"
+
+namespace unheap::transform {
+namespace {
+
+using namespace ir;
+
+// How often a branch is widened to the one around it, where it alone gains less than it did in place.
+constexpr unsigned max_widenings = 2;
+constexpr size_t max_outlined_branches = 32;
+// The JIT may inline a method into a caller, which then zeroes its storage on every call, whatever the path.
+constexpr size_t largest_inlined_storage = 192;
+
+size_t removal_count(const Rewrite& rewrite) {
+    return static_cast<size_t>(std::ranges::count_if(rewrite.outcomes, &Outcome::removed));
+}
+
+bool is_worth(const Rewrite& rewrite, const Body& original, Overhead overhead) {
+    if (overhead.storage == 0 && !overhead.has_depth_guard) return true;
+    const BodyFacts facts(original);
+    return Branches(facts).pays(rewrite.target, gains_in(original, rewrite.outcomes), overhead);
+}
+
+bool storage_pays(const Rewrite& rewrite, const Body& original) {
+    return is_worth(rewrite, original, {frame_of(rewrite.shop.added, rewrite.body).storage});
+}
+
+struct RewrittenPart {
+    Outline outline;
+    OutlinedPart code;
+    std::unique_ptr<Rewrite> rewrite;
+};
+
+// A method as it was, ready to lose some of its branches.
+class Splitter {
+public:
+    Splitter(const Rewrite& in_place, const Body& original)
+        : in_place_(in_place),
+          body_(prepared(original)),
+          facts_(body_),
+          branches_(facts_),
+          gains_(gains_in(body_, in_place.outcomes)) {}
+
+    // Null where no branch with storage can move.
+    std::unique_ptr<Rewrite> with_rare_branches_outlined() const {
+        std::vector<RewrittenPart> parts;
+        std::vector<BlockId> heads;
+        for (const Gain& gain : gains_) heads.push_back(branches_.around(gain.block));
+        std::erase(heads, BlockId::None);
+        // Outer branches come first, and take the inner ones along.
+        std::ranges::sort(heads, {}, [&](BlockId head) { return facts_.graph.position(head); });
+        heads.erase(std::unique(heads.begin(), heads.end()), heads.end());
+        heads.resize(std::min(heads.size(), max_outlined_branches));
+        for (const BlockId head : heads) {
+            const auto holds = [](const RewrittenPart& part, BlockId block) {
+                return part.outline.contains[index_of(block)];
+            };
+            if (std::ranges::any_of(parts, [&](const RewrittenPart& part) { return holds(part, head); })) continue;
+            std::optional<RewrittenPart> part = best_part_from(head);
+            if (!part || frame_of(shop().added, part->rewrite->body).storage == 0) continue;
+            std::erase_if(parts, [&](const RewrittenPart& inner) { return holds(*part, inner.outline.head); });
+            parts.push_back(*std::move(part));
+        }
+        if (parts.empty()) return nullptr;
+        Body rest = body_;
+        for (const RewrittenPart& part : parts) call_part(rest, part.outline, part.code.callable);
+        stack::remove_dead_code(rest);
+        auto whole = std::make_unique<Rewrite>(Rewrite{shop(), in_place_.target, rest});
+        for (RewrittenPart& part : parts) adopt(*whole, part);
+        run_passes(*whole);
+        return whole;
+    }
+
+    // The part is the innermost branch that holds all the sites, or else the whole method.
+    std::unique_ptr<Rewrite> with_depth_guard(std::string_view& refusal) const {
+        const BlockId whole_body = body_.successors(BlockId::Entry)[0];
+        const BlockId branch = branches_.around(common_dominator());
+        const FrameSize before = frame_of(shop().added, body_);
+        for (const BlockId head : {branch, whole_body}) {
+            std::optional<RewrittenPart> part = head != BlockId::None ? rewritten_part(head) : std::nullopt;
+            if (!part || (head != whole_body && !gains_as_much(*part))) continue;
+            Rewrite& inner = *part->rewrite;
+            const bool recurses = may_lead_back(inner, inner.body);
+            if (recurses && !is_worth(inner, part->code.body, {.has_depth_guard = true})) {
+                refusal = reason_for(Unprofitable::DepthGuard);
+                continue;
+            }
+            auto outer = std::make_unique<Rewrite>(Rewrite{shop(), in_place_.target, body_});
+            call_part(outer->body, part->outline, part->code.callable, recurses ? depth_test(*outer) : nullptr);
+            stack::remove_dead_code(outer->body);
+            if (shortens_recursion(before, frame_of(shop().added, outer->body))) continue;
+            if (recurses) {
+                charge_depth(inner, inner.body);
+                for (Outcome& outcome : inner.outcomes) outcome.only_for("the first levels of a recursion");
+            }
+            adopt(*outer, *part);
+            return outer;
+        }
+        return nullptr;
+    }
+
+private:
+    static Body prepared(Body body) {
+        prepare_for_outlining(body);
+        return body;
+    }
+
+    Workshop& shop() const { return in_place_.shop; }
+
+    BlockId common_dominator() const {
+        BlockId common = gains_.empty() ? BlockId::Entry : gains_[0].block;
+        for (const Gain& gain : gains_) {
+            while (!facts_.dominates(common, gain.block)) common = facts_.dominator_of(common);
+        }
+        return common;
+    }
+
+    bool gains_as_much(const RewrittenPart& part) const {
+        const auto is_inside = [&](const Gain& gain) { return part.outline.contains[index_of(gain.block)]; };
+        return removal_count(*part.rewrite) >= static_cast<size_t>(std::ranges::count_if(gains_, is_inside));
+    }
+
+    std::optional<RewrittenPart> rewritten_part(BlockId head) const;
+
+    std::optional<RewrittenPart> best_part_from(BlockId head) const {
+        std::optional<RewrittenPart> best;
+        for (unsigned widenings = 0; head != BlockId::None && widenings <= max_widenings; ++widenings) {
+            std::optional<RewrittenPart> part = rewritten_part(head);
+            if (part && gains_as_much(*part)) return part;
+            if (!best) best = std::move(part);
+            head = branches_.around(facts_.dominator_of(head));
+        }
+        return best;
+    }
+
+    static void adopt(Rewrite& whole, RewrittenPart& part) {
+        Rewrite& inner = *part.rewrite;
+        for (Outcome& outcome : inner.outcomes) {
+            if (outcome.type != nullptr) outcome.type = substitute(outcome.type, {{}, part.code.callable->arguments});
+            whole.outcomes.push_back(std::move(outcome));
+        }
+        std::ranges::move(inner.faults, std::back_inserter(whole.faults));
+        inner.list_ir("as a part that was moved out of line");
+        whole.listing += inner.listing;
+        whole.added_instructions += inner.added_instructions + live_instruction_count(inner.body);
+        whole.shop.added.define(std::move(inner.body));
+    }
+
+    const Rewrite& in_place_;
+    const Body body_;
+    const BodyFacts facts_;
+    const Branches branches_;
+    const std::vector<Gain> gains_;
+};
+
+// After this, no path pays much for storage that it does not use. `may_split` ends the descent into parts of parts.
+std::unique_ptr<Rewrite> place_storage(std::unique_ptr<Rewrite> in_place, const Body& original, bool may_split) {
+    if (!in_place->changed() || storage_pays(*in_place, original)) return in_place;
+    if (may_split && may_be_split(*in_place)) {
+        const Splitter splitter(*in_place, original);
+        std::unique_ptr<Rewrite> split = splitter.with_rare_branches_outlined();
+        if (split && storage_pays(*split, original)) {
+            split->listing.insert(0, in_place->listing);
+            return split;
+        }
+    }
+    in_place->withdraw(reason_for(Unprofitable::IdleStorage));
+    return in_place;
+}
+
+std::optional<RewrittenPart> Splitter::rewritten_part(BlockId head) const {
+    std::optional<Outline> outline = plan_outline(facts_, head);
+    std::optional<OutlinedPart> code = outline ? extract_part(in_place_, body_, *outline) : std::nullopt;
+    // The type that was inferred for a temporary may not fit a parameter.
+    if (!code || !verify(code->body, Author::Rewriter).empty()) return std::nullopt;
+    auto rewrite = std::make_unique<Rewrite>(Rewrite{shop(), in_place_.target, code->body});
+    run_passes(*rewrite);
+    rewrite = place_storage(std::move(rewrite), code->body, body_.method->def->token.row() != 0);
+    if (!rewrite->changed()) return std::nullopt;
+    return RewrittenPart{*std::move(outline), *std::move(code), std::move(rewrite)};
+}
+
+std::unique_ptr<Rewrite> keep_recursion_deep(std::unique_ptr<Rewrite> rewrite, const Body& original) {
+    const AddedCode& added = rewrite->shop.added;
+    if (!rewrite->changed() || !rewrite->shop.calls.may_recurse(rewrite->source())) return rewrite;
+    if (!shortens_recursion(frame_of(added, original), frame_of(added, rewrite->body)) &&
+        added_frames_in_recursion(*rewrite, rewrite->body) == 0) {
+        return rewrite;
+    }
+    std::string_view refusal = "the method may recurse, and its frame would grow";
+    if (may_be_split(*rewrite)) {
+        const Splitter splitter(*rewrite, original);
+        if (std::unique_ptr<Rewrite> guarded = splitter.with_depth_guard(refusal)) {
+            guarded->listing.insert(0, rewrite->listing);
+            return guarded;
+        }
+    }
+    rewrite->withdraw(refusal);
+    return rewrite;
+}
+
+// A recursive caller that inlined the method would have its storage in each of its own frames.
+bool must_not_be_inlined(const Rewrite& rewrite) {
+    const size_t storage = frame_of(rewrite.shop.added, rewrite.body).storage;
+    return storage > largest_inlined_storage ||
+           (storage != 0 && rewrite.shop.calls.is_called_by_recursion(rewrite.source()));
+}
+
+}  // namespace
+
+std::unique_ptr<Rewrite> rewrite_method(Workshop& shop, const Body& body) {
+    if (!any_pass_applies(shop, body)) return nullptr;
+    Body original = body;
+    make_sound(original);
+    auto rewrite = std::make_unique<Rewrite>(Rewrite{shop, body.method->def->assembly(), original});
+    rewrite->list_ir("before the passes");
+    run_passes(*rewrite);
+    rewrite = keep_recursion_deep(place_storage(std::move(rewrite), original, true), original);
+    if (!rewrite->changed()) return rewrite;
+    keep_libraries_needed(*rewrite, *body.method, rewrite->body);
+    if (const std::string_view reason = why_needs_more(*rewrite, body); !reason.empty()) rewrite->withdraw(reason);
+    require_valid(rewrite->body);
+    rewrite->list_ir("in the end");
+    rewrite->forbids_inlining = must_not_be_inlined(*rewrite);
+    return rewrite;
+}
+
+}  // namespace unheap::transform
