@@ -88,14 +88,14 @@ bool may_lead_back(const Rewrite& rewrite, const Body& body) {
                                [&](const Body* each) { return itself_leads_back(rewrite, *each); });
 }
 
-const Method* depth_test(const Rewrite& rewrite) {
-    return SupportLibrary::method(rewrite.shop.support.type("Depth"), "HasRoom");
+const Field* deep_thread_count(const Rewrite& rewrite) {
+    return SupportLibrary::field(rewrite.shop.support.type("DeepThreads"), "Count");
 }
 
 void charge_depth(const Rewrite& rewrite, Body& body) {
     const size_t known =
         frame_of(rewrite.shop.added, body).total() + overhead_of_frame + added_frames_in_recursion(rewrite, body);
-    const Method* charge = SupportLibrary::method(rewrite.shop.support.type("Depth"), "Charge");
+    const Type* depth = rewrite.shop.support.type("Depth");
     Builder entry(body, body[BlockId::Entry].first);
     const BlockId rest = entry.split();
     Value bytes = entry.integer(static_cast<int64_t>(known));
@@ -109,12 +109,12 @@ void charge_depth(const Rewrite& rewrite, Body& body) {
                              entry.binary(Opcode::Mul, entry.size_of(variable), entry.integer(holders)));
     const VariableId charged = add_variable(body, entry.primitive(ElementType::I4));
     entry.store(charged, bytes);
-    entry.call(charge, {entry.load(charged)});
+    entry.call(SupportLibrary::method(depth, "Enter"), {entry.load(charged)});
     entry.jump(rest);
 
     const uint32_t offset = body.terminator(BlockId::Entry).offset;
     Builder cleanup(body, wrap_in_try_finally(body), offset);
-    cleanup.call(charge, {cleanup.unary(Opcode::Neg, cleanup.load(charged))});
+    cleanup.call(SupportLibrary::method(depth, "Leave"), {cleanup.load(charged)});
     cleanup.add({.op = Op::EndFinally});
 }
 

@@ -12,8 +12,8 @@ size_t added_frames_in_recursion(const Rewrite& rewrite, const ir::Body& body);
 // Whether the body, or an added method that it calls, makes a call that may lead back to the rewritten method.
 bool may_lead_back(const Rewrite& rewrite, const ir::Body& body);
 
-// The static method that tells whether the thread's count still allows a rewritten body to run.
-const Method* depth_test(const Rewrite& rewrite);
+// The static field that is not zero while some thread is too deep for rewritten bodies to run.
+const Field* deep_thread_count(const Rewrite& rewrite);
 
 // Makes an added method count its own frame, and those of the added methods that it calls, for as long as it runs.
 void charge_depth(const Rewrite& rewrite, ir::Body& body);

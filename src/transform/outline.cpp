@@ -229,7 +229,7 @@ std::optional<OutlinedPart> extract_part(const Rewrite& rewrite, const Body& bod
     return OutlinedPart{std::move(part), instantiate(method, method.owner->self, generics.arguments)};
 }
 
-void call_part(Body& body, const Outline& outline, const Method* part, const Method* condition) {
+void call_part(Body& body, const Outline& outline, const Method* part, const Field* veto) {
     const Protocol protocol(body, outline);
     const Instruction first = body[body[outline.head].first];
     const BlockId start = add_block(body, outline.region);
@@ -238,9 +238,9 @@ void call_part(Body& body, const Outline& outline, const Method* part, const Met
             std::ranges::replace(body.successors(block), outline.head, start);
     }
     Builder code(body, start, first.offset, first.frame);
-    if (condition != nullptr) {
+    if (veto != nullptr) {
         const BlockId calling = code.new_block();
-        code.branch(Opcode::Brtrue, {code.call(condition, {})}, calling, outline.head);
+        code.branch(Opcode::Brfalse, {code.load_static(veto)}, calling, outline.head);
         code.enter(calling);
     }
     std::vector<Value> arguments;

@@ -46,8 +46,8 @@ struct OutlinedPart {
 // `body` is a form of the method that is being rewritten. None where the part could live nowhere.
 std::optional<OutlinedPart> extract_part(const Rewrite& rewrite, const ir::Body& body, const Outline& outline);
 
-// Makes the body call the part in place of the branch. With `condition`, a static method, the branch stays, and runs
-// where that gives false.
-void call_part(ir::Body& body, const Outline& outline, const Method* part, const Method* condition = nullptr);
+// Makes the body call the part in place of the branch. With `veto`, a static field, the branch stays, and runs
+// while that is not zero.
+void call_part(ir::Body& body, const Outline& outline, const Method* part, const Field* veto = nullptr);
 
 }  // namespace unheap::transform

@@ -98,7 +98,7 @@ public:
                 continue;
             }
             auto outer = std::make_unique<Rewrite>(Rewrite{shop(), in_place_.target, body_});
-            call_part(outer->body, part->outline, part->code.callable, recurses ? depth_test(*outer) : nullptr);
+            call_part(outer->body, part->outline, part->code.callable, recurses ? deep_thread_count(*outer) : nullptr);
             stack::remove_dead_code(outer->body);
             if (shortens_recursion(before, frame_of(shop().added, outer->body))) continue;
             if (recurses) {

@@ -4,10 +4,10 @@
 // storage the other paths would pay for becomes a method of its own. And a method that may recurse keeps its original
 // code, and calls the rewritten copy only for the first levels:
 //
-//     int Count(Node node) {                      static int Part(Node node) {
-//         if (Depth.HasRoom) return Part(node);       Depth.Charge(frame);
-//         ...as it was...                             try { ...rewritten... } finally { Depth.Charge(-frame); }
-//     }                                           }
+//     int Count(Node node) {                             static int Part(Node node) {
+//         if (DeepThreads.Count == 0) return Part(node);     Depth.Enter(frame);
+//         ...as it was...                                    try { ...rewritten... } finally { Depth.Leave(frame); }
+//     }                                                  }
 #pragma once
 
 #include <memory>

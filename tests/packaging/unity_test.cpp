@@ -92,6 +92,12 @@ TEST(Unity, OptimizesPlayerBuildsOnlyWhenSwitchedOn) {
     EXPECT_EQ(after.results, before.results);
 }
 
+TEST(Unity, KeepsEveryCalleeForAGameThatModsWillPatch) {
+    const UnityProject project;
+    project.run_editor("build", {"UNHEAP_OPTIMIZE", "UNHEAP_PATCHABLE"});
+    EXPECT_EQ(probe(Host::Mono, project.game()).at("Rules::Width").bytes, 24) << "a mod may patch the constructor";
+}
+
 TEST(Unity, EveryAssetHasItsMetaFile) {
     const UnityProject project;
     EXPECT_EQ(parse_json(read_file(project.package() + "/package.json"))["name"].text(), "com.unheap.unity");

@@ -11,7 +11,7 @@ namespace Unheap
     // Optimizes the user's assemblies in a player build, before stripping and IL2CPP, if UNHEAP_OPTIMIZE is defined.
     sealed class PlayerOptimizer : IPostBuildPlayerScriptDLLs
     {
-        const string Switch = "UNHEAP_OPTIMIZE";
+        const string Switch = "UNHEAP_OPTIMIZE", PatchableSwitch = "UNHEAP_PATCHABLE";
 
         // Last, so that it sees what other weavers made.
         public int callbackOrder => int.MaxValue;
@@ -27,7 +27,9 @@ namespace Unheap
 
             string folder = FileUtil.GetUniqueTempPathInProject();
             var references = built.Except(inputs).Concat(chosen.SelectMany(assembly => assembly.compiledAssemblyReferences));
-            var result = UnheapTool.Run(inputs.Prepend("optimize").Append("--output=" + folder), references);
+            var arguments = inputs.Prepend("optimize").Append("--output=" + folder);
+            if (chosen.Any(assembly => assembly.defines.Contains(PatchableSwitch))) arguments = arguments.Append("--patchable");
+            var result = UnheapTool.Run(arguments, references);
             if (result == null) return;
             if (result.Status != 0) throw new BuildFailedException(result.Failure);
 

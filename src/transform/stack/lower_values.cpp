@@ -120,6 +120,9 @@ Lowering::Operand Lowering::operand(Value value) {
 Lowering::Operand Lowering::variable_operand(VariableId id) {
     const Form held = form(id);
     if (context_.is_lent && index_of(id) == 0) {
+        const Type* loan = body_[id].type;
+        if (held.kind == Form::Pointer)
+            return {out().load(SupportLibrary::field(loan, "Address"), out().load(id)), held};
         const Operand borrowed{support("Loan", "Borrowed", {out().load(id)}), {Form::Handle, held.mask}};
         return {convert(borrowed, held, source_[id].type), held};
     }
