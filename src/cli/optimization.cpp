@@ -5,6 +5,7 @@
 #include "cli/options.h"
 #include "cli/output_folder.h"
 #include "report/progress.h"
+#include "semantics/program.h"
 #include "support/folders.h"
 #include "support/listing.h"
 #include "support/parallel.h"
@@ -73,6 +74,13 @@ std::vector<Universe*> all_universes(const Workspace& workspace) {
     return universes;
 }
 
+// One program may span several universes, as a library that may be replaced has its own. Its patches reach them all.
+void share_patching(const std::vector<Universe*>& universes) {
+    Patching strongest = Patching::None;
+    for (Universe* universe : universes) strongest = std::max(strongest, patching_in(*universe));
+    for (Universe* universe : universes) expect_patches(*universe, strongest);
+}
+
 size_t count_methods(const std::vector<Universe*>& universes) {
     size_t count = 0;
     for (const Universe* universe : universes) {
@@ -88,6 +96,7 @@ Optimization::Optimization(const Workspace& workspace, const transform::Optimize
 
 Optimization::Optimization(const std::vector<Universe*>& universes, const transform::OptimizeOptions& options) {
     Progress progress("Optimizing", count_methods(universes));
+    share_patching(universes);
 
     size_t numbered = 0;
     for (Universe* universe : universes) {

@@ -33,12 +33,12 @@ CallShape shape_of_call(const ir::Body& body, ir::Value call) {
 const Method* certain_target(const CallShape& call) {
     if (call.constraint != nullptr) {
         const bool is_known = call.constraint->is_value_type() || is_exact(call.constraint);
-        return is_known ? resolve_virtual(call.constraint, call.method) : nullptr;
+        return is_known ? lasting_override(call.constraint, call.method) : nullptr;
     }
     if (!call.is_virtual || is_final(*call.method)) return call.method;
     const bool has_exact_receiver =
         call.receiver != nullptr && call.receiver->is_reference() && is_exact(call.receiver);
-    return has_exact_receiver ? resolve_virtual(call.receiver, call.method) : nullptr;
+    return has_exact_receiver ? lasting_override(call.receiver, call.method) : nullptr;
 }
 
 const Method* certain_target(const ir::Body& body, ir::Value call) { return certain_target(shape_of_call(body, call)); }
@@ -54,7 +54,7 @@ std::vector<const Method*> possible_targets(const CallShape& call) {
         // Which instance of a generic class fits a generic bound cannot be told.
         if (type->open && !bound->arguments.empty()) return {};
         if (is_instance_of(type, bound) == Answer::No) continue;
-        const Method* target = resolve_virtual(type, call.method);
+        const Method* target = lasting_override(type, call.method);
         if (target == nullptr || targets.size() == max_possible_targets) return {};
         if (std::ranges::count(targets, target) == 0) targets.push_back(target);
     }

@@ -220,7 +220,7 @@ Effects instruction_effects(const Body& body, Value id, unsigned depth) {
 Effects exact_key_effects(const Type* key, KeyUse use, unsigned depth) {
     const bool compares = use == KeyUse::Comparing;
     const auto of_target = [&](const Method* declared) {
-        const Method* target = declared != nullptr ? resolve_virtual(key, declared) : nullptr;
+        const Method* target = declared != nullptr ? lasting_override(key, declared) : nullptr;
         if (target == nullptr || may_run_static_constructor(*target, nullptr)) return Effects::all();
         if (target->owner->primitive == ElementType::Object) return Effects();
         if (!target->owner->is("System", "ValueType")) return method_effects(*target, depth);

@@ -87,9 +87,9 @@ bool may_make_types(Universe& universe) { return per_universe<ProgramSurvey>(uni
 
 Patching patching_in(Universe& universe) { return per_universe<ProgramSurvey>(universe).patching; }
 
-void expect_patches(Universe& universe) {
+void expect_patches(Universe& universe, Patching expected) {
     Patching& patching = per_universe<ProgramSurvey>(universe).patching;
-    patching = std::max(patching, Patching::Calls);
+    patching = std::max(patching, expected);
 }
 
 }  // namespace unheap

@@ -23,7 +23,8 @@ enum class Patching : uint8_t {
 
 Patching patching_in(Universe& universe);
 
-// For a program that carries no patches yet, but will be given some. Call it before any analysis.
-void expect_patches(Universe& universe);
+// For patches that the universe's own assemblies do not show: those of another part of the program, or ones that it
+// will be given later. Call it before any analysis.
+void expect_patches(Universe& universe, Patching expected = Patching::Calls);
 
 }  // namespace unheap

@@ -4,10 +4,10 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "semantics/memo.h"
+#include "semantics/origin.h"
 #include "semantics/program.h"
 #include "types/access.h"
 #include "types/hierarchy.h"
-#include "semantics/origin.h"
 
 namespace unheap {
 namespace {
@@ -75,6 +75,15 @@ std::optional<std::vector<const Type*>> closed_subtypes_of(const Type* type) {
         if (!subtype->is_abstract()) types.push_back(subtype == &def ? type : subtype->self);
     }
     return types;
+}
+
+const Method* lasting_override(const Type* exact, const Method* method) {
+    const Method* target = resolve_virtual(exact, method);
+    if (target == nullptr || !method->def->is_virtual() || exact->is_enum()) return target;
+    for (const Type* type = exact; type != nullptr && type->def != target->def->owner; type = base_of(type)) {
+        if (type->def != nullptr && !has_lasting_shape(*type->def)) return nullptr;
+    }
+    return target;
 }
 
 std::vector<const Type*> exact_types_of(const Type* type) {

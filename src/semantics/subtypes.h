@@ -19,6 +19,9 @@ std::optional<std::vector<const Type*>> closed_subtypes_of(const Type* type);
 // The same, as types that code can name. Empty where the set is open, large, or has a generic subtype.
 std::vector<const Type*> exact_types_of(const Type* type);
 
+// As `resolve_virtual`, but null where another build of a library could put an override in between.
+const Method* lasting_override(const Type* exact, const Method* method);
+
 // Whether code in another assembly can name the type.
 bool is_visible_outside(const TypeDef& def);
 

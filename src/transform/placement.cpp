@@ -188,7 +188,7 @@ std::optional<RewrittenPart> Splitter::rewritten_part(BlockId head) const {
     auto rewrite = std::make_unique<Rewrite>(Rewrite{shop(), in_place_.target, code->body});
     run_passes(*rewrite);
     rewrite = place_storage(std::move(rewrite), code->body, body_.method->def->token.row() != 0);
-    if (!rewrite->changed()) return std::nullopt;
+    if (!rewrite->changed() || !why_needs_more(*rewrite, code->body).empty()) return std::nullopt;
     return RewrittenPart{*std::move(outline), *std::move(code), std::move(rewrite)};
 }
 

@@ -7,7 +7,7 @@ namespace unheap::test {
 namespace {
 
 constexpr std::string_view replaced_fixture = "transform/ReplacedLibrary.cs";
-constexpr std::string_view with_replacement = "4097 4096 1 2 3 True True True <formatted> 3 2 4097";
+constexpr std::string_view with_replacement = "4097 4096 1 2 3 True True True <formatted> 3 2 1 4097";
 
 // A program beside the portable build of its library.
 struct Deployment {
@@ -74,6 +74,13 @@ TEST(ReplacedLibrary, MayBeOneWhoseTwinIsOnlyListed) {
 TEST(ReplacedLibrary, MayBeAPackagesCopyOfAFrameworkAssembly) {
     const Deployment deployment("Microsoft.Extensions.Platform");
     EXPECT_EQ(removals_in(deployment.expect_to_run_with_replacement({deployment.folder}), "Paths::OwnLimit"), 1U);
+}
+
+TEST(ReplacedLibrary, MayBePatchedByTheProgramAroundIt) {
+    const Deployment deployment("Microsoft.Extensions.Platform");
+    const std::string patcher = compile_text("0Harmony", "namespace HarmonyLib { public class Harmony { } }");
+    write_file(deployment.folder + "/0Harmony.dll", read_file(patcher));
+    EXPECT_EQ(removals_in(unheap_json({"optimize", deployment.folder, "--dry-run"}), "Paths::OwnLimit"), 0U);
 }
 
 TEST(ReplacedLibrary, MayBeOneWithATwinInItsPackage) {

@@ -33,7 +33,7 @@ bool is_plain_class(const Type* type) {
     if (type->incomplete || may_have_finalizer(type) || is_empty_base(type) || has_tool_annotations(*type->def))
         return false;
     for (; !is_empty_base(type); type = base_of(type)) {
-        if (!type->def->assembly->is_input() || (type->def->flags & special) != 0 || base_of(type) == nullptr)
+        if (!ships_with_inputs(*type->def) || (type->def->flags & special) != 0 || base_of(type) == nullptr)
             return false;
     }
     return true;
@@ -156,7 +156,7 @@ bool fill_for_delegate(const Body& body, Recipe& recipe) {
 bool may_be_factory(const Instruction& call) {
     const MethodDef& method = *call.method->def;
     if (!method.is_static() || call.type == nullptr || call.type->def == nullptr || !call.type->is_reference() ||
-        call.prefixes != 0 || call.extra != 0 || !method.has_body() || !method.assembly().is_input()) {
+        call.prefixes != 0 || call.extra != 0 || !ships_with_inputs(method)) {
         return false;
     }
     const auto code = il_body_of(method).code;
@@ -191,8 +191,7 @@ std::optional<Kind> kind_of_site(const Body& body, Value site) {
     }
     if (it.op != Op::NewObject || !it.type->is_reference() || it.type->is_array()) return {};
     if (it.type->is_delegate()) return Kind::Delegate;
-    return it.method->def->has_body() && it.method->def->assembly().is_input() ? std::optional(Kind::Object)
-                                                                               : std::nullopt;
+    return ships_with_inputs(*it.method->def) ? std::optional(Kind::Object) : std::nullopt;
 }
 
 std::optional<Recipe> recipe_of_object(Rewrite& rewrite, const Body& body, Value site, Kind kind) {

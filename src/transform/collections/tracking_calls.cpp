@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "semantics/call_targets.h"
+#include "semantics/subtypes.h"
 #include "transform/collections/sources.h"
 #include "transform/collections/tracker.h"
 #include "types/hierarchy.h"
@@ -18,7 +19,7 @@ bool is_library_method(const Method& method) {
 
 const Method* dispatch(const Method& method, const Path* receiver) {
     if (is_final(method)) return &method;
-    return receiver->exact != nullptr ? resolve_virtual(receiver->exact, &method) : nullptr;
+    return receiver->exact != nullptr ? lasting_override(receiver->exact, &method) : nullptr;
 }
 
 // Null unless the call itself shows it.
@@ -31,7 +32,9 @@ const Type* exact_receiver(const TrackedFrame& frame, Value call) {
     }
     const Type* type = receiver->type;
     const bool is_class = type->def != nullptr && type->def->category == Category::Class;
-    return is_class && (receiver->op == Op::NewObject || type->def->is_sealed()) ? type : nullptr;
+    return is_class && (receiver->op == Op::NewObject || (type->def->is_sealed() && has_lasting_shape(*type->def)))
+               ? type
+               : nullptr;
 }
 
 }  // namespace
@@ -225,7 +228,7 @@ void Tracker::enter_targets(TrackedFrame& frame, Value call, uint32_t position, 
     const Type* exact = instruction.op == Op::CallVirtual ? exact_receiver(frame, call) : nullptr;
     const CallShape shape = shape_of_call(frame.body, call);
     const std::vector<const Method*> targets =
-        exact != nullptr ? std::vector{resolve_virtual(exact, instruction.method)} : possible_targets(shape);
+        exact != nullptr ? std::vector{lasting_override(exact, instruction.method)} : possible_targets(shape);
     // The variables of a generic subtype would be taken for the caller's.
     const auto is_unusable = [&](const Method* target) {
         return target == nullptr || (exact == nullptr && target->owner->open && target != certain_target(shape));
@@ -247,7 +250,7 @@ void Tracker::follow_receiver(TrackedFrame& frame, Value call, const Path* path)
         return;
     }
     if (instruction.op == Op::CallVirtual) {
-        method = is_struct && constraint != nullptr ? resolve_virtual(constraint, method) : dispatch(*method, object);
+        method = is_struct && constraint != nullptr ? lasting_override(constraint, method) : dispatch(*method, object);
     }
     if (method == nullptr || method->owner->is_value_type() != is_struct) return refuse(unseen_code);
     enter(*method, {&frame, call}, 0, is_struct ? path : object);
