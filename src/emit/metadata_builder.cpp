@@ -31,6 +31,12 @@ MetadataBuilder::MetadataBuilder(const Metadata& original) : original_(original)
     for (Heap* heap : {&strings_, &blobs_, &user_strings_}) {
         if (heap->original.empty()) heap->added.u8(0);
     }
+    // Mono groups an assembly's types by the index of their namespace. An added type with a second copy of that string
+    // would hide all the others in the namespace from a search by name.
+    for (const uint32_t row : original.rows(Table::TypeDef)) {
+        const StringIndex name_space = original.row<TypeDefRow>(row).name_space;
+        strings_.known.emplace(original.string(name_space), static_cast<uint32_t>(name_space));
+    }
 
     for (size_t number = 0; number < table_count; ++number) {
         const auto table = static_cast<Table>(number);
