@@ -1,6 +1,7 @@
 // UNHEAP_FUZZ_SEEDS=FIRST-LAST and UNHEAP_FUZZ_CASES=N choose the programs, and UNHEAP_FUZZ_JOBS=N how many are tried
 // at once. UNHEAP_FUZZ_SHRINK=N says how many faults of each are made smaller. Use many seeds rather than more
 // than about 120 cases: in a larger program, the budget for growth withdraws the most intricate rewrites.
+// UNHEAP_FUZZ_FIRST_CASE=N skips the cases before N, so one case can be tried alone.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -43,8 +44,9 @@ void fuzz_seed(const Grammar& grammar, uint32_t seed, const TrialSetup& setup, F
                std::mutex& totals_lock) {
     std::vector<RandomCase> cases(std::stoul(fuzz_setting("UNHEAP_FUZZ_CASES", "50")));
     std::vector<std::string> texts;
+    const auto first = static_cast<uint32_t>(std::stoul(fuzz_setting("UNHEAP_FUZZ_FIRST_CASE", "0")));
     for (uint32_t number = 0; number < cases.size(); ++number) {
-        cases[number] = random_case(grammar, seed, number, themes_of(setup));
+        cases[number] = random_case(grammar, seed, first + number, themes_of(setup));
         texts.push_back(cases[number].text);
     }
     const TrialResult result = run_trial(texts, setup);
@@ -53,8 +55,8 @@ void fuzz_seed(const Grammar& grammar, uint32_t seed, const TrialSetup& setup, F
     for (const auto& [number, fault] : result.faults) {
         std::string text;
         if (number < cases.size())
-            text = left_to_shrink-- > 0 ? shrink_case(cases[number], fault.kind, setup) : texts[number];
-        ADD_FAILURE() << fmt::format("seed {}, case {}: {}\n{}", seed, number, fault.description, text);
+            text = left_to_shrink-- > 0 ? shrink_case(cases[number], fault, setup) : texts[number];
+        ADD_FAILURE() << fmt::format("seed {}, case {}: {}\n{}", seed, first + number, fault.description, text);
     }
     const std::scoped_lock guard(totals_lock);
     fmt::print("seed {} ({}): {} faults in {}\n", seed, describe(setup), result.faults.size(), result.program);

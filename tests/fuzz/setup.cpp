@@ -26,7 +26,7 @@ CompileOptions options_for(const TrialSetup& setup) {
     options.older_runtime = setup.older_runtime;
     const Themes themes = themes_of(setup);
     if (themes.contains("recent")) options.flags.emplace_back("-define:RECENT");
-    if (themes.contains("trimmed")) options.flags.emplace_back("-define:TRIMMED");
+    if (themes.contains("modern")) options.flags.emplace_back("-define:MODERN");
     return options;
 }
 
@@ -74,6 +74,7 @@ std::string describe(const TrialSetup& setup) {
 }
 
 std::vector<Host> hosts_of(const TrialSetup& setup) {
+    if (setup.only_host) return {*setup.only_host};
     if (is_mono(setup.host)) return {Host::Mono, Host::MonoInterpreter};
     if (setup.pack == "std2.0") return {setup.host, Host::Mono};
     return {Host::FirstTier, Host::Optimized};

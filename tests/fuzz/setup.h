@@ -1,6 +1,7 @@
 // What a random program is built for, and what runs it.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,7 @@ struct TrialSetup {
         pack;  // An older target to build for, such as "std2.0". unheap then sees only the newest class library.
     bool trims = false;  // Both programs go through the trimmer before they run.
     bool checks_bounds = true, counts_removals = true;
+    std::optional<Host> only_host;
     CompileOptions pack_options;
 };
 

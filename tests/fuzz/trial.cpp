@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <sstream>
+#include <utility>
 
 #include "support/error.h"
 #include "support/folders.h"
@@ -91,7 +92,8 @@ void compare_on(Host host, const TrialSetup& setup, const std::string& original,
             return observe(host, setup.older_runtime, program, number + 1, number).back();
         };
         const auto fault = [&](FaultKind kind, const std::string& text) {
-            if (!text.empty()) result.faults.insert({number, {kind, fmt::format("{}: {}", describe(host), text)}});
+            if (!text.empty())
+                result.faults.insert({number, {kind, fmt::format("{}: {}", describe(host), text), host}});
         };
         const ObservedCase& expected = before[number];
         const std::string difference = expected.crash.empty() ? first_difference(expected, after[number]) : "";
@@ -204,9 +206,13 @@ TrialResult run_trial(const std::vector<std::string>& cases, const TrialSetup& s
 
 // Compiling is what takes time, so a round tries all single steps in one program, and in a second one ever longer runs
 // of the steps that kept the fault.
-std::string shrink_case(const RandomCase& failing, FaultKind kind, TrialSetup setup) {
+std::string shrink_case(const RandomCase& failing, const TrialFault& fault, TrialSetup setup) {
+    const FaultKind kind = fault.kind;
+    setup.only_host = fault.host.value_or(setup.host);
     setup.checks_bounds = kind == FaultKind::Bounds;
     setup.counts_removals = false;
+    // The trimmer is slow, and most faults show without it.
+    if (std::exchange(setup.trims, false)) setup.trims = still_failing({failing.text}, kind, setup).empty();
     std::vector<bool> taken(failing.expansions.size());
     for (int round = 0; round < max_shrinking_rounds; ++round) {
         const std::string current = simplified_text(failing, taken);

@@ -15,6 +15,7 @@ enum class FaultKind : uint8_t { Behaviour, Verifier, Bounds, Allocation, Depth 
 struct TrialFault {
     FaultKind kind;
     std::string description;
+    std::optional<Host> host;  // That showed it, if it took a run.
 };
 
 struct TrialResult {
@@ -29,6 +30,6 @@ struct TrialResult {
 TrialResult run_trial(const std::vector<std::string>& cases, const TrialSetup& setup);
 
 // A smaller text with a fault of the same kind.
-std::string shrink_case(const RandomCase& failing, FaultKind kind, TrialSetup setup);
+std::string shrink_case(const RandomCase& failing, const TrialFault& fault, TrialSetup setup);
 
 }  // namespace unheap::test
