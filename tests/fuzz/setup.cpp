@@ -115,15 +115,13 @@ std::string trimmed_copy(const std::string& program) {
     const std::string roots = save_source("Roots.xml", R"(<linker><assembly fullname="Cases">
         <type fullname="Case*.Subject"><method name="Run"/></type><type fullname="Case*.Recursion"><method name="Run"/></type>
         </assembly></linker>)");
-    output_of({"dotnet",       trimmer_path(), "-a",
-               copy,           "entrypoint",   "-x",
-               roots,          "-d",           framework_folder(),
-               "-d",           folder,         "--trim-mode",
-               "skip",         "--action",     "skip",
-               "--action",     "link",         "Cases",
-               "--action",     "link",         "Library",
-               "--notrimwarn", "-out",         output},
-              {{"DOTNET_gcServer", "0"}, {"DOTNET_TieredPGO", "0"}});
+    Words command{"dotnet", trimmer_path(), "-a", copy, "entrypoint", "-x", roots, "-out", output, "--notrimwarn"};
+    command.insert(command.end(), {"-d", framework_folder(), "-d", folder, "--trim-mode", "skip", "--action", "skip"});
+    for (const char* assembly : {"Cases", "Library"}) command.insert(command.end(), {"--action", "link", assembly});
+    // The trimmer does not read the framework here, so it cannot tell which types and interfaces are used there.
+    for (const char* guess : {"unusedtypechecks", "unusedinterfaces"})
+        command.insert(command.end(), {"--disable-opt", guess});
+    output_of(command, {{"DOTNET_gcServer", "0"}, {"DOTNET_TieredPGO", "0"}});
     for (const std::string& path : files_below(output)) {
         const std::string_view name = file_name_of(path);
         if (name == "Cases.exe" || name == "Cases.dll") write_file(copy, read_file(path));
