@@ -111,10 +111,11 @@ void keep_within_growth_budget(const Workshop& shop, std::vector<Attempt>& attem
     }
 }
 
-// One outcome for each allocation: that of the pass that removed it, or else the first reason.
+// One outcome for each allocation: that of the pass that removed it or came nearest to that, or else the first reason.
 void append_outcomes(std::vector<Outcome>& all, std::vector<Outcome> outcomes) {
-    std::ranges::stable_sort(outcomes, {},
-                             [](const Outcome& outcome) { return std::pair(outcome.offset, !outcome.removed()); });
+    std::ranges::stable_sort(outcomes, {}, [](const Outcome& outcome) {
+        return std::tuple(outcome.offset, !outcome.removed(), !outcome.was_withdrawn);
+    });
     for (const Outcome& outcome : outcomes) {
         const bool is_told = !all.empty() && all.back().method == outcome.method && all.back().offset == outcome.offset;
         if (outcome.removed() || !is_told) all.push_back(outcome);

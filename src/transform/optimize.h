@@ -35,7 +35,8 @@ struct Outcome {
     const Type* type = nullptr;          // May be null.
     std::optional<uint64_t> bytes;
     std::string_view pass;
-    std::string_view reason;  // Why it stays; empty where it was removed.
+    std::string_view reason;     // Why it stays; empty where it was removed.
+    bool was_withdrawn = false;  // A pass could have removed it, but the driver said no.
     Extent extent = Extent::Always;
     std::string condition;  // The types or sizes for which it is gone, if it is not gone for all.
 

@@ -232,15 +232,20 @@ std::optional<OutlinedPart> extract_part(const Rewrite& rewrite, const Body& bod
 void call_part(Body& body, const Outline& outline, const Method* part, const Field* veto) {
     const Protocol protocol(body, outline);
     const Instruction first = body[body[outline.head].first];
-    const BlockId start = add_block(body, outline.region);
-    for (const BlockId block : body.block_ids()) {
-        if (index_of(block) >= outline.contains.size() || !outline.contains[index_of(block)])
-            std::ranges::replace(body.successors(block), outline.head, start);
+    // The head keeps its id for the call, as the exits of other outlines may name it. Its code moves to a new block.
+    const BlockId original = split_block(body, body[outline.head].first);
+    body[outline.head].region = outline.region;
+    for (Region& region : body.regions) {
+        if (region.entry == outline.head) region.entry = original;
     }
-    Builder code(body, start, first.offset, first.frame);
+    std::ranges::replace(body.successors(original), outline.head, original);
+    for (const BlockId block : Ids<BlockId>(outline.contains.size())) {
+        if (outline.contains[index_of(block)]) std::ranges::replace(body.successors(block), outline.head, original);
+    }
+    Builder code(body, outline.head, first.offset, first.frame);
     if (veto != nullptr) {
         const BlockId calling = code.new_block();
-        code.branch(Opcode::Brfalse, {code.load_static(veto)}, calling, outline.head);
+        code.branch(Opcode::Brfalse, {code.load_static(veto)}, calling, original);
         code.enter(calling);
     }
     std::vector<Value> arguments;

@@ -55,60 +55,31 @@ public:
 
     // Null where no branch with storage can move.
     std::unique_ptr<Rewrite> with_rare_branches_outlined() const {
-        std::vector<RewrittenPart> parts;
-        std::vector<BlockId> heads;
-        for (const Gain& gain : gains_) heads.push_back(branches_.around(gain.block));
-        std::erase(heads, BlockId::None);
-        // Outer branches come first, and take the inner ones along.
-        std::ranges::sort(heads, {}, [&](BlockId head) { return facts_.graph.position(head); });
-        heads.erase(std::unique(heads.begin(), heads.end()), heads.end());
-        heads.resize(std::min(heads.size(), max_outlined_branches));
-        for (const BlockId head : heads) {
-            const auto holds = [](const RewrittenPart& part, BlockId block) {
-                return part.outline.contains[index_of(block)];
-            };
-            if (std::ranges::any_of(parts, [&](const RewrittenPart& part) { return holds(part, head); })) continue;
-            std::optional<RewrittenPart> part = best_part_from(head);
-            if (!part || frame_of(shop().added, part->rewrite->body).storage == 0) continue;
-            std::erase_if(parts, [&](const RewrittenPart& inner) { return holds(*part, inner.outline.head); });
-            parts.push_back(*std::move(part));
-        }
+        std::vector<RewrittenPart> parts = parts_for_branches();
+        std::erase_if(
+            parts, [&](const RewrittenPart& part) { return frame_of(shop().added, part.rewrite->body).storage == 0; });
         if (parts.empty()) return nullptr;
-        Body rest = body_;
-        for (const RewrittenPart& part : parts) call_part(rest, part.outline, part.code.callable);
-        stack::remove_dead_code(rest);
-        auto whole = std::make_unique<Rewrite>(Rewrite{shop(), in_place_.target, rest});
-        for (RewrittenPart& part : parts) adopt(*whole, part);
+        auto whole = std::make_unique<Rewrite>(Rewrite{shop(), in_place_.target, body_});
+        for (RewrittenPart& part : parts) {
+            call_part(whole->body, part.outline, part.code.callable);
+            adopt(*whole, part);
+        }
+        stack::remove_dead_code(whole->body);
         run_passes(*whole);
         return whole;
     }
 
-    // The part is the innermost branch that holds all the sites, or else the whole method.
+    // The method keeps its own code and frame. The rewritten code runs in parts: one for each branch that gains, or one
+    // for the whole method, whichever removes more.
     std::unique_ptr<Rewrite> with_depth_guard(std::string_view& refusal) const {
-        const BlockId whole_body = body_.successors(BlockId::Entry)[0];
-        const BlockId branch = branches_.around(common_dominator());
-        const FrameSize before = frame_of(shop().added, body_);
-        for (const BlockId head : {branch, whole_body}) {
-            std::optional<RewrittenPart> part = head != BlockId::None ? rewritten_part(head) : std::nullopt;
-            if (!part || (head != whole_body && !gains_as_much(*part))) continue;
-            Rewrite& inner = *part->rewrite;
-            const bool recurses = may_lead_back(inner, inner.body);
-            if (recurses && !is_worth(inner, part->code.body, {.has_depth_guard = true})) {
-                refusal = reason_for(Unprofitable::DepthGuard);
-                continue;
-            }
-            auto outer = std::make_unique<Rewrite>(Rewrite{shop(), in_place_.target, body_});
-            call_part(outer->body, part->outline, part->code.callable, recurses ? deep_thread_count(*outer) : nullptr);
-            stack::remove_dead_code(outer->body);
-            if (shortens_recursion(before, frame_of(shop().added, outer->body))) continue;
-            if (recurses) {
-                charge_depth(inner, inner.body);
-                for (Outcome& outcome : inner.outcomes) outcome.only_for("the first levels of a recursion");
-            }
-            adopt(*outer, *part);
-            return outer;
-        }
-        return nullptr;
+        std::unique_ptr<Rewrite> by_branches = calling_under_guard(parts_for_branches(), refusal);
+        const size_t removed = by_branches ? removal_count(*by_branches) : 0;
+        if (removed >= removal_count(in_place_)) return by_branches;
+        std::vector<RewrittenPart> whole;
+        if (std::optional<RewrittenPart> part = rewritten_part(body_.successors(BlockId::Entry)[0]))
+            whole.push_back(*std::move(part));
+        std::unique_ptr<Rewrite> as_whole = calling_under_guard(std::move(whole), refusal);
+        return as_whole && removal_count(*as_whole) > removed ? std::move(as_whole) : std::move(by_branches);
     }
 
 private:
@@ -119,12 +90,52 @@ private:
 
     Workshop& shop() const { return in_place_.shop; }
 
-    BlockId common_dominator() const {
-        BlockId common = gains_.empty() ? BlockId::Entry : gains_[0].block;
-        for (const Gain& gain : gains_) {
-            while (!facts_.dominates(common, gain.block)) common = facts_.dominator_of(common);
+    // They do not overlap.
+    std::vector<RewrittenPart> parts_for_branches() const {
+        std::vector<BlockId> heads;
+        for (const Gain& gain : gains_) heads.push_back(branches_.around(gain.block));
+        std::erase(heads, BlockId::None);
+        // Outer branches come first, and take the inner ones along.
+        std::ranges::sort(heads, {}, [&](BlockId head) { return facts_.graph.position(head); });
+        heads.erase(std::unique(heads.begin(), heads.end()), heads.end());
+        heads.resize(std::min(heads.size(), max_outlined_branches));
+        const auto holds = [](const RewrittenPart& part, BlockId block) {
+            return part.outline.contains[index_of(block)];
+        };
+        std::vector<RewrittenPart> parts;
+        for (const BlockId head : heads) {
+            if (std::ranges::any_of(parts, [&](const RewrittenPart& part) { return holds(part, head); })) continue;
+            std::optional<RewrittenPart> part = best_part_from(head);
+            if (!part) continue;
+            std::erase_if(parts, [&](const RewrittenPart& inner) { return holds(*part, inner.outline.head); });
+            parts.push_back(*std::move(part));
         }
-        return common;
+        return parts;
+    }
+
+    // Null where none of the parts can be used. One that cannot lead back into the recursion needs no guard.
+    std::unique_ptr<Rewrite> calling_under_guard(std::vector<RewrittenPart> parts, std::string_view& refusal) const {
+        const FrameSize before = frame_of(shop().added, body_);
+        auto outer = std::make_unique<Rewrite>(Rewrite{shop(), in_place_.target, body_});
+        for (RewrittenPart& part : parts) {
+            Rewrite& inner = *part.rewrite;
+            const bool recurses = may_lead_back(inner, inner.body);
+            if (recurses && !is_worth(inner, part.code.body, {.has_depth_guard = true})) {
+                refusal = reason_for(Unprofitable::DepthGuard);
+                continue;
+            }
+            Body calling = outer->body;
+            call_part(calling, part.outline, part.code.callable, recurses ? deep_thread_count(*outer) : nullptr);
+            stack::remove_dead_code(calling);
+            if (shortens_recursion(before, frame_of(shop().added, calling))) continue;
+            outer->body = std::move(calling);
+            if (recurses) {
+                charge_depth(inner, inner.body);
+                for (Outcome& outcome : inner.outcomes) outcome.only_for("the first levels of a recursion");
+            }
+            adopt(*outer, part);
+        }
+        return outer->changed() ? std::move(outer) : nullptr;
     }
 
     bool gains_as_much(const RewrittenPart& part) const {
@@ -165,6 +176,14 @@ private:
     const std::vector<Gain> gains_;
 };
 
+// What the earlier attempt removed, and the later one does not, stays for `reason`.
+std::unique_ptr<Rewrite> superseding(std::unique_ptr<Rewrite> later, Rewrite& earlier, std::string_view reason) {
+    earlier.withdraw(reason);
+    std::ranges::move(earlier.outcomes, std::back_inserter(later->outcomes));
+    later->listing.insert(0, earlier.listing);
+    return later;
+}
+
 // After this, no path pays much for storage that it does not use. `may_split` ends the descent into parts of parts.
 std::unique_ptr<Rewrite> place_storage(std::unique_ptr<Rewrite> in_place, const Body& original, bool may_split) {
     if (!in_place->changed() || storage_pays(*in_place, original)) return in_place;
@@ -172,8 +191,7 @@ std::unique_ptr<Rewrite> place_storage(std::unique_ptr<Rewrite> in_place, const 
         const Splitter splitter(*in_place, original);
         std::unique_ptr<Rewrite> split = splitter.with_rare_branches_outlined();
         if (split && storage_pays(*split, original)) {
-            split->listing.insert(0, in_place->listing);
-            return split;
+            return superseding(std::move(split), *in_place, reason_for(Unprofitable::IdleStorage));
         }
     }
     in_place->withdraw(reason_for(Unprofitable::IdleStorage));
@@ -203,8 +221,7 @@ std::unique_ptr<Rewrite> keep_recursion_deep(std::unique_ptr<Rewrite> rewrite, c
     if (may_be_split(*rewrite)) {
         const Splitter splitter(*rewrite, original);
         if (std::unique_ptr<Rewrite> guarded = splitter.with_depth_guard(refusal)) {
-            guarded->listing.insert(0, rewrite->listing);
-            return guarded;
+            return superseding(std::move(guarded), *rewrite, refusal);
         }
     }
     rewrite->withdraw(refusal);

@@ -20,7 +20,9 @@ bool matches_any(std::span<const std::string> patterns, const MethodDef& method)
 
 void give_reason(std::span<Outcome> outcomes, std::string_view reason) {
     for (Outcome& outcome : outcomes) {
-        if (outcome.removed()) outcome.reason = reason;
+        if (!outcome.removed()) continue;
+        outcome.reason = reason;
+        outcome.was_withdrawn = true;
     }
 }
 
