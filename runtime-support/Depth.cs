@@ -16,16 +16,20 @@ static class Depth
 
     [ThreadStatic] static int used;
 
+    /// <returns>The thread's counter, which is slow to find twice.</returns>
     [MethodImpl(AggressiveInlining)]
-    public static void Enter(int bytes)
+    public static ref int Enter(int bytes)
     {
-        if (Crosses(used += bytes, bytes)) Interlocked.Increment(ref DeepThreads.Count);
+        ref int counter = ref used;
+        if (Crosses(counter += bytes, bytes)) Interlocked.Increment(ref DeepThreads.Count);
+        return ref counter;
     }
 
     [MethodImpl(AggressiveInlining)]
-    public static void Leave(int bytes)
+    public static void Leave(ref int counter, int bytes)
     {
-        if (Crosses((used -= bytes) + bytes, bytes)) Interlocked.Decrement(ref DeepThreads.Count);
+        if (Crosses(counter, bytes)) Interlocked.Decrement(ref DeepThreads.Count);
+        counter -= bytes;
     }
 
     [MethodImpl(AggressiveInlining)]

@@ -97,6 +97,10 @@ public static class Objects
     static long Descend(int depth) => depth == 0 ? 0 : Sum(depth, 1, 2) + Descend(depth - 1);
 
     public static long DeepRecursion(int size) => Descend(size);
+
+    static long Climb(int depth) => depth == 0 ? 0 : Twice(value => value + depth, 1) + Climb(depth - 1);
+
+    public static long DeepRecursionWithClosure(int size) => Climb(size);
 }
 
 public static class ColdPaths

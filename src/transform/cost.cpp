@@ -3,6 +3,7 @@
 #include <queue>
 
 #include "semantics/runtimes.h"
+#include "types/inputs/framework_target.h"
 
 namespace unheap::transform {
 namespace {
@@ -10,12 +11,11 @@ namespace {
 using namespace ir;
 
 constexpr unsigned cost_of_call = 8;
-// Of the call, and of reading and updating the thread's counter.
-constexpr unsigned cost_of_depth_guard = 16;
 
 struct Prices {
     unsigned allocation;  // With its share of a collection, but without zeroing it.
     unsigned bytes_zeroed_per_instruction;
+    unsigned depth_guard;  // One more call, a finally, and the thread's counter.
 
     unsigned of_zeroing(uint64_t bytes) const {
         // Every JIT zeroes this much with a few plain stores.
@@ -26,7 +26,7 @@ struct Prices {
 };
 
 // .NET zeroes with vector instructions, and Mono with a loop in managed code.
-constexpr Prices on_net{25, 24}, on_mono{40, 4};
+constexpr Prices on_net{25, 24, 16}, on_mono{40, 4, 56};
 // A path may get slower by one part in this many.
 constexpr unsigned tolerance = 4;
 
@@ -60,12 +60,14 @@ Branches::Branches(const BodyFacts& facts)
     : facts_(facts), in_cycle_(FlowGraph(facts.body, Edges::Normal).blocks_in_cycles()) {}
 
 // Outside a loop: whether a call can return without the block. Inside one: whether a round can do without it.
-bool Branches::has_way_around(BlockId block) const {
+bool Branches::has_way_around(BlockId block, std::span<const Gain> others) const {
     const Body& body = facts_.body;
     const bool is_in_loop = in_cycle_[index_of(block)];
     const BlockId start = is_in_loop ? facts_.dominator_of(block) : BlockId::Entry;
     if (block == BlockId::Entry || (is_in_loop && !in_cycle_[index_of(start)])) return false;
     std::vector<bool> seen(body.blocks.size());
+    for (const Gain& gain : others) seen[index_of(gain.block)] = is_in_loop;
+    if (seen[index_of(start)]) return false;
     for (std::vector<BlockId> pending{start}; !pending.empty();) {
         const BlockId at = pending.back();
         pending.pop_back();
@@ -80,9 +82,9 @@ bool Branches::has_way_around(BlockId block) const {
     return false;
 }
 
-BlockId Branches::around(BlockId block) const {
+BlockId Branches::around(BlockId block, std::span<const Gain> others) const {
     for (; block != BlockId::None && facts_.graph.reachable(block); block = facts_.dominator_of(block)) {
-        if (has_way_around(block)) return block;
+        if (has_way_around(block, others)) return block;
         if (!in_cycle_[index_of(block)]) break;
     }
     return BlockId::None;
@@ -90,15 +92,21 @@ BlockId Branches::around(BlockId block) const {
 
 bool Branches::pays(const Assembly& target, std::span<const Gain> gains, Overhead overhead) const {
     const Prices prices = runtimes_of(target).has_desktop() ? on_mono : on_net;
-    const unsigned added = prices.of_zeroing(overhead.storage) + (overhead.has_depth_guard ? cost_of_depth_guard : 0);
+    const unsigned added = prices.of_zeroing(overhead.storage) + (overhead.has_depth_guard ? prices.depth_guard : 0);
     const Body& body = facts_.body;
     // What each block allows, in units of 1 / tolerance.
     std::vector<unsigned> allowances(body.blocks.size());
     for (const BlockId block : facts_.graph.reverse_postorder())
         allowances[index_of(block)] = cost_of_block(body, block);
     allowances[0] += cost_of_call;
+    const bool runs_on_net = framework_target_of(target.module()).family != FrameworkFamily::Desktop;
     for (const Gain& gain : gains) {
-        const BlockId branch = around(gain.block);
+        if (overhead.has_depth_guard && runs_on_net && gain.jit_may_match && !in_cycle_[index_of(gain.block)]) {
+            unsigned& allowance = allowances[index_of(gain.block)];
+            allowance -= std::min(allowance, on_net.allocation);
+            continue;
+        }
+        const BlockId branch = around(gain.block, gains);
         allowances[branch == BlockId::None ? 0 : index_of(branch)] +=
             tolerance * (prices.allocation + prices.of_zeroing(gain.bytes));
     }

@@ -27,6 +27,8 @@ std::string_view reason_for(Unprofitable cause);
 struct Gain {
     ir::BlockId block;
     uint64_t bytes = 0;  // Where that is constant.
+    // Once it has inlined the callees, the JIT of .NET may keep the object on the stack by itself, and at no cost.
+    bool jit_may_match = false;
 };
 
 // What a rewrite adds to every call.
@@ -42,13 +44,15 @@ public:
 
     // The first block of the innermost such branch that holds `block`, or None where every call gets there. A loop
     // counts as a whole, but for the branches that only some of its rounds take.
-    ir::BlockId around(ir::BlockId block) const;
+    ir::BlockId around(ir::BlockId block) const { return around(block, {}); }
 
     // Whether the gains are worth the overhead on the slowest runtime that can load `target`.
     bool pays(const Assembly& target, std::span<const Gain> gains, Overhead overhead) const;
 
 private:
-    bool has_way_around(ir::BlockId block) const;
+    // A round of a loop that avoids `block` counts only if it avoids all of `others` too.
+    ir::BlockId around(ir::BlockId block, std::span<const Gain> others) const;
+    bool has_way_around(ir::BlockId block, std::span<const Gain> others) const;
 
     const BodyFacts& facts_;
     std::vector<bool> in_cycle_;

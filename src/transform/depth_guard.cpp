@@ -109,12 +109,12 @@ void charge_depth(const Rewrite& rewrite, Body& body) {
                              entry.binary(Opcode::Mul, entry.size_of(variable), entry.integer(holders)));
     const VariableId charged = add_variable(body, entry.primitive(ElementType::I4));
     entry.store(charged, bytes);
-    entry.call(SupportLibrary::method(depth, "Enter"), {entry.load(charged)});
+    const VariableId counter = entry.spill(entry.call(SupportLibrary::method(depth, "Enter"), {entry.load(charged)}));
     entry.jump(rest);
 
     const uint32_t offset = body.terminator(BlockId::Entry).offset;
     Builder cleanup(body, wrap_in_try_finally(body), offset);
-    cleanup.call(SupportLibrary::method(depth, "Leave"), {cleanup.load(charged)});
+    cleanup.call(SupportLibrary::method(depth, "Leave"), {cleanup.load(counter), cleanup.load(charged)});
     cleanup.add({.op = Op::EndFinally});
 }
 

@@ -111,7 +111,8 @@ std::vector<Gain> gains_in(const ir::Body& body, std::span<const Outcome> outcom
         };
         const auto site =
             outcome.removed() ? std::ranges::find_if(body.instructions, is_site) : body.instructions.end();
-        if (site != body.instructions.end()) gains.push_back({site->block, outcome.bytes.value_or(0)});
+        if (site != body.instructions.end())
+            gains.push_back({site->block, outcome.bytes.value_or(0), outcome.jit_may_match});
     }
     return gains;
 }

@@ -36,6 +36,7 @@ struct Outcome {
     std::optional<uint64_t> bytes;
     std::string_view pass;
     std::string_view reason;     // Why it stays; empty where it was removed.
+    bool jit_may_match = false;  // See Gain.
     bool was_withdrawn = false;  // A pass could have removed it, but the driver said no.
     Extent extent = Extent::Always;
     std::string condition;  // The types or sizes for which it is gone, if it is not gone for all.

@@ -33,7 +33,7 @@ struct Outline {
     bool only_returns() const { return exits.size() == 1 && exits[0].op == ir::Op::Return; }
 };
 
-// Gives the method's entry, and each handler's, a block of its own, so that a branch can start right after it.
+// Gives the method's entry, and each catch handler's, a block of its own, so that a branch can start right after it.
 void prepare_for_outlining(ir::Body& body);
 
 std::optional<Outline> plan_outline(const BodyFacts& facts, ir::BlockId head);

@@ -195,7 +195,9 @@ private:
 void prepare_for_outlining(Body& body) {
     for (const RegionId id : body.region_ids()) {
         const BlockId entry = body[id].entry;
-        if (body[id].kind == RegionKind::Try || body[entry].region != id) continue;
+        const RegionKind kind = body[id].kind;
+        const bool catches = kind == RegionKind::Catch || kind == RegionKind::FilteredCatch;
+        if ((kind != RegionKind::Root && !catches) || body[entry].region != id) continue;
         Value first = body[entry].first;
         if (body[first].op == Op::CaughtException) first = body[first].next;
         if (body[first].op == Op::StoreVariable) first = body[first].next;

@@ -62,7 +62,7 @@ public:
         auto whole = std::make_unique<Rewrite>(Rewrite{shop(), in_place_.target, body_});
         for (RewrittenPart& part : parts) {
             call_part(whole->body, part.outline, part.code.callable);
-            adopt(*whole, part);
+            adopt(*whole, part, false);
         }
         stack::remove_dead_code(whole->body);
         run_passes(*whole);
@@ -133,7 +133,7 @@ private:
                 charge_depth(inner, inner.body);
                 for (Outcome& outcome : inner.outcomes) outcome.only_for("the first levels of a recursion");
             }
-            adopt(*outer, part);
+            adopt(*outer, part, recurses);
         }
         return outer->changed() ? std::move(outer) : nullptr;
     }
@@ -156,7 +156,8 @@ private:
         return best;
     }
 
-    static void adopt(Rewrite& whole, RewrittenPart& part) {
+    // `keeps_original` says that the method still has the code of the branch too.
+    static void adopt(Rewrite& whole, RewrittenPart& part, bool keeps_original) {
         Rewrite& inner = *part.rewrite;
         for (Outcome& outcome : inner.outcomes) {
             if (outcome.type != nullptr) outcome.type = substitute(outcome.type, {{}, part.code.callable->arguments});
@@ -165,7 +166,8 @@ private:
         std::ranges::move(inner.faults, std::back_inserter(whole.faults));
         inner.list_ir("as a part that was moved out of line");
         whole.listing += inner.listing;
-        whole.added_instructions += inner.added_instructions + live_instruction_count(inner.body);
+        whole.added_instructions +=
+            inner.added_instructions + (keeps_original ? live_instruction_count(inner.body) : 0);
         whole.shop.added.define(std::move(inner.body));
     }
 

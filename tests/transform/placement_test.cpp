@@ -28,6 +28,8 @@ TEST(Outlining, IsRefusedWithAReasonWhereItCannotBeDone) {
     const Json report =
         unheap_json({"optimize", compile("transform/Branches.cs"), "--dry-run", "--why-not", "--skip", "buffers"});
     EXPECT_TRUE(contains(report["left"].only("method", "Rare::ReadByHandler")["reason"].text(), "does not pay"));
+    EXPECT_TRUE(
+        contains(report["left"].only("method", "Recursive::TooCheapToGuard")["reason"].text(), "watching the depth"));
 }
 
 std::map<std::string, double> stack_used(Host host, const std::string& program) {

@@ -115,6 +115,24 @@ bool replaces_allocation(const Plan& plan, const Object& object) {
     return !shape.is_stateless() && !is_copy;
 }
 
+// The JIT needs every method that sees the object inlined, and gives up on one that another object refers to.
+bool jit_may_match(const Plan& plan, unsigned number) {
+    constexpr uint32_t largest_inlined_il = 128;
+    const Shape& shape = *plan.objects[number].shape;
+    if (is_model_shape(shape) || shape.kind == ShapeKind::Delegate) return false;
+    Mask held = 0;
+    for_each_object(plan.on_stack(), [&](unsigned holder) {
+        for (const Mask slot : plan.objects[holder].slots) held |= slot;
+    });
+    const auto hides_it = [&](const Context& context) {
+        const MethodDef& callee = *context.body().method->def;
+        return context.creator != nullptr && context.is_needed &&
+               (plan.passed_objects(context) & bit_of(number)) != 0 &&
+               (context.body().il_size > largest_inlined_il || &callee == &plan.rewrite.source());
+    };
+    return (held & bit_of(number)) == 0 && std::ranges::none_of(plan.contexts, hides_it);
+}
+
 void record_outcomes(const Plan& plan, Rewrite& report) {
     for (unsigned number = first_object; number < plan.objects.size(); ++number) {
         const Object& object = plan.objects[number];
@@ -133,6 +151,7 @@ void record_outcomes(const Plan& plan, Rewrite& report) {
         if (type != nullptr && type->is_array() && object.length != unknown_length) {
             outcome.bytes = array_size(type, object.length == 0 ? 0 : object.capacity);
         }
+        outcome.jit_may_match = jit_may_match(plan, number);
         const auto [asker, request] = request_for(object);
         if (!is_own)
             outcome.made_in = asker == object.context ? asker->body().method->def : asker->body()[request].method->def;
