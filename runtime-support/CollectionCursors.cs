@@ -1,119 +1,153 @@
-// The cursors for collections that are recognised by their static type alone.
+// The cursors for the collections that are read through their struct enumerator and in no other way.
 using System.Collections.Generic;
 using System.Runtime.CompilerServices;
 using static System.Runtime.CompilerServices.MethodImplOptions;
 
 namespace Unheap.Generated;
 
-struct StructCursor<T, TEnumerator> where TEnumerator : struct, IEnumerator<T>
+struct HashSetCursor<T> : ICursor<T>
 {
-    public Fallback<T> Other;
-    TEnumerator items;
-    bool isOpen;
+    HashSet<T>.Enumerator items;
 
     [MethodImpl(AggressiveInlining)]
-    public void Start(TEnumerator opened)
+    public bool TryOpen(IEnumerable<T> source, bool _)
     {
-        items = opened;
-        isOpen = true;
+        if (source.GetType() != typeof(HashSet<T>)) return false;
+        items = ((HashSet<T>)source).GetEnumerator();
+        return true;
     }
 
     [MethodImpl(AggressiveInlining)]
     public bool Next(out T item)
     {
-        if (!isOpen) return Other.Next(out item);
         bool found = items.MoveNext();
         item = found ? items.Current : default;
         return found;
     }
 }
 
-struct HashSetCursor<T> : ICursor<T>
+struct QueueCursor<T> : ICursor<T>
 {
-    StructCursor<T, HashSet<T>.Enumerator> steps;
-
-    public void Prepare(IEnumerable<T> source, bool _) => steps.Other.Unopened = source;
-    public void Dispose() => steps.Other.Dispose();
+    Queue<T>.Enumerator items;
 
     [MethodImpl(AggressiveInlining)]
-    public bool Next(ref RareCursor<T> rare, out T item)
+    public bool TryOpen(IEnumerable<T> source, bool _)
     {
-        if (steps.Other.Take(out HashSet<T> source)) steps.Start(source.GetEnumerator());
-        return steps.Next(out item);
+        if (source.GetType() != typeof(Queue<T>)) return false;
+        items = ((Queue<T>)source).GetEnumerator();
+        return true;
+    }
+
+    [MethodImpl(AggressiveInlining)]
+    public bool Next(out T item)
+    {
+        bool found = items.MoveNext();
+        item = found ? items.Current : default;
+        return found;
     }
 }
 
-struct QueueCursor<T> : ICursor<T>
+struct StackCursor<T> : ICursor<T>
 {
-    StructCursor<T, Queue<T>.Enumerator> steps;
-
-    public void Prepare(IEnumerable<T> source, bool _) => steps.Other.Unopened = source;
-    public void Dispose() => steps.Other.Dispose();
+    Stack<T>.Enumerator items;
 
     [MethodImpl(AggressiveInlining)]
-    public bool Next(ref RareCursor<T> rare, out T item)
+    public bool TryOpen(IEnumerable<T> source, bool _)
     {
-        if (steps.Other.Take(out Queue<T> source)) steps.Start(source.GetEnumerator());
-        return steps.Next(out item);
+        if (source.GetType() != typeof(Stack<T>)) return false;
+        items = ((Stack<T>)source).GetEnumerator();
+        return true;
+    }
+
+    [MethodImpl(AggressiveInlining)]
+    public bool Next(out T item)
+    {
+        bool found = items.MoveNext();
+        item = found ? items.Current : default;
+        return found;
     }
 }
 
 struct LinkedListCursor<T> : ICursor<T>
 {
-    StructCursor<T, LinkedList<T>.Enumerator> steps;
-
-    public void Prepare(IEnumerable<T> source, bool _) => steps.Other.Unopened = source;
-    public void Dispose() => steps.Other.Dispose();
+    LinkedList<T>.Enumerator items;
 
     [MethodImpl(AggressiveInlining)]
-    public bool Next(ref RareCursor<T> rare, out T item)
+    public bool TryOpen(IEnumerable<T> source, bool _)
     {
-        if (steps.Other.Take(out LinkedList<T> source)) steps.Start(source.GetEnumerator());
-        return steps.Next(out item);
+        if (source.GetType() != typeof(LinkedList<T>)) return false;
+        items = ((LinkedList<T>)source).GetEnumerator();
+        return true;
+    }
+
+    [MethodImpl(AggressiveInlining)]
+    public bool Next(out T item)
+    {
+        bool found = items.MoveNext();
+        item = found ? items.Current : default;
+        return found;
     }
 }
 
 struct DictionaryCursor<K, V> : ICursor<KeyValuePair<K, V>>
 {
-    StructCursor<KeyValuePair<K, V>, Dictionary<K, V>.Enumerator> steps;
-
-    public void Prepare(IEnumerable<KeyValuePair<K, V>> source, bool _) => steps.Other.Unopened = source;
-    public void Dispose() => steps.Other.Dispose();
+    Dictionary<K, V>.Enumerator items;
 
     [MethodImpl(AggressiveInlining)]
-    public bool Next(ref RareCursor<KeyValuePair<K, V>> rare, out KeyValuePair<K, V> item)
+    public bool TryOpen(IEnumerable<KeyValuePair<K, V>> source, bool _)
     {
-        if (steps.Other.Take(out Dictionary<K, V> source)) steps.Start(source.GetEnumerator());
-        return steps.Next(out item);
+        if (source.GetType() != typeof(Dictionary<K, V>)) return false;
+        items = ((Dictionary<K, V>)source).GetEnumerator();
+        return true;
+    }
+
+    [MethodImpl(AggressiveInlining)]
+    public bool Next(out KeyValuePair<K, V> item)
+    {
+        bool found = items.MoveNext();
+        item = found ? items.Current : default;
+        return found;
     }
 }
 
 struct KeyCursor<K, V> : ICursor<K>
 {
-    StructCursor<K, Dictionary<K, V>.KeyCollection.Enumerator> steps;
-
-    public void Prepare(IEnumerable<K> source, bool _) => steps.Other.Unopened = source;
-    public void Dispose() => steps.Other.Dispose();
+    Dictionary<K, V>.KeyCollection.Enumerator items;
 
     [MethodImpl(AggressiveInlining)]
-    public bool Next(ref RareCursor<K> rare, out K item)
+    public bool TryOpen(IEnumerable<K> source, bool _)
     {
-        if (steps.Other.Take(out Dictionary<K, V>.KeyCollection source)) steps.Start(source.GetEnumerator());
-        return steps.Next(out item);
+        if (source.GetType() != typeof(Dictionary<K, V>.KeyCollection)) return false;
+        items = ((Dictionary<K, V>.KeyCollection)source).GetEnumerator();
+        return true;
+    }
+
+    [MethodImpl(AggressiveInlining)]
+    public bool Next(out K item)
+    {
+        bool found = items.MoveNext();
+        item = found ? items.Current : default;
+        return found;
     }
 }
 
 struct ValueCursor<K, V> : ICursor<V>
 {
-    StructCursor<V, Dictionary<K, V>.ValueCollection.Enumerator> steps;
-
-    public void Prepare(IEnumerable<V> source, bool _) => steps.Other.Unopened = source;
-    public void Dispose() => steps.Other.Dispose();
+    Dictionary<K, V>.ValueCollection.Enumerator items;
 
     [MethodImpl(AggressiveInlining)]
-    public bool Next(ref RareCursor<V> rare, out V item)
+    public bool TryOpen(IEnumerable<V> source, bool _)
     {
-        if (steps.Other.Take(out Dictionary<K, V>.ValueCollection source)) steps.Start(source.GetEnumerator());
-        return steps.Next(out item);
+        if (source.GetType() != typeof(Dictionary<K, V>.ValueCollection)) return false;
+        items = ((Dictionary<K, V>.ValueCollection)source).GetEnumerator();
+        return true;
+    }
+
+    [MethodImpl(AggressiveInlining)]
+    public bool Next(out V item)
+    {
+        bool found = items.MoveNext();
+        item = found ? items.Current : default;
+        return found;
     }
 }

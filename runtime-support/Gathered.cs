@@ -1,18 +1,21 @@
 using System;
+using System.Buffers;
 using System.Collections.Generic;
 using System.Linq;
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using static System.Runtime.CompilerServices.MethodImplOptions;
 
 namespace Unheap.Generated;
 
 /// <summary>
-/// Collects elements whose number is not known yet, in a buffer that its thread uses again: taken out while in use,
-/// cleared on return, lost after an exception. A large one is kept only until the next collection.
+/// Collects elements whose number is not known yet, in a buffer that its thread uses again: taken out for the first
+/// element, cleared on return, lost after an exception. A large buffer comes from the shared pool, as LINQ's own do.
+/// Without that pool, a thread keeps one until the next collection.
 /// </summary>
 struct Gathered<T>
 {
-    const int FirstLength = 32, MaxKeptLength = 512;
+    const int FirstLength = 32, MaxKeptLength = 512, MaxLength = 0x7FFFFFC7;
 
     [ThreadStatic] static T[] spare;
     [ThreadStatic] static WeakReference largeSpare;
@@ -20,56 +23,117 @@ struct Gathered<T>
     T[] items;
     int count;
 
-    [MethodImpl(NoInlining)]
-    public static Gathered<T> Start()
-    {
-        T[] taken = spare ?? new T[FirstLength];
-        spare = null;
-        return new() { items = taken };
-    }
-
-    [MethodImpl(AggressiveInlining)]
-    public void Add(T item)
-    {
-        if (count == items.Length) Grow();
-        items[count++] = item;
-    }
-
-    [MethodImpl(NoInlining)]
-    void Grow()
-    {
-        if (count >= MaxKeptLength && largeSpare?.Target is T[] larger && larger.Length > count) largeSpare.Target = null;
-        else larger = new T[(int)Math.Min(2L * count, Math.Max(count + 1L, 0x7FFFFFC7))];
-        Array.Copy(items, larger, count);
-        Release();
-        items = larger;
-    }
-
-    void Release()
-    {
-        Array.Clear(items, 0, count);
-        if (items.Length <= MaxKeptLength) spare = items;
-        else (largeSpare ??= new WeakReference(null)).Target = items;
-    }
-
-    [MethodImpl(NoInlining)]
-    public T[] ToArray()
-    {
-        T[] result = count == 0 ? Enumerable.Empty<T>().ToArray() : new T[count];
-        Array.Copy(items, result, count);
-        Release();
-        return result;
-    }
+    /// <summary>Whether <see cref="ToList"/> leaves no spare capacity.</summary>
+    public bool FitsListExactly;
 
     public readonly int Count => count;
 
-    [MethodImpl(NoInlining)]
-    public List<T> ToList() => MoveInto(new List<T>(count));
-
-    public List<T> MoveInto(List<T> result)
+    // No method that is not inlined gets the address of the struct, so that the JIT can keep it in registers.
+    [MethodImpl(AggressiveInlining)]
+    public void Add(T item)
     {
-        for (int index = 0; index < count; index++) result.Add(items[index]);
-        Release();
+        if (items == null || count == items.Length) items = Grow(items);
+        Put(items, count++, item);
+    }
+
+    // The buffer is exactly a T[], so the store needs no check of the element's type.
+    [MethodImpl(AggressiveInlining)]
+    static void Put(T[] buffer, int at, T item) => Unsafe.Add(ref MemoryMarshal.GetArrayDataReference(buffer), (uint)at) = item;
+
+    [MethodImpl(AggressiveInlining)]
+    static void Put_Fallback(T[] buffer, int at, T item) => buffer[at] = item;
+
+    [MethodImpl(NoInlining)]
+    static T[] Grow(T[] full)
+    {
+        if (full == null)
+        {
+            T[] taken = spare;
+            spare = null;
+            return taken ?? new T[FirstLength];
+        }
+        int length = (int)Math.Min(2L * full.Length, Math.Max(full.Length + 1L, MaxLength));
+        T[] larger = length <= MaxKeptLength ? new T[length] : TakeLarge(length);
+        Array.Copy(full, larger, full.Length);
+        Release(full, full.Length);
+        return larger;
+    }
+
+    static T[] TakeLarge(int length) => Exact(ArrayPool<T>.Shared.Rent(length), length);
+
+    // Someone may have given the pool an array of a derived type.
+    static T[] Exact(T[] rented, int length) => rented.GetType() == typeof(T[]) ? rented : new T[length];
+
+    static T[] TakeLarge_Fallback(int length)
+    {
+        if (largeSpare?.Target is not T[] kept || kept.Length < length) return new T[length];
+        largeSpare.Target = null;
+        return kept;
+    }
+
+    static void Release(T[] buffer, int used)
+    {
+        Forget(buffer, used);
+        if (buffer.Length <= MaxKeptLength) spare = buffer;
+        else ReleaseLarge(buffer);
+    }
+
+    static void Forget(T[] buffer, int used)
+    {
+        if (RuntimeHelpers.IsReferenceOrContainsReferences<T>()) Array.Clear(buffer, 0, used);
+    }
+
+    static void Forget_Fallback(T[] buffer, int used) => Array.Clear(buffer, 0, used);
+
+    static void ReleaseLarge(T[] buffer) => ArrayPool<T>.Shared.Return(buffer);
+    static void ReleaseLarge_Fallback(T[] buffer) => (largeSpare ??= new WeakReference(null)).Target = buffer;
+
+    [MethodImpl(AggressiveInlining)]
+    public static T[] NewArray(int length) => length == 0 ? Empty() : new T[length];
+
+    // Some runtimes give the shared empty array, and others a new one.
+    static T[] Empty() => RuntimeLinq.TakesShortCuts ? Array.Empty<T>() : Empty_Fallback();
+    static T[] Empty_Fallback() => Enumerable.Empty<T>().ToArray();
+
+    /// <summary>The capacity of the framework's list: exact, or what adding the elements one by one leaves.</summary>
+    public static int CapacityFor(int count, bool isExact)
+    {
+        if (isExact || count == 0) return count;
+        long capacity = 4;
+        while (capacity < count) capacity *= 2;
+        return (int)Math.Min(capacity, Math.Max(count, MaxLength));
+    }
+
+    public readonly T[] ToArray()
+    {
+        T[] result = NewArray(count);
+        if (count == 0) return result;
+        CopyOut(items, result);
+        Release(items, count);
         return result;
+    }
+
+    static void CopyOut(T[] buffer, T[] result) => new ReadOnlySpan<T>(buffer, 0, result.Length).CopyTo(result);
+    static void CopyOut_Fallback(T[] buffer, T[] result) => Array.Copy(buffer, result, result.Length);
+
+    public readonly List<T> ToList() => MoveInto(new List<T>(CapacityFor(count, FitsListExactly)));
+
+    public readonly List<T> MoveInto(List<T> empty)
+    {
+        if (count == 0) return empty;
+        Append(empty, items, count);
+        Release(items, count);
+        return empty;
+    }
+
+    static void Append(List<T> list, T[] buffer, int count)
+    {
+        CollectionsMarshal.SetCount(list, count);
+        new ReadOnlySpan<T>(buffer, 0, count).CopyTo(CollectionsMarshal.AsSpan(list));
+    }
+
+    static void Append_Fallback(List<T> list, T[] buffer, int count)
+    {
+        for (int at = 0; at < count; at++) list.Add(buffer[at]);
     }
 }

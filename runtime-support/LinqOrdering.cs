@@ -15,7 +15,7 @@ static class LinqOrdering
     static IOrderedEnumerable<T> Order<T, K, TCursor>(IEnumerable<T> source, Func<T, K> keyOf, bool descends)
     {
         Check(source, keyOf, "keySelector");
-        Exclude<TCursor>(Traits.MayRunOnFramework, source);
+        Exclude<TCursor>(Traits.MaySortFirst, source);
         return new Ordered<T, K, TCursor>(source, keyOf, descends);
     }
 

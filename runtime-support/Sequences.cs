@@ -1,5 +1,9 @@
 // What the models of LINQ and of `foreach` are made of. None of these classes ever reaches the heap: the rewriter keeps
 // their objects on the stack, or does not use the model.
+//
+// A query runs in one of two ways. A `foreach` pulls its elements through a chain of readers. An operator with a result
+// has the source push them through a chain of sinks, so that the source can test its type once and then run the loop
+// that is made for that type.
 using System;
 using System.Collections;
 using System.Collections.Generic;
@@ -8,7 +12,7 @@ using static System.Runtime.CompilerServices.MethodImplOptions;
 
 namespace Unheap.Generated;
 
-/// <summary>Why an operator might not simply enumerate a source, on some runtime. As in transform/stack/sequences.cpp.</summary>
+/// <summary>What may be true of a source, and keep a model from serving. As in transform/stack/sequence_traits.cpp.</summary>
 [Flags]
 enum Traits
 {
@@ -21,20 +25,20 @@ enum Traits
     /// <summary>Likewise, over a list.</summary>
     IndexedList = 4,
 
-    /// <summary>Ends in a Select, whose calls may be skipped.</summary>
+    /// <summary>Has a Select, whose calls may be skipped.</summary>
     Projected = 8,
 
-    /// <summary>A list may be read without the check for changes, and a callback might change it.</summary>
-    Unguarded = 16,
+    /// <summary>Starts at what may be one of LINQ's own iterators, which a Where or a Select would merge with.</summary>
+    OverQuery = 16,
 
     /// <summary>A collection as it is, which the framework may go through with vector instructions or not at all.</summary>
     Bare = 32,
 
-    /// <summary>Of every source, in an assembly that .NET Framework can load.</summary>
-    MayRunOnFramework = 64,
+    /// <summary>Of every source, in an assembly that may run where OrderBy sorts before First takes an element.</summary>
+    MaySortFirst = 64,
 
-    /// <summary>The framework's ToList may leave spare capacity, and the program asks lists for theirs.</summary>
-    ShowsCapacity = 128,
+    /// <summary>Its count is not known in advance.</summary>
+    Unsized = 128,
 
     /// <summary>Ends in a Take, so that a Skip may find nothing left without looking.</summary>
     Limited = 256,
@@ -47,50 +51,141 @@ enum Traits
 
     /// <summary>Ends in a Select over one of those, which may be done with its source before it calls the selector.</summary>
     ProjectedSlice = 2048,
+
+    /// <summary>Has no Select, so that the framework may copy its elements as a block.</summary>
+    Verbatim = 4096,
+
+    /// <summary>Starts at a list or at an enumerator of the user's, either of which can tell how it is read.</summary>
+    Sensitive = 8192,
+
+    /// <summary>Has a Skip over such a source. The framework passes some requests through a Skip, and not others.</summary>
+    SkipsSensitive = 16384,
+
+    /// <summary>Ends in a Take over such a source, through which it may ask for the first element.</summary>
+    LimitsSensitive = 32768,
+
+    /// <summary>It may be the framework's object for an OrderBy.</summary>
+    MayBeOrdered = 65536,
 }
 
-/// <summary>The rewriter takes these calls for itself. Their bodies never run.</summary>
+/// <summary>
+/// The rewriter takes these calls for itself, and their bodies never run. Those with a source become the method of the
+/// same name in the class of LinqSources.cs that fits what the source is.
+/// </summary>
 static class Intrinsics
 {
-    /// <summary>Gives up the model unless the source, with the callback, is known to have none of the traits.</summary>
+    /// <summary>
+    /// Gives up the model unless the source is known to have none of the traits. Where this is the first thing that a
+    /// model does, the next model of the same method is tried.
+    /// </summary>
     [MethodImpl(NoInlining)]
-    public static void Exclude<TCursor>(Traits traits, object source, object callback = null) { }
-
-    /// <summary>Becomes the one of <see cref="Readers"/> that fits what the source is.</summary>
-    [MethodImpl(NoInlining)]
-    public static Reader<T> Read<T, TCursor>(IEnumerable<T> source, bool readsListsDirectly) => null;
+    public static void Exclude<TCursor>(Traits traits, object source) { }
 
     /// <summary>Keeps the object on the heap, and so gives up the model.</summary>
     [MethodImpl(NoInlining)]
     public static T Refuse<T>(object model) => default;
+
+    [MethodImpl(NoInlining)]
+    public static Reader<T> Read<T, TCursor>(IEnumerable<T> source, bool takesListSubclasses) => null;
+
+    /// <summary>For a <c>foreach</c> straight over a collection.</summary>
+    [MethodImpl(NoInlining)]
+    public static IEnumerator<T> Enumerate<T, TCursor>(IEnumerable<T> source) => null;
+
+    /// <summary>Gives the sink the elements, as an enumerator would find them.</summary>
+    [MethodImpl(NoInlining)]
+    public static void Feed<T, TCursor>(IEnumerable<T> source, Sink<T> sink, Use use) { }
+
+    /// <summary>The same, for <see cref="Use.Search"/>.</summary>
+    [MethodImpl(NoInlining)]
+    public static void FeedSearch<T, TCursor>(IEnumerable<T> source, Sink<T> sink, Use use) { }
+
+    /// <summary>The same, for a use that the framework's iterators may answer without being stepped through.</summary>
+    [MethodImpl(NoInlining)]
+    public static void FeedResult<T, TCursor>(IEnumerable<T> source, Sink<T> sink, Use use) { }
+
+    /// <summary>Not for a source that is <see cref="Traits.Unsized"/>.</summary>
+    [MethodImpl(NoInlining)]
+    public static int SizeOf<T, TCursor>(IEnumerable<T> source) => 0;
+
+    /// <summary>Whether the framework's object for the source makes lists itself.</summary>
+    [MethodImpl(NoInlining)]
+    public static bool HasOwnToList<T, TCursor>(IEnumerable<T> source) => false;
 }
 
 /// <summary>An enumeration. It hands each element over as a result, so that the element need not be on the heap either.</summary>
 abstract class Reader<T>
 {
-    /// <summary>Disposes the source when that has run out, as LINQ's iterators do. Not to be called again after that.</summary>
+    /// <summary>Not to be called again after it has found nothing.</summary>
     public abstract T Next(out bool found);
     public abstract void Dispose();
+
+    /// <summary>Passes over as many elements as it can in one step. Gives the number that are still to be passed.</summary>
+    public virtual int Jump(int count) => count;
+}
+
+/// <summary>What a source gives its elements to.</summary>
+abstract class Sink<T>
+{
+    /// <summary>False where it wants no more.</summary>
+    public abstract bool Accept(T item);
+
+    /// <summary>The source has run out, and its enumerator is not disposed yet.</summary>
+    public virtual void RanOut() { }
+
+    /// <summary>Takes the elements from the source's own enumerator.</summary>
+    public virtual void Drain(IEnumerable<T> source, Use use)
+    {
+        using IEnumerator<T> items = source.GetEnumerator();
+        while (items.MoveNext())
+        {
+            if (!Accept(items.Current)) return;
+        }
+        RanOut();
+    }
 }
 
 abstract class Sequence<T> : IEnumerable<T>
 {
     public abstract Reader<T> Open();
+
+    public virtual void Push(Sink<T> sink)
+    {
+        Reader<T> reader = Open();
+        try
+        {
+            while (true)
+            {
+                T item = reader.Next(out bool found);
+                if (!found || !sink.Accept(item)) return;
+            }
+        }
+        finally { reader.Dispose(); }
+    }
+
+    public virtual void PushResult(Sink<T> sink, Use use) => Push(sink);
+    public virtual int Size() => Intrinsics.Refuse<int>(this);
+    public virtual bool HasOwnToList() => true;
+
     public IEnumerator<T> GetEnumerator() => new Loop<T>(Open());
     IEnumerator IEnumerable.GetEnumerator() => Intrinsics.Refuse<IEnumerator>(this);
 }
 
 // The base class of an operator tells the rewriter what it does to the traits of its source, which is its first field.
 
-/// <summary>Every runtime enumerates it, one element after another.</summary>
-abstract class Streaming<T> : Sequence<T>;
+/// <summary>The framework writes it with <c>yield</c>, so every runtime enumerates it, one element after another.</summary>
+abstract class Streaming<T> : Sequence<T>
+{
+    public sealed override bool HasOwnToList() => false;
+}
+
 abstract class Filtering<T> : Sequence<T>;
 abstract class Projecting<T> : Sequence<T>;
 abstract class Skipping<T> : Sequence<T>;
 abstract class Limiting<T> : Sequence<T>;
 abstract class Counting<T> : Sequence<T>;
 
-/// <summary>The enumerator of a <c>foreach</c>.</summary>
+/// <summary>The enumerator of a <c>foreach</c> over a query.</summary>
 sealed class Loop<T>(Reader<T> reader) : IEnumerator<T>
 {
     public T Current { get; private set; }
@@ -106,53 +201,31 @@ sealed class Loop<T>(Reader<T> reader) : IEnumerator<T>
     void IEnumerator.Reset() => Intrinsics.Refuse<object>(this);
 }
 
-static class Readers
+/// <summary>
+/// The enumerator of a <c>foreach</c> over a collection, where the loop cannot be copied for each type: in an iterator,
+/// or where the source may also be on the stack.
+/// </summary>
+sealed class CursorLoop<T, TCursor> : IEnumerator<T> where TCursor : struct, ICursor<T>
 {
-    static Reader<T> OfSequence<T>(Sequence<T> source, bool _) => source.Open();
-    static Reader<T> OfArray<T>(T[] source, bool _) => new ArrayReader<T>(source);
-    static Reader<T> OfIterator<T>(IEnumerable<T> source, bool _) => new IteratorReader<T>(source.GetEnumerator());
+    TCursor cursor;
+    T current;
+    readonly bool usesCursor;
+    readonly IEnumerator<T> items;
 
-    static Reader<T> OfHeap<T, TCursor>(IEnumerable<T> source, bool readsListsDirectly) where TCursor : struct, ICursor<T>
+    public CursorLoop(IEnumerable<T> source)
     {
-        var reader = new CursorReader<T, TCursor>();
-        reader.Cursor.Prepare(source, readsListsDirectly);
-        return reader;
+        if (!(usesCursor = cursor.TryOpen(source, false))) items = source.GetEnumerator();
     }
 
+    public bool MoveNext() => usesCursor ? cursor.Next(out current) : items.MoveNext();
+    public T Current => usesCursor ? current : items.Current;
+    public void Dispose() => items?.Dispose();
+    object IEnumerator.Current => Intrinsics.Refuse<object>(this);
+    void IEnumerator.Reset() => Intrinsics.Refuse<object>(this);
+}
+
+static class LinqLoops
+{
     [Replaces("System.Collections.Generic.IEnumerable`1::GetEnumerator")]
-    static IEnumerator<T> GetEnumerator<T, TCursor>(IEnumerable<T> self) => new Loop<T>(Intrinsics.Read<T, TCursor>(self, false));
-}
-
-sealed class ArrayReader<T>(T[] array) : Reader<T>
-{
-    int index;
-
-    public override T Next(out bool found) => (found = index < array.Length) ? array[index++] : default;
-    public override void Dispose() { }
-}
-
-sealed class Spill<T>
-{
-    public RareCursor<T> Rare;
-}
-
-sealed class CursorReader<T, TCursor> : Reader<T> where TCursor : struct, ICursor<T>
-{
-    public TCursor Cursor;
-    readonly Spill<T> spill = new();
-
-    public override T Next(out bool found)
-    {
-        if (!(found = Cursor.Next(ref spill.Rare, out T item))) Cursor.Dispose();
-        return item;
-    }
-
-    public override void Dispose() => Cursor.Dispose();
-}
-
-/// <summary>Over a <c>yield</c> iterator, for which a second Dispose does nothing.</summary>
-sealed class IteratorReader<T>(IEnumerator<T> items) : Reader<T>
-{
-    public override T Next(out bool found) => (found = items.MoveNext()) ? items.Current : default;
-    public override void Dispose() => items.Dispose();
+    static IEnumerator<T> GetEnumerator<T, TCursor>(IEnumerable<T> self) => Intrinsics.Enumerate<T, TCursor>(self);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/generated_code.h"
 #include "ir/builder.h"
 #include "ir/inline_call.h"
 #include "ir/mentions.h"
@@ -23,6 +24,8 @@ using namespace ir;
 
 // The parts of a model are inlined more eagerly: that is what turns a chain of them into one loop.
 constexpr size_t max_inlined_instructions = 24, max_inlined_model_instructions = 400;
+// A part that is called from one place only adds no code by being inlined.
+constexpr size_t max_inlined_lone_instructions = 1200;
 constexpr size_t max_growth_by_inlining = 1500;
 constexpr uint16_t inlining_flags = impl_flag::aggressive_inlining | impl_flag::aggressive_optimization;
 constexpr std::string_view no_access = "its code would need access to private members of several types";
@@ -88,9 +91,10 @@ void Clones::inline_small_callees(Body& body, const TypeDef& place) {
         if (body[call].op != Op::Call || callee.is_recursive) return;
         if (body.instructions.size() > limit) return;
         const size_t size = live_instruction_count(callee.body);
-        const bool fits = is_generated(*original.owner) ? size <= max_inlined_model_instructions &&
-                                                              can_inline_with_regions(body, call, callee.body)
-                                                        : size <= max_inlined_instructions && can_inline(callee.body);
+        const size_t model_limit = callee.calls == 1 ? max_inlined_lone_instructions : max_inlined_model_instructions;
+        const bool fits = is_generated(*original.owner)
+                              ? size <= model_limit && can_inline_with_regions(body, call, callee.body)
+                              : size <= max_inlined_instructions && can_inline(callee.body);
         if (fits && may_run_in(place, callee.body) && loads_wherever(rewrite_, callee.body, body))
             inline_call(body, call, callee.body);
     });
@@ -125,7 +129,12 @@ std::optional<Clones::Refusal> Clones::place() {
     const AddedCode& added = rewrite_.shop.added;
     const TypeDef& root_place = *rewrite_.body.method->def->owner;
     if (!may_run_in(root_place, rewrite_.body)) return Refusal{rewrite_.body.method, no_access};
-    for (Clone& clone : clones_) clone.is_recursive = calls_itself(clone);
+    const auto count_call = [](Value, Clone& callee) { ++callee.calls; };
+    for_each_call(rewrite_.body, count_call);
+    for (Clone& clone : clones_) {
+        clone.is_recursive = calls_itself(clone);
+        for_each_call(clone.body, count_call);
+    }
     // Callees tend to be declared after their callers.
     for (auto clone = clones_.rbegin(); clone != clones_.rend(); ++clone) {
         if (!target_has(rewrite_.target, clone->body))
@@ -179,8 +188,13 @@ void Clones::commit() {
     for (Clone& clone : clones_) {
         if (!clone.is_used) continue;
         const MethodDef& original = *clone.original->def;
+        // With a profile, the JIT of .NET inlines an iterator's MoveNext into the loop that calls it. It has to be told
+        // to do the same for the clone, which is larger.
+        const bool is_step = original.name == "MoveNext" && is_state_machine(*original.owner) && !clone.is_recursive &&
+                             live_instruction_count(clone.body) <= max_inlined_model_instructions;
+        const uint16_t flags = (original.impl_flags & inlining_flags) | (is_step ? impl_flag::aggressive_inlining : 0);
         clone.added = &add_copy_of(rewrite_, original, *clone.host, signature_of(*clone.declared),
-                                   clone.is_generic ? &generics : nullptr, original.impl_flags & inlining_flags);
+                                   clone.is_generic ? &generics : nullptr, flags);
     }
     const auto call_added = [&](Body& body) {
         for_each_call(body, [&](Value call, const Clone& callee) {

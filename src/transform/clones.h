@@ -38,6 +38,7 @@ private:
         ir::Body body;
         const TypeDef* host = nullptr;
         bool is_used = false, is_generic = false, is_recursive = false;
+        size_t calls = 0;  // The places that call it, before any inlining.
         const MethodDef* added = nullptr;
     };
 

@@ -2,6 +2,7 @@
 
 #include "transform/cold/cold_paths.h"
 #include "transform/collections/reuse.h"
+#include "transform/loops/loop_versions.h"
 #include "transform/stack/stack_objects.h"
 #include "transform/strings/strings.h"
 
@@ -29,6 +30,8 @@ constexpr Pass pass_table[] = {
     {"handed-collections", "reuses collections that a callee returns, or that only some paths keep", makes_collections,
      reuse_handed_collections, true},
     {"handed-collections", "", receives_collections, reuse_supplied_collections, true},
+    {"loops", "gives a foreach over an interface its own loop for each likely type of collection", has_interface_loops,
+     version_interface_loops, true},
 };
 
 }  // namespace

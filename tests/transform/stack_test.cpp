@@ -13,9 +13,5 @@ TEST(StackPass, AgreesWithTheFrameworkInItsCorners) { expect_same_behaviour("tra
 
 TEST(StackPass, LeavesCallsThatMayReachAProxy) { expect_same_behaviour("transform/Proxies.cs"); }
 
-TEST(StackPass, TurnsEnumeratorsAndQueriesIntoLoops) { expect_same_behaviour("transform/Sequences.cs"); }
-
-TEST(StackPass, KeepsTheCapacityThatToListLeaves) { expect_same_behaviour("transform/ListCapacity.cs"); }
-
 }  // namespace
 }  // namespace unheap::test

@@ -9,6 +9,11 @@
 
 namespace unheap::transform::collections {
 
+// A model of LINQ takes a span of a list only where the operator that it replaces does.
+inline bool is_in_model(const ir::Body& body, ir::Value value) {
+    return body.frames[body[value].frame].method->assembly().is_support_library();
+}
+
 constexpr size_t max_tracked_frames = 96, max_tracked_facts = 4000, max_path_depth = 12;
 
 constexpr std::string_view outlives_call = "it can outlive the call";

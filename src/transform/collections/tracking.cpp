@@ -112,7 +112,8 @@ void Tracker::follow(const Fact& fact) {
 
 void Tracker::follow_use(TrackedFrame& frame, Value user, uint32_t position, const Path* path) {
     const Instruction& instruction = frame.body[user];
-    if (path->role == Role::Borrowed && is_root(frame)) usage_.storage_uses.push_back(user);
+    if (path->role == Role::Borrowed && is_root(frame) && !is_in_model(frame.body, user))
+        usage_.storage_uses.push_back(user);
     if (path->role == Role::Borrowed && follow_borrowed(frame, user, position, path)) return;
     switch (instruction.op) {
         case Op::ArrayLength:

@@ -193,11 +193,13 @@ bool Tracker::follow_special_argument(TrackedFrame& frame, Value call, uint32_t 
         return true;
     }
     const bool makes_span = method.def->name == "AsSpan";
-    if (!is_root(frame) || !method.owner->is("System.Runtime.InteropServices", "CollectionsMarshal") ||
+    const bool is_read_by_query = makes_span && is_in_model(frame.body, call);
+    if ((!is_root(frame) && !is_read_by_query) ||
+        !method.owner->is("System.Runtime.InteropServices", "CollectionsMarshal") ||
         (!makes_span && method.def->name != "SetCount")) {
         return false;
     }
-    usage_.storage_uses.push_back(call);
+    if (!is_read_by_query) usage_.storage_uses.push_back(call);
     if (makes_span) add(frame, call, end_in(Role::Borrowed));
     return true;
 }

@@ -71,7 +71,7 @@ void assign_roles(Workshop& shop, const Assembly& target, Callee& callee, const 
         // Asked last, because it reads the callee's code.
         if (role == Role::Promising && !may_return_new(shop, target, *instruction.method)) continue;
         callee.roles[index_of(subject)] = role;
-        cache ? add_cache(callee, *cache) : void(callee.has_sites = true);
+        cache ? add_cache(callee, *cache) : void(callee.has_sites |= role != Role::Loop || !is_root);
     }
 }
 

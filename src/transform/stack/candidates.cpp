@@ -206,7 +206,7 @@ bool is_worth_specializing(Workshop& shop, const Assembly& target, const Method&
 
 bool is_worth_following(Workshop& shop, const Assembly& target, const Body& body, Value call) {
     const Method& method = *body[call].method;
-    return needs_cloning(*method.def) || enumerates_on_heap(shop, body, call) ||
+    return needs_cloning(*method.def) || enumerates_on_heap(shop, target, body, call) ||
            is_worth_specializing(shop, target, method);
 }
 

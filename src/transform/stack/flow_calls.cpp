@@ -7,6 +7,7 @@
 #include "transform/stack/candidates.h"
 #include "transform/stack/flow.h"
 #include "transform/stack/models.h"
+#include "transform/stack/sequence_traits.h"
 #include "transform/stack/sequences.h"
 #include "types/hierarchy.h"
 #include "types/layout.h"
@@ -22,6 +23,7 @@ constexpr size_t max_contexts = 96, max_cloned_instructions = 2500, profiled_fac
 // A chain of models may hold the same one this often before it counts as recursion.
 constexpr int max_model_repeats = 4;
 constexpr size_t max_guards = 6;
+constexpr unsigned max_waits_for_source = 16;
 
 constexpr std::string_view unknown_callee = "it is passed to a virtual method or a delegate whose target is not known";
 
@@ -76,7 +78,9 @@ Route& FlowVisitor::route_for(Value call, const Shape* shape, int lent_argument,
 
 bool FlowVisitor::is_promising(Value call) const {
     const Role role = context_.callee->role(call);
-    return role == Role::Promising || role == Role::Loop;
+    if (role != Role::Loop) return role == Role::Promising;
+    // A loop over nothing but a heap object is left to the pass that gives each type of source its own copy of it.
+    return is_foreach_of_iterator(body_, call) || objects_in(argument(call, 0)) != 0;
 }
 
 // Gives up on a model, and on the callers within the support library, whose code may not be used as it is.
@@ -91,12 +95,11 @@ void FlowVisitor::give_up_model() {
 void FlowVisitor::exclude_traits(Value id) {
     const auto excluded = static_cast<uint32_t>(body_[body_.argument(id, 0)].integer);
     route_for(id, nullptr).action = Action::Nothing;
-    if ((traits_of(plan_, argument(id, 1), argument(id, 2), body_[id].method->arguments[0]) & excluded) != 0)
-        give_up_model();
+    if ((traits_of(plan_, argument(id, 1), body_[id].method->arguments[0]) & excluded) != 0) give_up_model();
 }
 
 void FlowVisitor::read_source(const CallView& call, Route& route) {
-    const Method* maker = reader_maker(plan_.rewrite, *body_[call.id].method, route.shape);
+    const Method* maker = source_method(plan_.rewrite, *body_[call.id].method, route.shape);
     if (maker != nullptr && enter(call, route, *maker).empty()) return;
     route.shape != nullptr ? plan_.escape(call.masks[0], "it is passed to the framework") : give_up_model();
 }
@@ -176,7 +179,7 @@ void FlowVisitor::call_on_shape(CallView call, const Shape& shape) {
     const Instruction& it = body_[call.id];
     const Method& method = *it.method;
     Route& route = route_for(call.id, &shape);
-    if (is_intrinsic_named(method, "Read")) return read_source(call, route);
+    if (is_source_intrinsic(method)) return read_source(call, route);
     if (is_enumerator_request(method) && (is_model_shape(shape) || shape.kind == ShapeKind::Array)) {
         if (context_.callee->role(call.id) != Role::Loop)
             return keep(call, route, "its enumerator is used otherwise than by foreach");
@@ -252,7 +255,7 @@ void FlowVisitor::call_on_box(CallView call, Route& route, const Method* target)
 void FlowVisitor::call_on_heap(const CallView& call) {
     const Instruction& it = body_[call.id];
     Route& route = route_for(call.id, nullptr);
-    if (is_intrinsic_named(*it.method, "Read")) return read_source(call, route);
+    if (is_source_intrinsic(*it.method)) return read_source(call, route);
     const Method* exact = certain_target(body_, call.id);
     bool is_direct = exact != nullptr && (it.op != Op::CallVirtual || !exact->owner->is_delegate());
     if (const Type* constraint = body_.constraint(call.id)) {
@@ -302,7 +305,7 @@ void FlowVisitor::call_method(const CallView& call, Route& route, const Method* 
     if (it.op == Op::NewObject || (method->def->is_constructor() && route.shape == nullptr)) {
         refusal = "it is passed to the constructor of a struct, or of an object on the heap";
     } else if (is_direct) {
-        refusal = enter(call, route, *method);
+        refusal = enter(call, route, variant_for_target(plan_.rewrite, *method));
     } else if ((call.passed() & ~plan_.cached_lambdas()) != 0 && call_each_override(call, route)) {
         return;
     }
@@ -316,8 +319,16 @@ bool FlowVisitor::call_model(const CallView& call, Route& route, const Method* m
     if (plan_.rewrite.shop.support.models_of(*method->def).empty()) return false;
     const bool has_receiver = body_[call.id].op != Op::NewObject && signature_of(*method).has_this();
     const ModelQuery query{method, has_receiver, call.boxed_receiver, {call.types.data(), call.types.size()}};
-    for (const Method* model : find_models(plan_.rewrite.shop, plan_.rewrite.target, query)) {
+    const std::vector<const Method*> models = find_models(plan_.rewrite.shop, plan_.rewrite.target, query);
+    // The choice among models of LINQ depends on where the query starts, which the next rounds will show.
+    if (models.size() > 1 && needs_cloning(*models[0]->def) && route.waits < max_waits_for_source &&
+        !is_source_known(plan_, call.masks[0])) {
+        ++route.waits;
+        return plan_.changed = true;
+    }
+    for (const Method* model : models) {
         if (!takes_handles(*model)) {
+            if (excludes_source(plan_, *model, call.masks[0])) continue;
             // Only the first that fits is tried: a route holds one context.
             return enter(call, route, *model).empty();
         }
@@ -450,17 +461,19 @@ Context* FlowVisitor::context_for(const CallView& call, const Route& route, cons
     for (size_t position = 0; position < call.masks.size(); ++position) {
         key.push_back(call.types[position]->is_reference() ? objects_in(call.masks[position]) : 0);
     }
-    size_t cloned = callee.order.size();
+    size_t cloned = callee.order.size(), model_parts = 0;
     for (Context& known : plan_.contexts) {
         if (is_shared && known.is_shared && known.callee == &callee && known.shared_for == key) return &known;
         if (known.creator != nullptr && known.round + 1 >= plan_.round) cloned += known.callee->order.size();
+        model_parts += is_generated(*known.body().method->def->owner) ? 1 : 0;
     }
 
     const Rewrite& rewrite = plan_.rewrite;
     const auto& measured_bytes = rewrite.shop.options.measured_bytes;
     const size_t factor = measured_bytes && measured_bytes(rewrite.source()) != 0 ? profiled_factor : 1;
-
-    if (plan_.contexts.size() >= factor * max_contexts || cloned > factor * max_cloned_instructions) return nullptr;
+    // Models are made of many tiny methods, which are all inlined. Three of them count as one clone.
+    const size_t clones = plan_.contexts.size() - model_parts + model_parts / 3;
+    if (clones >= factor * max_contexts || cloned > factor * max_cloned_instructions) return nullptr;
     Context& context = plan_.add_context(callee, &context_, call.id);
     context.shared_for = std::move(key);
     context.is_shared = is_shared;

@@ -39,7 +39,7 @@ bool Lowering::is_affected(Value id) const {
     if (it.type != nullptr && it.op != Op::NewObject && !it.is_call() && is_model_class(it.type)) return true;
     if (it.op >= Op::LoadField && it.op <= Op::FieldAddress) return is_model_class(it.field->owner);
     if (!it.is_call() && it.op != Op::NewObject) return false;
-    return is_model_class(it.method->owner) || is_intrinsic_named(*it.method, "Read") || calls_clone(id);
+    return is_model_class(it.method->owner) || is_source_intrinsic(*it.method) || calls_clone(id);
 }
 
 void Lowering::lower(Value id) {

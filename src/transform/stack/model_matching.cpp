@@ -2,7 +2,7 @@
 // generic parameters whose names say what they must be:
 //
 //     TCursor       The cursor for the first argument's static type: see Cursors.
-//     TArithmetic   The struct that sums the model's result type: see Sums.
+//     TArithmetic   The struct that adds and compares the model's result type: see Arithmetics.
 //     TInteger      int, long or decimal.
 //     TNumber       One of those, float or double.
 //     TPlainKey     A type whose comparison runs no code of the user's.
@@ -44,11 +44,12 @@ bool unify_parameter(const Type* pattern, const Type* declared, const Type* give
     }
 }
 
-// The result type of the first method of a support class that takes `argument`, or null.
+// The result type of the first method `For` of a support class that takes `argument`, or null.
 const Type* look_up(const Type* table, const Type* argument) {
     for (const MethodDef& row : methods_of(*table->def)) {
         std::vector<const Type*> bindings(row.generic_count);
         const Signature& signature = signature_of(row.self);
+        if (row.name != "For") continue;
         if (unify(signature.parameters[0], argument, bindings)) return substitute(signature.result, {{}, bindings});
     }
     return nullptr;
@@ -62,7 +63,7 @@ bool is_integer_or_decimal(const Type* type) {
 const Type* settle_parameter(const Workshop& shop, const Assembly& target, std::string_view name, const Type* bound,
                              const Type* source, const Type* given, const Type* result) {
     if (name == "TCursor") {
-        const Type* cursor = look_up(shop.support.type("Cursors"), given);
+        const Type* cursor = cursor_for(shop, given);
         const bool fits = cursor != nullptr && declared_interfaces(cursor)[0]->arguments[0] == source->arguments[0];
         const auto is_usable = [&](const Type* type) {
             return shop.support.is_usable(target, *SupportLibrary::method(type, "Next")->def);
@@ -71,7 +72,7 @@ const Type* settle_parameter(const Workshop& shop, const Assembly& target, std::
         return is_usable(cursor) ? cursor : nullptr;
     }
     if (name == "TArithmetic") {
-        const Type* sum = look_up(shop.support.type("Sums"), result);
+        const Type* sum = look_up(shop.support.type("Arithmetics"), result);
         return sum != nullptr && shop.support.is_usable(target, *SupportLibrary::method(sum, "Add")->def) ? sum
                                                                                                           : nullptr;
     }
@@ -121,6 +122,10 @@ const Method* fit_model(const Workshop& shop, const Assembly& target, const Meth
 Passing passing_of(const Type* parameter) {
     if (parameter->is(generated_namespace, "Handle")) return Passing::AsHandle;
     return parameter->is(generated_namespace, "ArrayHandle`1") ? Passing::AsArrayHandle : Passing::AsItIs;
+}
+
+const Type* cursor_for(const Workshop& shop, const Type* source) {
+    return look_up(shop.support.type("Cursors"), source);
 }
 
 bool takes_handles(const Method& model) {

@@ -66,14 +66,14 @@ bool is_model_class(const Type* type) {
     while (base_of(type) != nullptr && base_of(type)->primitive != ElementType::Object) type = base_of(type);
     const std::string_view family = type->def->name;
     return family == "Reader`1" || family == "Sequence`1" || family == "Loop`1" || family == "Ranking`1" ||
-           family == "Spill`1";
+           family == "Sink`1" || family == "CursorLoop`2";
 }
 
 bool needs_cloning(const MethodDef& method) {
     if (method.missing || !method.token || !method.assembly().is_support_library()) return false;
     const std::string_view owner = method.owner->name;
     if (owner == "Intrinsics" || is_model_class(method.self.owner)) return true;
-    const bool is_in_model = owner.starts_with("Linq") || owner == "Readers";
+    const bool is_in_model = owner.starts_with("Linq");
     return is_in_model && (method.impl_flags & (impl_flag::no_inlining | impl_flag::aggressive_inlining)) == 0;
 }
 

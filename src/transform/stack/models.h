@@ -12,6 +12,9 @@ Passing passing_of(const Type* parameter);
 // It takes handles, and so is called without being cloned.
 bool takes_handles(const Method& model);
 
+// The support library's cursor for a source of this static type, or null where the type does not tell.
+const Type* cursor_for(const Workshop& shop, const Type* source);
+
 struct ModelQuery {
     const Method* method;
     bool has_receiver;     // False for a constructor that makes its object.

@@ -85,6 +85,7 @@ struct Route {
     const Type* constraint = nullptr;
     Context* context = nullptr;
     unsigned round = 0;  // The last in which it was taken.
+    unsigned waits = 0;  // The rounds in which too little was known to choose a model.
 };
 
 // A variable or a temporary that may still refer to an object when its instruction runs again.

@@ -5,6 +5,7 @@
 
 #include "analysis/generated_code.h"
 #include "ir/mentions.h"
+#include "transform/loops/loop_versions.h"
 #include "transform/stack/candidates.h"
 #include "transform/stack/lowering.h"
 #include "transform/stack/models.h"
@@ -66,6 +67,7 @@ bool try_lowering(Plan& plan) {
         for (Body* body : clones.bodies()) {
             settle_addresses(rewrite.shop, *body);
             require_models_gone(*body);
+            if (body != &rewrite.body) version_loops_of_clone(rewrite, *body);
         }
         clones.commit();
         return true;
@@ -104,10 +106,11 @@ bool replaces_allocation(const Plan& plan, const Object& object) {
         const Body& body = context->body();
         const bool gives_sequence =
             signature_of(*body[call].method).result->is_interface() && !is_enumerator_request(*body[call].method);
-        const bool is_enumerator_of_heap = shape.type->is(generated_namespace, "CursorReader`2") &&
-                                           (plan.mask_of(*context, body.argument(call, 0)) & heap_bit) != 0;
-        return gives_sequence || (is_enumerator_of_heap && (is_enumerator_request(*body[call].method) ||
-                                                            enumerates_on_heap(plan.rewrite.shop, body, call)));
+        const bool is_enumerator_of_heap =
+            stands_for_enumerator(shape) && (plan.mask_of(*context, body.argument(call, 0)) & heap_bit) != 0;
+        return gives_sequence ||
+               (is_enumerator_of_heap && (is_enumerator_request(*body[call].method) ||
+                                          enumerates_on_heap(plan.rewrite.shop, plan.rewrite.target, body, call)));
     }
     // An iterator's GetEnumerator makes a second one only when it is enumerated twice.
     const bool is_copy = shape.kind == ShapeKind::Object && object.context->body().method->owner == shape.type &&
@@ -153,6 +156,11 @@ void record_outcomes(const Plan& plan, Rewrite& report) {
         }
         outcome.jit_may_match = jit_may_match(plan, number);
         const auto [asker, request] = request_for(object);
+        if (type == nullptr && stands_for_enumerator(*object.shape)) {
+            const Body& body = asker->body();
+            const std::string_view types = types_read_in_place(plan.rewrite.shop, body[body.argument(request, 0)].type);
+            if (!types.empty()) outcome.only_for(types);
+        }
         if (!is_own)
             outcome.made_in = asker == object.context ? asker->body().method->def : asker->body()[request].method->def;
     }
@@ -173,8 +181,7 @@ bool may_have_stack_objects(Workshop& shop, const Body& body) {
     for (const Value id : body.values()) {
         const Instruction& it = body[id];
         if (it.op < Op::NewArray || it.op > Op::CallVirtual || it.block == BlockId::None) continue;
-        if (it.is_call() && (is_enumerator_request(*it.method) || is_worth_following(shop, target, body, id)))
-            return true;
+        if (it.is_call() && is_worth_following(shop, target, body, id)) return true;
         if (it.type == nullptr || !it.type->is_reference() || is_given_away_at_once(body, id)) continue;
         if (it.is_call() ? may_return_new(shop, target, *it.method) : may_be_site(shop, target, body, id)) return true;
     }

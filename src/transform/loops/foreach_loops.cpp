@@ -1,0 +1,179 @@
+#include "transform/loops/foreach_loops.h"
+
+#include <algorithm>
+
+#include "transform/stack/residents.h"
+
+namespace unheap::transform {
+namespace {
+
+using namespace ir;
+
+// The next instruction that does something, across jumps.
+Value next_effect(const Body& body, Value from) {
+    for (int steps = 0; steps < 16; ++steps) {
+        const Instruction& it = body[from];
+        if (it.op != Op::Jump && it.op != Op::LoadVariable && it.op != Op::StoreVariable) return from;
+        from = it.op == Op::Jump ? body[body.successors(it.block)[0]].first : it.next;
+    }
+    return Value::None;
+}
+
+// A catch inside the enumerator's life could ask for another step after an exception.
+bool catches_between(const Body& body, RegionId inner, RegionId outer) {
+    return std::ranges::any_of(body.regions, [&](const Region& handler) {
+        const bool catches = handler.kind == RegionKind::Catch || handler.kind == RegionKind::FilteredCatch;
+        return catches && body.is_within(inner, handler.guarded) && !body.is_within(outer, handler.guarded);
+    });
+}
+
+// Whether `step` can run again, without `request` running first, after it has said that nothing is left.
+bool steps_past_the_end(const Body& body, Value request, Value step, BlockId exit) {
+    std::vector<bool> seen(body.blocks.size());
+    for (std::vector<BlockId> pending{exit}; !pending.empty();) {
+        const BlockId block = pending.back();
+        pending.pop_back();
+        if (block == body[request].block || seen[index_of(block)]) continue;
+        if (block == body[step].block) return true;
+        seen[index_of(block)] = true;
+        std::ranges::copy(body.successors(block), std::back_inserter(pending));
+    }
+    return false;
+}
+
+// There the enumerator is in a field that only the compiler's code for the loop can name.
+bool is_foreach_in_iterator(const Body& body, Value store) {
+    const Field* enumerator = body[store].field;
+    Value at = body[store].next;
+    while (body[at].op != Op::StoreField) at = body[at].next;
+    at = next_effect(body, body[at].next);
+    if (at == Value::None || body[at].op != Op::LoadField || body[at].field != enumerator) return false;
+    const Instruction& step = body[body[at].next];
+    return enumerator->def->name.starts_with("<>") && step.op == Op::CallVirtual &&
+           step.method->def->name == "MoveNext";
+}
+
+bool is_loop_from(const Body& body, Value request, Value step) {
+    if (step == Value::None || body[step].op != Op::CallVirtual || body[step].method->def->name != "MoveNext")
+        return false;
+    const Instruction& test = body[body[step].next];
+    if (test.op != Op::Branch || test.argument_count != 1 || body.argument(body[step].next, 0) != step) return false;
+    const auto targets = body.successors(test.block);
+    const bool loops_if_taken = test.opcode == Opcode::Brtrue;
+    const Value read = next_effect(body, body[targets[loops_if_taken ? 0 : 1]].first);
+    return read != Value::None && body[read].op == Op::CallVirtual && body[read].method->def->name == "get_Current" &&
+           !catches_between(body, body[test.block].region, body[body[request].block].region) &&
+           !steps_past_the_end(body, request, step, targets[loops_if_taken ? 1 : 0]);
+}
+
+bool loads_variable(const Body& body, Value value, VariableId variable) {
+    return body[value].op == Op::LoadVariable && body[value].variable == variable;
+}
+
+// Whether the region's only handler is `finally { enumerator?.Dispose(); }`.
+bool only_disposes(const Body& body, RegionId region, VariableId enumerator) {
+    const auto guards = [&](const Region& handler) { return handler.guarded == region; };
+    const auto handler = std::ranges::find_if(body.regions, guards);
+    if (std::ranges::count_if(body.regions, guards) != 1 || handler->kind != RegionKind::Finally) return false;
+    for (const Value id : body.values()) {
+        const Instruction& it = body[id];
+        if (it.block == BlockId::None ||
+            !body.is_within(body[it.block].region, RegionId(handler - body.regions.begin())))
+            continue;
+        const bool uses_enumerator = (it.op == Op::Branch || it.op == Op::CallVirtual) && it.argument_count == 1 &&
+                                     loads_variable(body, body.argument(id, 0), enumerator) &&
+                                     (it.op == Op::Branch || it.method->is("System", "IDisposable", "Dispose"));
+        if (!uses_enumerator && !loads_variable(body, id, enumerator) && it.op != Op::Jump && it.op != Op::EndFinally)
+            return false;
+    }
+    return true;
+}
+
+// Whether the region's values stay in it, and it uses the enumerator only as the receiver of the step and the read.
+bool is_self_contained(const Body& body, const Uses& uses, const ForeachLoop& loop, VariableId enumerator) {
+    const auto is_inside = [&](Value id) { return body.is_within(body[body[id].block].region, loop.region); };
+    for (const Value id : body.values()) {
+        if (body[id].block != BlockId::None && is_inside(id) && !std::ranges::all_of(uses.of(id), is_inside))
+            return false;
+    }
+    const auto is_receiver = [&](Value user) {
+        const Value receiver = body.argument(user, 0);
+        return is_inside(receiver) && loads_variable(body, receiver, enumerator) && uses.of(receiver).size() == 1;
+    };
+    return is_receiver(loop.step) && is_receiver(loop.read) && uses.of(loop.step).size() == 1 &&
+           std::ranges::count_if(uses.of(enumerator), is_inside) == 2;
+}
+
+// Whether the read is reached only from the step, so that it sees each element once.
+bool follows_only_step(const Body& body, const ForeachLoop& loop) {
+    size_t edges = 0;
+    for (const BlockId block : body.block_ids())
+        edges += static_cast<size_t>(std::ranges::count(body.successors(block), body[loop.read].block));
+    return edges == 1 && std::ranges::count(body.successors(body[loop.step].block), body[loop.read].block) == 1;
+}
+
+}  // namespace
+
+bool is_enumerator_request(const Method& method) {
+    return method.is("System.Collections.Generic", "IEnumerable`1", "GetEnumerator");
+}
+
+bool is_plain_foreach(const Body& body, const Uses& uses, Value call) {
+    const auto stores = uses.of(call);
+    if (stores.size() == 1 && stack::stores_resource(body, stores[0])) return is_foreach_in_iterator(body, stores[0]);
+    if (stores.size() != 1 || body[stores[0]].op != Op::StoreVariable || body[body[stores[0]].variable].address_taken)
+        return false;
+    // The compiler gives loops that follow each other one variable, so each store must start a loop.
+    const VariableId enumerator = body[stores[0]].variable;
+    size_t loops = 0, steps = 0, reads = 0;
+    const auto is_enumerator = [&](Value value) {
+        return body[value].op == Op::LoadVariable && body[value].variable == enumerator;
+    };
+    for (const Value access : uses.of(enumerator)) {
+        if (body[access].op == Op::StoreVariable) {
+            const Value step = next_effect(body, access);
+            if (!is_loop_from(body, access, step) || !is_enumerator(body.argument(step, 0))) return false;
+            ++loops;
+            continue;
+        }
+        for (const Value user : uses.of(access)) {
+            const std::string_view name = body[user].op == Op::CallVirtual ? body[user].method->def->name : "";
+            const bool is_in_finally = body[body[body[user].block].region].kind == RegionKind::Finally;
+            steps += name == "MoveNext" ? 1 : 0;
+            reads += name == "get_Current" ? 1 : 0;
+            if (name != "MoveNext" && name != "get_Current" &&
+                !(is_in_finally && (name == "Dispose" || body[user].op == Op::Branch))) {
+                return false;
+            }
+        }
+    }
+    const auto disposes = [&](const Region& region) {
+        return region.kind == RegionKind::Finally && is_enumerator(body[region.entry].first);
+    };
+    return steps == loops && reads == loops &&
+           static_cast<size_t>(std::ranges::count_if(body.regions, disposes)) == loops;
+}
+
+bool is_foreach_of_iterator(const Body& body, Value call) { return body[body[call].next].op == Op::StoreField; }
+
+std::optional<ForeachLoop> find_foreach_loop(const Body& body, const Uses& uses, Value request) {
+    const Value store = body[request].next;
+    if (body[store].op != Op::StoreVariable || body[body[store].next].op != Op::Jump ||
+        !is_plain_foreach(body, uses, request) || uses.of(request)[0] != store) {
+        return std::nullopt;
+    }
+    const BlockId before = body[request].block, entry = body.successors(before)[0];
+    ForeachLoop loop{request, next_effect(body, store), Value::None, body[entry].region};
+    const Region& region = body[loop.region];
+    if (region.kind != RegionKind::Try || region.entry != entry || region.parent != body[before].region)
+        return std::nullopt;
+    const Instruction& test = body[body[loop.step].next];
+    loop.read = next_effect(body, body[body.successors(test.block)[test.opcode == Opcode::Brtrue ? 0 : 1]].first);
+    const Type* read_as = body[loop.read].method->owner;
+    const VariableId enumerator = body[store].variable;
+    const bool fits = read_as == body[request].type && only_disposes(body, loop.region, enumerator) &&
+                      is_self_contained(body, uses, loop, enumerator) && follows_only_step(body, loop);
+    return fits ? std::optional(loop) : std::nullopt;
+}
+
+}  // namespace unheap::transform

@@ -1,0 +1,28 @@
+// Gives a `foreach` over an interface a loop of its own for each likely type of collection.
+//
+//     foreach (int item in items)        if (items.GetType() == typeof(List<int>))
+//         sum += item;             =>        foreach (int item in (List<int>)items) sum += item;
+//                                        else if (items.GetType() == typeof(int[]))
+//                                            foreach (int item in (int[])items) sum += item;
+//                                        else
+//                                            foreach (int item in items) sum += item;
+//
+// The copies use an index or the collection's struct enumerator, which still detects a change to the collection. They
+// need no `finally`, as disposing those enumerators does nothing. The loop for all other types is the original, so the
+// JIT can do with it what it did before.
+//
+// To limit the growth of the code, the rarer types share one copy, in which each step branches on the type. For a long
+// loop all types do.
+#pragma once
+
+#include "transform/workshop.h"
+
+namespace unheap::transform {
+
+bool has_interface_loops(Workshop& shop, const ir::Body& body);
+void version_interface_loops(Rewrite& rewrite);
+
+// The same for a clone that is made for the rewritten method. Nothing is reported: the original has its own outcomes.
+void version_loops_of_clone(const Rewrite& rewrite, ir::Body& clone);
+
+}  // namespace unheap::transform

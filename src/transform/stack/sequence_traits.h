@@ -1,0 +1,18 @@
+// What a model of LINQ has to know about its source, to tell whether the framework might take a short cut that the
+// model does not. The support library's enum Traits describes each bit.
+#pragma once
+
+#include "transform/stack/plan.h"
+
+namespace unheap::transform::stack {
+
+// The traits that may hold for a source. `cursor` is the TCursor that stands for the source's static type.
+uint32_t traits_of(const Plan& plan, Mask source, const Type* cursor);
+
+// Whether the flow has reached the start of the query, and not only its last operators.
+bool is_source_known(const Plan& plan, Mask source);
+
+// Whether the model starts by excluding a trait that its source may have.
+bool excludes_source(const Plan& plan, const Method& model, Mask source);
+
+}  // namespace unheap::transform::stack
