@@ -251,6 +251,13 @@ bool CallGraph::may_lead_back(const MethodDef& method, const CallShape& call) co
     return node ? components_[*node] == components_[*node_of(method)] : certain == nullptr;
 }
 
+bool CallGraph::is_called_directly_in_cycle(const MethodDef& method) const {
+    const std::optional<Node> node = node_of(method);
+    return node && std::ranges::any_of(callers(*node), [&](Node caller) {
+               return caller < method_count_ && components_[caller] == components_[*node];
+           });
+}
+
 bool CallGraph::is_called_by_recursion(const MethodDef& method) const {
     const std::optional<Node> start = node_of(method);
     if (!start) return false;

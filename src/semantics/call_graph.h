@@ -42,6 +42,8 @@ public:
     bool may_recurse(const MethodDef& method) const;
     // Whether a call that `method`, or code that was made for it, executes may lead back to `method`.
     bool may_lead_back(const MethodDef& method, const CallShape& call) const;
+    // Whether a method of its own cycle calls it directly, so that the JIT could merge their frames.
+    bool is_called_directly_in_cycle(const MethodDef& method) const;
     // Whether the JIT could inline the method into one that may recurse.
     bool is_called_by_recursion(const MethodDef& method) const;
 

@@ -148,7 +148,7 @@ std::optional<Clones::Refusal> Clones::place() {
         // Once a recursion is among the clones, it cannot go back to the originals. Added methods have no original.
         if (!clone->original->def->has_body()) continue;
         const Body& original = rewrite_.shop.state<KnownBodies>().unchecked(*clone->original).body;
-        if (shortens_recursion(frame_of(added, original), frame_of(added, clone->body)))
+        if (shortens_recursion(frame_as_compiled(added, original), frame_of(added, clone->body)))
             return Refusal{clone->declared, "it is passed to a recursive method, whose frame would grow"};
     }
     const size_t size_before = live_instruction_count(rewrite_.body);

@@ -86,6 +86,14 @@ FrameSize frame_of(const AddedCode& added, const Body& body) {
     return frame;
 }
 
+FrameSize frame_as_compiled(const AddedCode& added, const Body& body) {
+    FrameSize frame = frame_of(added, body);
+    const size_t carried =
+        word * static_cast<size_t>(std::ranges::count(body.variables, VariableKind::Temporary, &Variable::kind));
+    if (body.regions.size() > 1) frame.scalars -= std::min(frame.scalars, carried);
+    return frame;
+}
+
 bool shortens_recursion(const FrameSize& before, const FrameSize& after) {
     const auto grows_by_a_tenth = [](size_t was, size_t is, size_t overhead) {
         return is > was && 10 * round_up(is - was, stack_alignment) > was + overhead;

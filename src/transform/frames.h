@@ -20,6 +20,10 @@ struct FrameSize {
 
 FrameSize frame_of(const AddedCode& added, const ir::Body& body);
 
+// The same for a body as it was read, in the IL that its compiler wrote. Values that stay on IL's stack across a branch
+// get variables when the body is written again, and in a method with handlers Mono gives each of those a slot.
+FrameSize frame_as_compiled(const AddedCode& added, const ir::Body& body);
+
 // A value of a type variable counts as 16 bytes.
 size_t estimated_size(const AddedCode& added, const Type* type);
 

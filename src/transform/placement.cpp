@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/jit/inline_policy.h"
 #include "ir/sound_body.h"
 #include "ir/verify.h"
 #include "transform/cost.h"
@@ -48,6 +49,7 @@ class Splitter {
 public:
     Splitter(const Rewrite& in_place, const Body& original)
         : in_place_(in_place),
+          original_frame_(frame_as_compiled(shop().added, original)),
           body_(prepared(original)),
           facts_(body_),
           branches_(facts_),
@@ -115,7 +117,6 @@ private:
 
     // Null where none of the parts can be used. One that cannot lead back into the recursion needs no guard.
     std::unique_ptr<Rewrite> calling_under_guard(std::vector<RewrittenPart> parts, std::string_view& refusal) const {
-        const FrameSize before = frame_of(shop().added, body_);
         auto outer = std::make_unique<Rewrite>(Rewrite{shop(), in_place_.target, body_});
         for (RewrittenPart& part : parts) {
             Rewrite& inner = *part.rewrite;
@@ -127,7 +128,7 @@ private:
             Body calling = outer->body;
             call_part(calling, part.outline, part.code.callable, recurses ? deep_thread_count(*outer) : nullptr);
             stack::remove_dead_code(calling);
-            if (shortens_recursion(before, frame_of(shop().added, calling))) continue;
+            if (shortens_recursion(original_frame_, frame_of(shop().added, calling))) continue;
             outer->body = std::move(calling);
             if (recurses) {
                 charge_depth(inner, inner.body);
@@ -172,6 +173,7 @@ private:
     }
 
     const Rewrite& in_place_;
+    const FrameSize original_frame_;
     const Body body_;
     const BodyFacts facts_;
     const Branches branches_;
@@ -212,15 +214,21 @@ std::optional<RewrittenPart> Splitter::rewritten_part(BlockId head) const {
     return RewrittenPart{*std::move(outline), *std::move(code), std::move(rewrite)};
 }
 
+// Two levels of a recursion then share one frame. With a guard, the method might be too large for that.
+bool may_be_inlined_in_cycle(const Rewrite& rewrite, const Body& original) {
+    return rewrite.shop.calls.is_called_directly_in_cycle(rewrite.source()) &&
+           judge_inline({.callee = original.method}) == Refusal::None;
+}
+
 std::unique_ptr<Rewrite> keep_recursion_deep(std::unique_ptr<Rewrite> rewrite, const Body& original) {
     const AddedCode& added = rewrite->shop.added;
     if (!rewrite->changed() || !rewrite->shop.calls.may_recurse(rewrite->source())) return rewrite;
-    if (!shortens_recursion(frame_of(added, original), frame_of(added, rewrite->body)) &&
+    if (!shortens_recursion(frame_as_compiled(added, original), frame_of(added, rewrite->body)) &&
         added_frames_in_recursion(*rewrite, rewrite->body) == 0) {
         return rewrite;
     }
     std::string_view refusal = "the method may recurse, and its frame would grow";
-    if (may_be_split(*rewrite)) {
+    if (may_be_split(*rewrite) && !may_be_inlined_in_cycle(*rewrite, original)) {
         const Splitter splitter(*rewrite, original);
         if (std::unique_ptr<Rewrite> guarded = splitter.with_depth_guard(refusal)) {
             return superseding(std::move(guarded), *rewrite, refusal);

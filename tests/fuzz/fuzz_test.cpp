@@ -93,8 +93,8 @@ TEST(RandomPrograms, BehaveTheSameWhenOptimized) {
     fmt::print("{} allocate more; {} lose depth, in {} recursions compared\n", totals.faults[FaultKind::Allocation],
                totals.faults[FaultKind::Depth], totals.recursions);
     fmt::print("{} removals were past the budget for growth\n", totals.over_budget);
-    for (const transform::Pass& pass : transform::all_passes()) {
-        const int count = totals.removals[std::string(pass.name)];
+    for (const transform::PassDescription& pass : transform::pass_descriptions()) {
+ const int count = totals.removals[std::string(pass.name)];
         fmt::print("{:8} removed by {}\n", count, pass.name);
         // Programs that a pass does not touch prove nothing about it.
         EXPECT_GE(count, totals.methods / 200) << pass.name;

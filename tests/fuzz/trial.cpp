@@ -79,8 +79,11 @@ std::string first_growth(const ObservedCase& before, const ObservedCase& after) 
     return {};
 }
 
+// After any edit of a method, the JIT may choose to save one more register, which makes the frame 16 bytes larger.
 std::string loss_of_depth(const ObservedCase& before, const ObservedCase& after) {
-    const bool is_lost = after.depth != 0 && 10 * after.depth < 9 * before.depth;
+    if (before.depth == 0 || after.depth == 0) return "";
+    const auto bytes_per_level = [](const ObservedCase& observed) { return (int64_t{1} << 20) / observed.depth; };
+    const bool is_lost = 10 * after.depth < 9 * before.depth && bytes_per_level(after) > bytes_per_level(before) + 17;
     return is_lost ? fmt::format("a recursion of {} levels now ends at {}", before.depth, after.depth) : "";
 }
 
