@@ -9,7 +9,7 @@
 #include <future>
 
 #include "fuzz/trial.h"
-#include "transform/passes.h"
+#include "transform/optimize.h"
 
 namespace unheap::test {
 namespace {
@@ -94,7 +94,7 @@ TEST(RandomPrograms, BehaveTheSameWhenOptimized) {
                totals.faults[FaultKind::Depth], totals.recursions);
     fmt::print("{} removals were past the budget for growth\n", totals.over_budget);
     for (const transform::PassDescription& pass : transform::pass_descriptions()) {
- const int count = totals.removals[std::string(pass.name)];
+        const int count = totals.removals[std::string(pass.name)];
         fmt::print("{:8} removed by {}\n", count, pass.name);
         // Programs that a pass does not touch prove nothing about it.
         EXPECT_GE(count, totals.methods / 200) << pass.name;
