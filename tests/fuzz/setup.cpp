@@ -13,6 +13,18 @@ namespace {
 // `scripts/setup packs` installs it.
 std::string trimmer_path() { return packs_folder() + "/microsoft.net.illink.tasks/10.0.12/tools/net/illink.dll"; }
 
+// The methods that the runner finds by reflection. A wildcard would also keep the types that are nested in theirs.
+std::string trimmer_roots(const std::vector<std::string>& cases) {
+    std::string types;
+    for (size_t number = 0; number < cases.size(); ++number) {
+        for (const std::string name : {"Subject", "Recursion"}) {
+            if (cases[number].find("class " + name) == std::string::npos) continue;
+            types += fmt::format(R"(<type fullname="Case{}.{}"><method name="Run"/></type>)", number, name);
+        }
+    }
+    return R"(<linker><assembly fullname="Cases">)" + types + "</assembly></linker>";
+}
+
 std::string with_internal_types(const std::string& file_name) {
     std::string source = read_file(fixture_path("fuzz/" + file_name));
     for (size_t at = 0; (at = source.find("\npublic ", at)) != std::string::npos;) source.replace(at, 7, "\ninternal");
@@ -109,18 +121,15 @@ std::string compile_cases(const std::vector<std::string>& cases, const TrialSetu
     return compile_text("Cases", source, options);
 }
 
-std::string trimmed_copy(const std::string& program) {
+std::string trimmed_copy(const std::string& program, const std::vector<std::string>& cases) {
     const std::string copy = copy_with_folder(program), folder = test::folder_of(copy), output = scratch_folder();
-    // The runner finds these by reflection.
-    const std::string roots = save_source("Roots.xml", R"(<linker><assembly fullname="Cases">
-        <type fullname="Case*.Subject"><method name="Run"/></type><type fullname="Case*.Recursion"><method name="Run"/></type>
-        </assembly></linker>)");
+    const std::string roots = folder + "/Roots.xml";
+    write_file(roots, trimmer_roots(cases));
     Words command{"dotnet", trimmer_path(), "-a", copy, "entrypoint", "-x", roots, "-out", output, "--notrimwarn"};
     command.insert(command.end(), {"-d", framework_folder(), "-d", folder, "--trim-mode", "skip", "--action", "skip"});
     for (const char* assembly : {"Cases", "Library"}) command.insert(command.end(), {"--action", "link", assembly});
-    // The trimmer does not read the framework here, so it cannot tell which types and interfaces are used there.
-    for (const char* guess : {"unusedtypechecks", "unusedinterfaces"})
-        command.insert(command.end(), {"--disable-opt", guess});
+    // The trimmer does not read the framework here, so it cannot tell which of its types ever have an object.
+    command.insert(command.end(), {"--disable-opt", "unusedtypechecks"});
     output_of(command, {{"DOTNET_gcServer", "0"}, {"DOTNET_TieredPGO", "0"}});
     for (const std::string& path : files_below(output)) {
         const std::string_view name = file_name_of(path);

@@ -36,6 +36,6 @@ Themes themes_of(const TrialSetup& setup);
 
 std::string compile_cases(const std::vector<std::string>& cases, const TrialSetup& setup);
 // A copy of the program without what the trimmer finds unused. The framework stays whole.
-std::string trimmed_copy(const std::string& program);
+std::string trimmed_copy(const std::string& program, const std::vector<std::string>& cases);
 
 }  // namespace unheap::test

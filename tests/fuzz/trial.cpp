@@ -196,8 +196,8 @@ TrialResult run_trial(const std::vector<std::string>& cases, const TrialSetup& s
     TrialResult result{.program = compile_cases(cases, setup)};
     std::string original = result.program, optimized = optimize_cases(original, setup, result);
     if (setup.trims) {
-        original = trimmed_copy(original);
-        optimized = trimmed_copy(optimized);
+        original = trimmed_copy(original, cases);
+        optimized = trimmed_copy(optimized, cases);
     }
     for (const Host host : hosts_of(setup)) {
         const std::vector<ObservedCase> before = observe(host, setup.older_runtime, original, cases.size());

@@ -121,8 +121,9 @@ Callee make_invoke(Workshop& shop, const Assembly& target, const Binding& bindin
     } else if (function->def->is_static()) {
         arguments.erase(arguments.begin());
     } else if (binding.function != nullptr) {
-        // Code that is shared among the instances of a generic class finds its type arguments through the receiver.
-        const Field* instance = function->owner->arguments.empty() ? nullptr : find_field(function->owner, "<>9");
+        // The lambda ignores its receiver, but others do not. Shared generic code finds its type arguments through it,
+        // and the trimmer empties the instance methods of a class of which no object is ever made.
+        const Field* instance = find_field(function->owner, "<>9");
         arguments[0] = instance != nullptr ? builder.load_static(instance) : builder.null();
     }
     const bool dispatches = binding.is_virtual || binding.function == nullptr;
