@@ -11,7 +11,7 @@ namespace unheap::test {
 namespace {
 
 // `scripts/setup packs` installs it.
-std::string trimmer_path() { return packs_folder() + "/microsoft.net.illink.tasks/10.0.12/tools/net/illink.dll"; }
+
 
 // The methods that the runner finds by reflection. A wildcard would also keep the types that are nested in theirs.
 std::string trimmer_roots(const std::vector<std::string>& cases) {

@@ -11,6 +11,8 @@ namespace unheap::test {
 
 std::string packs_folder() { return project_path(".tools/packs"); }
 
+std::string trimmer_path() { return packs_folder() + "/microsoft.net.illink.tasks/10.0.12/tools/net/illink.dll"; }
+
 std::string pack_folder(FrameworkVersion version) {
     const std::string earlier = environment_variable("NUGET_PACKAGES");
     setenv("NUGET_PACKAGES", packs_folder().c_str(), 1);

@@ -8,6 +8,8 @@ namespace unheap::test {
 
 // Laid out like NuGet's cache, so NUGET_PACKAGES may name it.
 std::string packs_folder();
+// The SDK's trimmer, to be run with `dotnet`.
+std::string trimmer_path();
 // Fails where the pack is not installed.
 std::string pack_folder(FrameworkVersion version);
 // "fx4.6.2", "std2.0", "net8"

@@ -1,4 +1,5 @@
 // What keeps a callee from being copied: readers of the stack, patches, and attributes that later tools read.
+#include "harness/packs.h"
 #include "transform/differential.h"
 
 namespace unheap::test {
@@ -79,6 +80,22 @@ TEST(Patches, ThatSearchForInstructionsLeaveAllCodeAlone) {
         dry_run(game_with_harmony("class Mod { void Transpiler(HarmonyLib.CodeInstruction[] code) {} }"));
     EXPECT_EQ(report["removed"].size(), 0U);
     EXPECT_TRUE(contains(report["assemblies"][0]["left_alone"].text(), "patches"));
+}
+
+TEST(Trimmer, HasNoWarningForACastThatFails) {
+    const std::string original = compile_text("Casts", R"(
+        class Shape { public int Size; }
+        class Square : Shape {}
+        static class Program {
+            static int SizeOf(Shape shape, bool asSquare) => asSquare ? ((Square)shape).Size : shape.Size;
+            static int Main(string[] words) => SizeOf(new Shape { Size = 0 }, words.Length != 0);
+        })", {.executable = true});
+    const std::string folder = scratch_folder();
+    ASSERT_TRUE(loses_allocation(unheap_json({"optimize", original, "--output", folder}), "Program::Main"));
+    const std::string optimized = folder + original.substr(original.rfind('/'));
+    EXPECT_TRUE(contains(run_program(Host::FirstTier, optimized, {"cast"}).errors, "type 'Shape' to type 'Square'"));
+    EXPECT_EQ(output_of({"dotnet", trimmer_path(), "-a", optimized, "entrypoint", "-d", framework_folder(), "--action",
+                         "skip", "--trim-mode", "skip", "--action", "link", "Casts", "-out", scratch_folder()}), "");
 }
 
 TEST(SecurityTransparentCode, StaysVerifiableForNetFramework) {

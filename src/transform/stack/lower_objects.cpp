@@ -3,6 +3,7 @@
 #include "ir/edit.h"
 #include "ir/flow_graph.h"
 #include "semantics/runtimes.h"
+#include "transform/known_bodies.h"
 #include "transform/redirect.h"
 #include "transform/stack/casts.h"
 #include "transform/stack/lowering.h"
@@ -305,8 +306,15 @@ Value Lowering::access_element(Value id, Op op, const Place& array) {
 Value Lowering::copy_to_heap(const Place& place) {
     const Type* type = place.shape->type;
     if (place.shape->kind == ShapeKind::Box) return out().convert(Op::Box, type, out().load(type, place.address));
-    if (place.shape->kind == ShapeKind::Object)
-        return out().call(sample_maker(plan_.rewrite), {out().type_token(type)});
+    if (place.shape->kind == ShapeKind::Object) {
+        // The helper's calls are made here, where the trimmer can see which type they are given.
+        const Body& maker = plan_.rewrite.shop.state<KnownBodies>().unchecked(*sample_maker(plan_.rewrite)).body;
+        Value sample = out().type_token(type);
+        for (const Instruction& step : maker.instructions) {
+            if (step.is_call()) sample = out().call(step.method, {sample});
+        }
+        return sample;
+    }
     if (!place.shape->is_rectangular()) return out().new_array(type->element, out().integer(0));
     const Object& array = plan_.objects[static_cast<size_t>(std::countr_zero(place.shape->members))];
     return out().new_object(array.context->body()[array.site].method, std::vector(type->index, out().integer(0)));
