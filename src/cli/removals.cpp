@@ -46,7 +46,9 @@ bool speaks_of(const Outcome& outcome, const Type* type, bool made_in_callee) {
 }  // namespace
 
 Removals::Removals(std::set<const MethodDef*> methods)
-    : methods_(std::move(methods)), optimization_(universes_holding(methods_), {}) {
+    : methods_(std::move(methods)),
+      optimization_(universes_holding(methods_),
+                    {.wanted = [this](const MethodDef& method) { return methods_.contains(&method); }}) {
     for (const transform::OptimizedAssembly& result : optimization_.results()) {
         for (const Outcome& outcome : result.outcomes) {
             if (outcome.removed()) removed_[outcome.method].push_back(outcome);

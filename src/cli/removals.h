@@ -10,7 +10,7 @@ namespace unheap {
 
 class Removals {
 public:
-    // Tries these methods, and as many others as their share of the budget for growth depends on.
+    // Tries these methods, and as many others as their outcomes depend on.
     explicit Removals(std::set<const MethodDef*> methods);
 
     // What is removed from a method or through its calls, to any extent, in order of offset.

@@ -27,17 +27,30 @@ std::pair<Token, uint32_t> place_of_entry(const OptimizedEntry& entry) {
     return {entry.site.method->token, entry.site.offset};
 }
 
+// A model stands for the framework method that the user called, and has no name that the user would know.
+const MethodDef* maker_of(const transform::Outcome& outcome, const ir::Body& original) {
+    if (outcome.made_in == nullptr || !outcome.made_in->assembly().is_support_library()) return outcome.made_in;
+    for (const ir::Instruction& call : original.instructions) {
+        if (call.offset == outcome.offset && call.is_call()) return call.method->def;
+    }
+    return outcome.made_in;
+}
+
 // `entries` are of one method.
 void describe_outcomes(std::span<const transform::Outcome> outcomes, std::span<OptimizedEntry> entries) {
     const MethodDef& method = *outcomes.front().method;
     std::vector<Site> sites;
-    find_sites(ir::import_body(method.self), sites);
+    const ir::Body body = ir::import_body(method.self);
+    find_sites(body, sites);
     std::ranges::stable_sort(sites, {}, &Site::offset);
     const SourceMap lines(method);
     for (size_t at = 0; at < outcomes.size(); ++at) {
         const transform::Outcome& outcome = outcomes[at];
         const auto own = std::ranges::equal_range(sites, outcome.offset, {}, &Site::offset);
-        Site site{.method = &method, .offset = outcome.offset, .kind = SiteKind::Call, .allocated_in = outcome.made_in};
+        Site site{.method = &method,
+                  .offset = outcome.offset,
+                  .kind = SiteKind::Call,
+                  .allocated_in = maker_of(outcome, body)};
         if (outcome.made_in == nullptr && !own.empty()) site = own.front();
         if (outcome.type != nullptr) site.type = outcome.type;
         if (outcome.bytes) site.bytes = outcome.bytes;

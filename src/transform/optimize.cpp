@@ -8,6 +8,7 @@
 #include "semantics/annotations.h"
 #include "semantics/program.h"
 #include "support/parallel.h"
+#include "transform/copied_sites.h"
 #include "transform/linker.h"
 #include "transform/passes.h"
 #include "transform/placement.h"
@@ -71,12 +72,14 @@ Attempt attempt_rewrite(Workshop& shop, const ir::Body& body) {
     return attempt;
 }
 
-void attempt_range(Workshop& shop, MethodRange& range) {
+// Tries the methods of the range that are wanted, or else all the others.
+void attempt_range(Workshop& shop, MethodRange& range, bool wanted) {
     const Assembly& assembly = *shop.universe.inputs()[range.input];
     ir::Body body;
     for (uint32_t row = range.first_row; row < range.end_row; ++row) {
         const MethodDef& method = assembly.method_def(row);
-        if (!may_change(shop, method)) continue;
+        const bool is_wanted = !shop.options.wanted || shop.options.wanted(method);
+        if (is_wanted != wanted || !may_change(shop, method)) continue;
         try {
             ir::import_body(method.self, body);
         } catch (const InvalidIl&) {
@@ -86,7 +89,51 @@ void attempt_range(Workshop& shop, MethodRange& range) {
         Attempt attempt = attempt_rewrite(shop, body);
         if (attempt.rewrite || !attempt.fault.empty()) range.attempts.push_back(std::move(attempt));
     }
-    if (shop.options.progress) shop.options.progress(range.end_row - range.first_row);
+    std::ranges::sort(range.attempts, {}, [](const Attempt& attempt) { return attempt.method->token; });
+}
+
+bool refers_to(const Assembly& user, const Assembly& used) {
+    const Metadata& metadata = user.metadata();
+    for (uint32_t row = 1; row <= metadata.row_count(Table::AssemblyRef); ++row) {
+        if (metadata.string(metadata.row<AssemblyRefRow>(row).name) == used.name()) return true;
+    }
+    return false;
+}
+
+// The inputs whose other methods can affect the outcomes of the wanted ones. A method that changes shares the budget
+// for growth with the rest of its assembly, and may be copied there or in any input that depends on it.
+std::vector<bool> inputs_that_matter(const Universe& universe, std::span<const MethodRange> ranges) {
+    std::vector<bool> matters(universe.inputs().size());
+    std::vector<size_t> found;
+    const auto add = [&](size_t input) {
+        if (!matters[input]) found.push_back(input);
+        matters[input] = true;
+    };
+    for (const MethodRange& range : ranges) {
+        if (std::ranges::any_of(range.attempts, &Attempt::changed)) add(range.input);
+    }
+    for (size_t next = 0; next < found.size(); ++next) {  // NOLINT(modernize-loop-convert): the list grows.
+        for (size_t user = 0; user < matters.size(); ++user) {
+            if (!matters[user] && refers_to(*universe.inputs()[user], *universe.inputs()[found[next]])) add(user);
+        }
+    }
+    return matters;
+}
+
+void attempt_ranges(Workshop& shop, std::span<MethodRange> ranges) {
+    const auto advance = [&](const MethodRange& range) {
+        if (shop.options.progress) shop.options.progress(range.end_row - range.first_row);
+    };
+    parallel_for(ranges.size(), [&](size_t index) {
+        attempt_range(shop, ranges[index], true);
+        if (!shop.options.wanted) advance(ranges[index]);
+    });
+    if (!shop.options.wanted) return;
+    const std::vector<bool> matters = inputs_that_matter(shop.universe, ranges);
+    parallel_for(ranges.size(), [&](size_t index) {
+        if (matters[ranges[index].input]) attempt_range(shop, ranges[index], false);
+        advance(ranges[index]);
+    });
 }
 
 // Measured bytes come first, then what removes the most for the least code.
@@ -172,7 +219,7 @@ std::vector<OptimizedAssembly> Optimizer::optimize_inputs() const {
             ranges.push_back({results.size() - 1, row, std::min(row + methods_per_task, end)});
         }
     }
-    parallel_for(ranges.size(), [&](size_t index) { attempt_range(shop, ranges[index]); });
+    attempt_ranges(shop, ranges);
 
     size_t ordinal = 0;
     auto range = ranges.begin();
@@ -186,6 +233,7 @@ std::vector<OptimizedAssembly> Optimizer::optimize_inputs() const {
         keep_within_growth_budget(shop, attempts, il_size);
         collect(shop, attempts, ordinal, results[input]);
     }
+    qualify_copied_sites(shop, results);
     parallel_for(results.size(),
                  [&](size_t input) { link_generated_code(shop, *results[input].assembly, results[input].edits); });
     return results;

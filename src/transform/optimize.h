@@ -19,6 +19,9 @@ struct OptimizeOptions {
     bool is_patchable = false;          // Mods will patch the program, so no method may rely on another's code.
     // Of the methods that would change, in order of input and token and counted from 1, only these do.
     size_t first_rewrite = 1, last_rewrite = SIZE_MAX;
+    // Chooses the methods whose outcomes are needed; without it, all are. Others are tried only where those outcomes
+    // depend on them. The edits are then incomplete, and must not be written.
+    std::function<bool(const MethodDef&)> wanted;
     // From a profile: the bytes allocated in a method. Costly methods get more of the budget for growth, and first.
     std::function<uint64_t(const MethodDef&)> measured_bytes;
     // The writer's say: a reason to leave an assembly alone, or nothing.
@@ -26,6 +29,9 @@ struct OptimizeOptions {
     // Called now and then, from any thread, with the number of methods newly done.
     std::function<void(size_t)> progress;
 };
+
+// A condition that several passes give to Outcome::only_for.
+constexpr std::string_view first_levels_of_recursion = "the first levels of a recursion";
 
 // What became of an allocation that a method makes, itself or through the call at `offset`.
 struct Outcome {

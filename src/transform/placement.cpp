@@ -132,7 +132,7 @@ private:
             outer->body = std::move(calling);
             if (recurses) {
                 charge_depth(inner, inner.body);
-                for (Outcome& outcome : inner.outcomes) outcome.only_for("the first levels of a recursion");
+                for (Outcome& outcome : inner.outcomes) outcome.only_for(first_levels_of_recursion);
             }
             adopt(*outer, part, recurses);
         }

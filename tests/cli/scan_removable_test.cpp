@@ -45,7 +45,7 @@ size_t expect_agreement(const Json& sites, const std::map<std::string, std::set<
 TEST(ScanRemovable, AgreesWithTheOptimizerOnRealLibraries) {
     const Words shipped_together = {sdk_folder() + "/Newtonsoft.Json.dll", sdk_folder() + "/NuGet.Common.dll",
                                     sdk_folder() + "/NuGet.Frameworks.dll"};
-    for (const Words& inputs : {shipped_together, Words{mono_folder() + "/System.Xml.Linq.dll"}}) {
+    for (const Words& inputs : {shipped_together, Words{mono_folder() + "/Mono.CSharp.dll"}}) {
         const Json sites = unheap_json(command_on("scan", inputs, {"--removable"}))["sites"];
         EXPECT_GT(expect_agreement(sites, extents_of_dry_run(inputs)), 0U);
     }

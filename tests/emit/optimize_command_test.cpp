@@ -91,7 +91,8 @@ TEST_F(OptimizeCommand, ReportsWhatWentAndWhatStayed) {
 
     const std::string text = run_unheap({"optimize", app, "--dry-run"}).output;
     EXPECT_TRUE(contains(text, "removed new List<int> (32 bytes) in App.First"));
-    EXPECT_TRUE(contains(text, "Would remove 2 allocations from 2 methods in 1 assembly."));
+    EXPECT_TRUE(
+        contains(text, "Would remove 2 allocations for some types or sizes, changing 2 methods in 1 assembly."));
 }
 
 TEST_F(OptimizeCommand, CanBeNarrowed) {

@@ -24,8 +24,11 @@ TEST(ProfileAndOptimize, AgreeOnWhatIsRemovable) {
     EXPECT_TRUE(line("// local list")["removable"].truth());
     EXPECT_FALSE(line("// kept list")["removable"].truth());
     EXPECT_EQ(before["removable_bytes"].integer(), 6'400'000);
-    EXPECT_TRUE(contains(text, "50% of this run's bytes are removable"));
-    EXPECT_TRUE(contains(text, "Temporaries.Step: local; optimize removes it"));
+    EXPECT_EQ(before["removable_bytes_by_extent"]["conditional"].integer(), 6'400'000);
+    EXPECT_EQ(run_unheap({"profile", "--load", folder + "/before.json", "--format", "json"}).output,
+              read_file(folder + "/before.json"));
+    EXPECT_TRUE(contains(text, "Up to 50% of this run's bytes are removable by `unheap optimize`: 50% for some types"));
+    EXPECT_TRUE(contains(text, "Temporaries.Step: local; optimize removes it for up to 64 KB"));
 
     const std::string output = folder + "/optimized";
     ASSERT_EQ(run_unheap({"optimize", folder_of(program), "-o", output, "--profile", folder + "/before.json"}).status,

@@ -127,12 +127,12 @@ private:
         for (const Value step : recipe.steps) {
             const Instruction& it = rewrite_.body[step];
             if (it.is_call() && may_make_message(it)) {
-                rewrite_.removed(step, it.type).bytes.reset();
+                rewrite_.removed(step, it.type).moved_to_rare_path().bytes.reset();
             } else if (it.is_call() && recipe.kind == Kind::Object) {
-                rewrite_.removed(step, it.type).made_in = it.method->def;
+                rewrite_.removed(step, it.type).moved_to_rare_path().made_in = it.method->def;
             } else if (it.op == Op::Box || it.op == Op::NewArray ||
                        (it.op == Op::NewObject && it.type->is_reference())) {
-                rewrite_.removed(step);
+                rewrite_.removed(step).moved_to_rare_path();
             }
         }
     }

@@ -20,6 +20,8 @@ struct LeasePlan {
     std::vector<Snapshot> hand_overs;
     // Where the last round's collection is still in use at `start`: the variables that may hold it, or the one before.
     std::vector<ir::VariableId> carried;
+    // `start` may run again while the lease is held, and then makes a new collection.
+    bool is_taken_again = false;
 };
 
 // Fills in the lease and how its size is known, or gives the reason why none will do.

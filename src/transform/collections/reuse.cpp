@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "transform/collections/claims.h"
 #include "transform/collections/makers.h"
 #include "transform/collections/suppliers.h"
 
@@ -127,7 +128,8 @@ private:
         if (const auto earlier = lifetime.overlaps ? lifetimes().snapshot(usage, start) : std::nullopt) {
             if (earlier->arguments.empty() && !usage.is_nested) plan.carried = earlier->variables;
         }
-        if (lifetime.overlaps && plan.carried.empty() && !usage.is_nested && is_made_by_every_call(origin))
+        plan.is_taken_again = lifetime.overlaps && plan.carried.empty() && !usage.is_nested;
+        if (plan.is_taken_again && is_made_by_every_call(origin))
             return "the last one may still be in use when the next is made";
         if (plan.ends.empty()) return "it stays in use until an exception ends the call";
         const std::string_view reason = choose_lease(rewrite_, origin.back(), usage, false, plan);
@@ -205,7 +207,7 @@ void carry_out(Rewrite& rewrite, std::span<const LeasePlan> plans, std::span<con
 
 void report_plans(Rewrite& rewrite, std::span<const LeasePlan> plans, std::span<const Supplier> suppliers) {
     const size_t first = rewrite.outcomes.size();
-    for (const LeasePlan& plan : plans) rewrite.removed(plan.start, plan.made);
+    for (const LeasePlan& plan : plans) qualify_lease(rewrite, plan, rewrite.removed(plan.start, plan.made));
     for (const Supplier& supplier : suppliers) {
         for (const size_t plan : supplier.plans)
             rewrite.outcomes[first + plan].made_in = supplier.code.indexed->body.frames[0].method;

@@ -7,6 +7,7 @@
 #include "ir/mentions.h"
 #include "transform/loops/loop_versions.h"
 #include "transform/stack/candidates.h"
+#include "transform/stack/claims.h"
 #include "transform/stack/lowering.h"
 #include "transform/stack/models.h"
 #include "transform/stack/pointers.h"
@@ -98,6 +99,15 @@ std::pair<const Context*, Value> request_for(const Object& object) {
     return {context, at};
 }
 
+// No runtime makes the box with which generic code asks whether its `T` is null.
+bool is_box_for_null_test(const Body& body, Value site) {
+    if (body[site].op != Op::Box || nullable_argument(body[site].operand_type) != nullptr) return false;
+    // The values that lie under it on the stack of the IL are stored before the branch.
+    Value next = body[site].next;
+    while (body[next].op == Op::StoreVariable && body.argument(next, 0) != site) next = body[next].next;
+    return body[next].op == Op::Branch && body[next].argument_count == 1 && body.argument(next, 0) == site;
+}
+
 // Whether the input allocated something in this object's place.
 bool replaces_allocation(const Plan& plan, const Object& object) {
     const Shape& shape = *object.shape;
@@ -115,7 +125,7 @@ bool replaces_allocation(const Plan& plan, const Object& object) {
     // An iterator's GetEnumerator makes a second one only when it is enumerated twice.
     const bool is_copy = shape.kind == ShapeKind::Object && object.context->body().method->owner == shape.type &&
                          is_state_machine(*shape.type->def);
-    return !shape.is_stateless() && !is_copy;
+    return !shape.is_stateless() && !is_copy && !is_box_for_null_test(object.context->body(), object.site);
 }
 
 // The JIT needs every method that sees the object inlined, and gives up on one that another object refers to.
@@ -137,6 +147,7 @@ bool jit_may_match(const Plan& plan, unsigned number) {
 }
 
 void record_outcomes(const Plan& plan, Rewrite& report) {
+    const Claims claims(plan);
     for (unsigned number = first_object; number < plan.objects.size(); ++number) {
         const Object& object = plan.objects[number];
         const bool is_removed = (plan.on_stack() & bit_of(number)) != 0;
@@ -151,6 +162,7 @@ void record_outcomes(const Plan& plan, Rewrite& report) {
             at = context->created_at;
         const Type* type = is_model_shape(*object.shape) ? nullptr : object.shape->type;
         Outcome& outcome = report.removed(at, type);
+        claims.qualify(number, outcome);
         if (type != nullptr && type->is_array() && object.length != unknown_length) {
             outcome.bytes = array_size(type, object.length == 0 ? 0 : object.capacity);
         }
