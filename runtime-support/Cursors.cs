@@ -49,7 +49,13 @@ struct ArrayCursor<T> : ICursor<T>
     int index;
 
     [MethodImpl(AggressiveInlining)]
-    public bool TryOpen(IEnumerable<T> source, bool _) => (Array = source as T[]) != null;
+    public bool TryOpen(IEnumerable<T> source, bool _)
+    {
+        // The first test is a quick one, and the second also accepts an array of a derived type.
+        if (source is not System.Array || source is not T[] all) return false;
+        Array = all;
+        return true;
+    }
 
     [MethodImpl(AggressiveInlining)]
     public bool Next(out T item)

@@ -9,42 +9,26 @@ using static System.Runtime.CompilerServices.MethodImplOptions;
 namespace Unheap.Generated;
 
 /// <summary>
-/// Collects elements whose number is not known yet, in a buffer that its thread uses again: taken out for the first
-/// element, cleared on return, lost after an exception. A large buffer comes from the shared pool, as LINQ's own do.
-/// Without that pool, a thread keeps one until the next collection.
+/// The buffers that one thread gathers elements in. Each is taken out while in use, cleared on return, and lost after an
+/// exception. A large one comes from the shared pool, as LINQ's own do. Without that pool, the thread keeps one until
+/// the next collection.
 /// </summary>
-struct Gathered<T>
+sealed class GatherBuffers<T>
 {
-    const int FirstLength = 32, MaxKeptLength = 512, MaxLength = 0x7FFFFFC7;
+    const int FirstLength = 32, MaxKeptLength = 512, MaxClearedSingly = 16;
+    public const int MaxLength = 0x7FFFFFC7;
 
-    [ThreadStatic] static T[] spare;
-    [ThreadStatic] static WeakReference largeSpare;
+    [ThreadStatic] static GatherBuffers<T> own;
 
-    T[] items;
-    int count;
-
-    /// <summary>Whether <see cref="ToList"/> leaves no spare capacity.</summary>
-    public bool FitsListExactly;
-
-    public readonly int Count => count;
-
-    // No method that is not inlined gets the address of the struct, so that the JIT can keep it in registers.
-    [MethodImpl(AggressiveInlining)]
-    public void Add(T item)
-    {
-        if (items == null || count == items.Length) items = Grow(items);
-        Put(items, count++, item);
-    }
-
-    // The buffer is exactly a T[], so the store needs no check of the element's type.
-    [MethodImpl(AggressiveInlining)]
-    static void Put(T[] buffer, int at, T item) => Unsafe.Add(ref MemoryMarshal.GetArrayDataReference(buffer), (uint)at) = item;
-
-    [MethodImpl(AggressiveInlining)]
-    static void Put_Fallback(T[] buffer, int at, T item) => buffer[at] = item;
+    T[] spare;
+    WeakReference largeSpare;
 
     [MethodImpl(NoInlining)]
-    static T[] Grow(T[] full)
+    public static GatherBuffers<T> OfThread() => own ??= new GatherBuffers<T>();
+
+    /// <summary>Gives a larger buffer with the same elements, or for null the first one.</summary>
+    [MethodImpl(NoInlining)]
+    public T[] Grow(T[] full)
     {
         if (full == null)
         {
@@ -59,34 +43,69 @@ struct Gathered<T>
         return larger;
     }
 
-    static T[] TakeLarge(int length) => Exact(ArrayPool<T>.Shared.Rent(length), length);
-
     // Someone may have given the pool an array of a derived type.
-    static T[] Exact(T[] rented, int length) => rented.GetType() == typeof(T[]) ? rented : new T[length];
+    T[] TakeLarge(int length) => ArrayPool<T>.Shared.Rent(length) is var rented && rented.GetType() == typeof(T[]) ? rented : new T[length];
 
-    static T[] TakeLarge_Fallback(int length)
+    T[] TakeLarge_Fallback(int length)
     {
         if (largeSpare?.Target is not T[] kept || kept.Length < length) return new T[length];
         largeSpare.Target = null;
         return kept;
     }
 
-    static void Release(T[] buffer, int used)
+    public void Release(T[] buffer, int used)
     {
         Forget(buffer, used);
         if (buffer.Length <= MaxKeptLength) spare = buffer;
         else ReleaseLarge(buffer);
     }
 
-    static void Forget(T[] buffer, int used)
+    void Forget(T[] buffer, int used)
     {
         if (RuntimeHelpers.IsReferenceOrContainsReferences<T>()) Array.Clear(buffer, 0, used);
     }
 
-    static void Forget_Fallback(T[] buffer, int used) => Array.Clear(buffer, 0, used);
+    void Forget_Fallback(T[] buffer, int used)
+    {
+        if (used > MaxClearedSingly) Array.Clear(buffer, 0, used);
+        else for (int at = 0; at < used; at++) buffer[at] = default;
+    }
 
-    static void ReleaseLarge(T[] buffer) => ArrayPool<T>.Shared.Return(buffer);
-    static void ReleaseLarge_Fallback(T[] buffer) => (largeSpare ??= new WeakReference(null)).Target = buffer;
+    void ReleaseLarge(T[] buffer) => ArrayPool<T>.Shared.Return(buffer);
+    void ReleaseLarge_Fallback(T[] buffer) => (largeSpare ??= new WeakReference(null)).Target = buffer;
+}
+
+/// <summary>Collects elements whose number is not known yet, and then makes the result at its final size.</summary>
+struct Gathered<T>
+{
+    GatherBuffers<T> buffers;
+    T[] items;
+    int count;
+
+    /// <summary>Whether <see cref="ToList"/> leaves no spare capacity.</summary>
+    public bool FitsListExactly;
+
+    public readonly int Count => count;
+
+    // No method that is not inlined gets the address of the struct, so that the JIT can keep it in registers.
+    [MethodImpl(AggressiveInlining)]
+    public void Add(T item)
+    {
+        if (items == null || count == items.Length) items = GatherBuffers<T>.OfThread().Grow(items);
+        // The buffer is exactly a T[], so the store needs no check of the element's type.
+        Unsafe.Add(ref MemoryMarshal.GetArrayDataReference(items), (uint)count++) = item;
+    }
+
+    // Mono is slow to reach a thread's field from shared code, so this remembers the buffers.
+    [MethodImpl(AggressiveInlining)]
+    public void Add_Fallback(T item)
+    {
+        if (items == null || count == items.Length) items = (buffers ??= GatherBuffers<T>.OfThread()).Grow(items);
+        items[count++] = item;
+    }
+
+    [MethodImpl(AggressiveInlining)]
+    readonly void Release() => (buffers ?? GatherBuffers<T>.OfThread()).Release(items, count);
 
     [MethodImpl(AggressiveInlining)]
     public static T[] NewArray(int length) => length == 0 ? Empty() : new T[length];
@@ -101,7 +120,7 @@ struct Gathered<T>
         if (isExact || count == 0) return count;
         long capacity = 4;
         while (capacity < count) capacity *= 2;
-        return (int)Math.Min(capacity, Math.Max(count, MaxLength));
+        return (int)Math.Min(capacity, Math.Max(count, GatherBuffers<T>.MaxLength));
     }
 
     public readonly T[] ToArray()
@@ -109,7 +128,7 @@ struct Gathered<T>
         T[] result = NewArray(count);
         if (count == 0) return result;
         CopyOut(items, result);
-        Release(items, count);
+        Release();
         return result;
     }
 
@@ -122,7 +141,7 @@ struct Gathered<T>
     {
         if (count == 0) return empty;
         Append(empty, items, count);
-        Release(items, count);
+        Release();
         return empty;
     }
 

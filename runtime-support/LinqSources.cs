@@ -96,6 +96,9 @@ static class LinqOverAnything
 
     static void FeedSearch<T, TCursor>(IEnumerable<T> source, Sink<T> sink, Use use) => FeedResult<T, TCursor>(source, sink, use);
 
+    // The state of an iterator is in memory, and there a third type would cost more than its enumerator does.
+    static IEnumerator<T> Enumerate<T, TCursor>(IEnumerable<T> source) => new CursorLoop<T, IndexedCursor<T>>(source);
+
     static void FeedOther<T>(IEnumerable<T> source, Sink<T> sink, Use use)
     {
         if (!LinqWalks.TryArray(source, sink) && !LinqWalks.TryCursor<T, HashSetCursor<T>>(source, sink, use)) sink.Drain(source, use);

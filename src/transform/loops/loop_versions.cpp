@@ -16,8 +16,9 @@ namespace {
 
 using namespace ir;
 
-// In instructions. Up to the first size, a loop is copied once for each common type.
-constexpr size_t max_short_loop = 64, max_copied_loop = 1000, max_growth_by_versions = 3000;
+// In instructions. A tiny loop is copied for each type, and a short one for each common type.
+constexpr size_t max_tiny_loop = 20, max_short_loop = 64;
+constexpr size_t max_copied_loop = 1000, max_growth_by_versions = 3000;
 
 // The sources that share one copy of the loop.
 using SourceGroup = std::vector<LoopSource>;
@@ -26,7 +27,7 @@ std::vector<SourceGroup> group_sources(std::span<const LoopSource> sources, size
     std::vector<SourceGroup> groups;
     SourceGroup shared;
     for (const LoopSource& source : sources) {
-        if (source.is_common && loop_size <= max_short_loop) {
+        if (loop_size <= (source.is_common ? max_short_loop : max_tiny_loop)) {
             groups.push_back({source});
         } else {
             shared.push_back(source);

@@ -11,8 +11,8 @@
 // need no `finally`, as disposing those enumerators does nothing. The loop for all other types is the original, so the
 // JIT can do with it what it did before.
 //
-// To limit the growth of the code, the rarer types share one copy, in which each step branches on the type. For a long
-// loop all types do.
+// To limit the growth of the code, the rarer types share one copy of all but the smallest loops, in which each step
+// branches on the type. For a long loop all types do.
 #pragma once
 
 #include "transform/workshop.h"

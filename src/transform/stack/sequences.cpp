@@ -102,7 +102,10 @@ bool stands_for_enumerator(const Shape& shape) {
     return base_of(shape.type)->is(generated_namespace, "Sink`1") && name != "Measurer`2";
 }
 
-std::string_view types_read_in_place(const Workshop& shop, const Type* source) {
+std::string_view types_read_in_place(const Workshop& shop, const Shape& enumerator, const Type* source) {
+    const Type* type = enumerator.type;
+    if (type->def->name == "CursorLoop`2" && !is_exact(source))
+        return kind_of_cursor(type->arguments[1]->def->name).types;
     return is_exact(source) ? "" : kind_of_source(shop, source).types;
 }
 

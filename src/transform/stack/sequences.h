@@ -30,6 +30,6 @@ bool enumerates_on_heap(const Workshop& shop, const Assembly& target, const ir::
 // sink.
 bool stands_for_enumerator(const Shape& shape);
 // The exact types for which a model reads a source of this static type without an enumerator. Empty for all of them.
-std::string_view types_read_in_place(const Workshop& shop, const Type* source);
+std::string_view types_read_in_place(const Workshop& shop, const Shape& enumerator, const Type* source);
 
 }  // namespace unheap::transform::stack

@@ -170,7 +170,8 @@ void record_outcomes(const Plan& plan, Rewrite& report) {
         const auto [asker, request] = request_for(object);
         if (type == nullptr && stands_for_enumerator(*object.shape)) {
             const Body& body = asker->body();
-            const std::string_view types = types_read_in_place(plan.rewrite.shop, body[body.argument(request, 0)].type);
+            const std::string_view types =
+                types_read_in_place(plan.rewrite.shop, *object.shape, body[body.argument(request, 0)].type);
             if (!types.empty()) outcome.only_for(types);
         }
         if (!is_own)
