@@ -145,8 +145,10 @@ std::optional<Clones::Refusal> Clones::place() {
             inline_small_callees(clone->body, *clone->host);
             continue;
         }
-        // Once a recursion is among the clones, it cannot go back to the originals. Added methods have no original.
-        if (!clone->original->def->has_body()) continue;
+        // Once a recursion is among the clones, it cannot go back to the originals. A model, or a delegate's Invoke,
+        // would add a frame to each level.
+        if (is_generated(*clone->original->def->owner))
+            return Refusal{clone->declared, "a recursion would pass through it, and take more stack"};
         const Body& original = rewrite_.shop.state<KnownBodies>().unchecked(*clone->original).body;
         if (shortens_recursion(frame_as_compiled(added, original), frame_of(added, clone->body)))
             return Refusal{clone->declared, "it is passed to a recursive method, whose frame would grow"};
@@ -168,6 +170,10 @@ std::vector<Body*> Clones::bodies() {
         if (clone.is_used) all.push_back(&clone.body);
     }
     return all;
+}
+
+bool Clones::is_recursive(const Body& body) const {
+    return std::ranges::any_of(clones_, [&](const Clone& clone) { return &clone.body == &body && clone.is_recursive; });
 }
 
 void Clones::mark_generic() {

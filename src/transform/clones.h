@@ -28,6 +28,8 @@ public:
     std::optional<Refusal> place();
     // After place() has succeeded: the rewritten body, and those of the clones that are still called.
     std::vector<ir::Body*> bodies();
+    // Whether one of those is a clone that can call itself. Its frame has been checked, and must not grow afterwards.
+    bool is_recursive(const ir::Body& body) const;
     // After place() has succeeded: adds the clones, and makes the rewritten body call them.
     void commit();
 

@@ -82,8 +82,12 @@ std::string first_growth(const ObservedCase& before, const ObservedCase& after) 
 // After any edit of a method, the JIT may choose to save one more register, which makes the frame 16 bytes larger.
 std::string loss_of_depth(const ObservedCase& before, const ObservedCase& after) {
     if (before.depth == 0 || after.depth == 0) return "";
-    const auto bytes_per_level = [](const ObservedCase& observed) { return (int64_t{1} << 20) / observed.depth; };
-    const bool is_lost = 10 * after.depth < 9 * before.depth && bytes_per_level(after) > bytes_per_level(before) + 17;
+    const auto bytes_per_level = [](const ObservedCase& observed) {
+        return (1 << 20) / static_cast<double>(observed.depth);
+    };
+    // The first levels, which run rewritten, may take a few hundredths of the stack besides.
+    const bool is_lost =
+        10 * after.depth < 9 * before.depth && bytes_per_level(after) > 1.03 * (bytes_per_level(before) + 16);
     return is_lost ? fmt::format("a recursion of {} levels now ends at {}", before.depth, after.depth) : "";
 }
 

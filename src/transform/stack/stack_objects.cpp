@@ -68,7 +68,7 @@ bool try_lowering(Plan& plan) {
         for (Body* body : clones.bodies()) {
             settle_addresses(rewrite.shop, *body);
             require_models_gone(*body);
-            if (body != &rewrite.body) version_loops_of_clone(rewrite, *body);
+            if (body != &rewrite.body && !clones.is_recursive(*body)) version_loops_of_clone(rewrite, *body);
         }
         clones.commit();
         return true;
