@@ -70,12 +70,13 @@ void append_removable_share(std::string& text, const Profile& profile) {
                                                                           "but for rare paths"};
     const ExtentTotals bytes = profile.removable_bytes();
     if (bytes.sum() == 0) return;
-    const bool is_certain = bytes[Extent::Always] == bytes.sum();
+    const auto rounds_to_zero = [&](uint64_t part) { return percent_of(part, profile.total.bytes) <= 0.5; };
+    const bool is_certain = rounds_to_zero(bytes.sum() - bytes[Extent::Always]);
     append(text, "{}{:.0f}% of this run's bytes are removable by `unheap optimize`", is_certain ? "" : "Up to ",
            percent_of(bytes.sum(), profile.total.bytes));
     std::string_view separator = ": ";
     for (size_t extent = 0; extent < limits.size() && !is_certain; ++extent) {
-        if (bytes.amounts[extent] == 0) continue;
+        if (rounds_to_zero(bytes.amounts[extent])) continue;
         append(text, "{}{:.0f}% {}", separator, percent_of(bytes.amounts[extent], profile.total.bytes), limits[extent]);
         separator = ", ";
     }
