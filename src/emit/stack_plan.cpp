@@ -62,7 +62,7 @@ private:
 
     bool is_constant(Value value) const {
         const Instruction& instruction = body_[value];
-        if (instruction.op <= Op::FunctionAddress || instruction.op == Op::VariableAddress) return true;
+        if (ir::is_constant(instruction.op) || instruction.op == Op::VariableAddress) return true;
         // The JIT keeps a local in registers only while it can see what the address is of.
         return instruction.op == Op::Unary && instruction.opcode == Opcode::ConvU &&
                body_[body_.argument(value, 0)].op == Op::VariableAddress;

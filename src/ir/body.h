@@ -97,6 +97,11 @@ enum class Op : uint8_t {
     TailJump,    // ; method. IL's `jmp`.
 };
 
+// It has no arguments, and gives the same value wherever it stands.
+constexpr bool is_constant(Op op) { return op <= Op::FunctionAddress; }
+constexpr bool accesses_variable(Op op) { return op >= Op::LoadVariable && op <= Op::VariableAddress; }
+// The range that holds every instruction which can allocate.
+constexpr bool may_allocate(Op op) { return op >= Op::NewArray && op <= Op::CallVirtual; }
 constexpr bool is_terminator(Op op) { return op >= Op::Jump; }
 
 namespace prefix {

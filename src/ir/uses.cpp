@@ -11,7 +11,7 @@ Uses::Uses(const Body& body)
             const Instruction& instruction = body[user];
             if (instruction.block == BlockId::None) continue;
             for (const Value argument : body.arguments(user)) visit(index_of(argument), user);
-            if (instruction.op >= Op::LoadVariable && instruction.op <= Op::VariableAddress) {
+            if (accesses_variable(instruction.op)) {
                 visit(value_count_ + index_of(instruction.variable), user);
             }
         }

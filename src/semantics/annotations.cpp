@@ -25,7 +25,8 @@ constexpr std::string_view read_by_compilers =
 
 bool is_read_by_later_tools(TypeName name, const Assembly& assembly) {
     if (name.name_space == code_analysis) return !lists_word(read_by_compilers, name.name);
-    if (name.name_space == "System.Security" || name.name_space == "System.Security.Permissions")
+    if (name.name_space == "System.Security" || name.name_space == "System.Security.Permissions" ||
+        name.name == "HandleProcessCorruptedStateExceptionsAttribute")
         return !runtimes_of(assembly).all_have(Capability::RunsUnverifiableCode) && !assembly.is_framework();
     return name.name_space == "Unity.IL2CPP.CompilerServices" ||
            name == TypeName{compiler_services, "PreserveDependencyAttribute"};

@@ -3,22 +3,26 @@
 #include <algorithm>
 #include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/graph/strong_components.hpp>
+#include <boost/locale/encoding_utf.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
+#include <cstring>
 #include <numeric>
 
 #include "metadata/il_body.h"
+#include "semantics/framework_effects.h"
 #include "semantics/origin.h"
 #include "semantics/program.h"
 #include "semantics/subtypes.h"
 #include "support/parallel.h"
+#include "support/words.h"
 #include "types/hierarchy.h"
 
 namespace unheap {
 namespace {
 
-// The hubs after the methods: for the framework, for missing libraries, and for delegates by the shape of their
-// signature.
-constexpr uint32_t framework_hub = 0, missing_hub = 1, first_delegate_hub = 2;
+// The hubs after the methods: for the framework, for missing libraries, for constructors that Activator runs, and
+// for delegates by the shape of their signature.
+constexpr uint32_t framework_hub = 0, missing_hub = 1, activator_hub = 2, first_delegate_hub = 3;
 constexpr uint32_t max_delegate_parameters = 17, fixed_hub_count = first_delegate_hub + 2 * max_delegate_parameters;
 constexpr uint32_t methods_per_batch = 1024;
 // How many calls deep the JIT is taken to inline.
@@ -26,17 +30,53 @@ constexpr unsigned inlining_depth = 4;
 
 bool is_invoke(const Method& method) { return method.owner->is_delegate() && method.def->name == "Invoke"; }
 
-// Whether the framework could call the program back through an argument or the receiver.
+bool may_hold_code(const Type* type) {
+    while (type->element != nullptr) type = type->element;
+    if (type->primitive != ElementType::End) return type->primitive == ElementType::Object;
+    if (type->def == nullptr || type->def->missing || !type->is_value_type()) return true;
+    const bool is_stock = is_framework_code(*type->def) || type->def->assembly->is_support_library();
+    return !type->is_enum() && (!is_stock || std::ranges::any_of(type->arguments, may_hold_code));
+}
+
+// Whether the framework could call the program back through an argument, or through what the receiver holds.
 bool may_hand_over_objects(const Method& method) {
-    const auto may_hold_code = [](const Type* type) {
-        while (type->element != nullptr) type = type->element;
-        return !type->is_enum() && (type->primitive == ElementType::End || type->primitive == ElementType::Object);
-    };
-    // A Lazy or a Task runs the delegate that it was given earlier.
-    const bool runs_stored_code = method.owner->is("System", "Lazy`1") ||
-                                  method.def->owner->name_space.starts_with("System.Threading") ||
-                                  method.def->owner->name_space == "System.Reflection";
-    return runs_stored_code || std::ranges::any_of(signature_of(method).parameters, may_hold_code);
+    const FrameworkEffects known = framework_effects_of(method);
+    if (!known.own.any_of(Effect::CallsUnknownCode) && known.keys.empty()) return false;
+    const std::string_view name_space = method.def->owner->name_space;
+    return name_space.starts_with("System.Threading") || name_space == "System.Reflection" ||
+           std::ranges::any_of(signature_of(method).parameters, may_hold_code) ||
+           (!method.def->is_constructor() && std::ranges::any_of(method.owner->arguments, may_hold_code));
+}
+
+// It runs a delegate without parameters that it was given earlier.
+bool makes_value_lazily(const Method& method) {
+    return method.is("System", "Lazy`1", "get_Value") || method.is("System.Threading", "ThreadLocal`1", "get_Value");
+}
+
+// Reflection and `dynamic` find a method by a name that usually stands in the same method as a literal.
+bool finds_method_by_name(const Method& method) {
+    return lists_word("GetMethod GetRuntimeMethod GetDeclaredMethod InvokeMember CreateDelegate", method.def->name) &&
+           !method.def->missing && is_framework_code(*method.def->owner);
+}
+
+std::string text_of(Bytes literal) {
+    std::u16string units(literal.size() / 2, u'\0');
+    std::memcpy(units.data(), literal.data(), literal.size());
+    return boost::locale::conv::utf_to_utf<char>(units);
+}
+
+// Whether it gives a delegate that its method has not made, unlike the compiler's cache of a lambda.
+bool loads_foreign_delegate(const Assembly& assembly, const IlInstruction& it) {
+    switch (info_of(it.opcode).operand) {
+        case OperandKind::Field: {
+            const Field& field = *assembly.field(it.token());
+            const bool is_cache = field.def->name.starts_with("<>9__") || field.def->owner->name == "<>O";
+            return field.type->is_delegate() && !is_cache;
+        }
+        case OperandKind::Method: return signature_of(*assembly.method(it.token())).result->is_delegate();
+        case OperandKind::Type: return assembly.type(it.token())->is_delegate();
+        default: return false;
+    }
 }
 
 // An explicit implementation has its interface's name in front.
@@ -82,6 +122,7 @@ struct CallGraph::Calls {
     std::vector<Edge> edges;
     // The hubs of these get their numbers later, in a fixed order.
     std::vector<std::pair<Node, const MethodDef*>> virtual_calls;
+    std::vector<std::pair<Node, std::string>> named_methods;
 };
 
 CallGraph::CallGraph(Universe& universe) : assemblies_(universe.inputs().begin(), universe.inputs().end()) {
@@ -99,6 +140,7 @@ CallGraph::CallGraph(Universe& universe) : assemblies_(universe.inputs().begin()
         for (Node node = first; node < std::min(first + methods_per_batch, method_count_); ++node)
             read_calls(*method_at(node), batches[batch]);
     });
+    batches.push_back(calls_by_name(batches));
     std::vector<Edge> edges;
     std::vector<const MethodDef*> called;
     for (const Calls& batch : batches) {
@@ -142,7 +184,34 @@ std::optional<CallGraph::Node> CallGraph::direct_node(const Method& callee) cons
     if (is_invoke(callee)) return delegate_hub(signature_of(callee), signature_of(callee).parameters.size());
     if (callee.def->missing) return method_count_ + missing_hub;
     if (const std::optional<Node> node = node_of(*callee.def)) return node;
+    if (makes_value_lazily(callee)) return delegate_hub(signature_of(callee), 0);
+    if (callee.is("System", "Activator", "CreateInstance")) return method_count_ + activator_hub;
     return may_hand_over_objects(callee) ? std::optional(method_count_ + framework_hub) : std::nullopt;
+}
+
+void CallGraph::add_hubs_of_parameters(const Method& callee, std::vector<Node>& hubs) const {
+    for (const Type* parameter : signature_of(callee).parameters) {
+        const Method* invoke = parameter->is_delegate() ? find_method(parameter, "Invoke") : nullptr;
+        if (invoke != nullptr) hubs.push_back(*direct_node(*invoke));
+    }
+}
+
+void CallGraph::connect(Node from, const Method& callee, bool dispatches, Calls& calls) const {
+    if (dispatches) {
+        calls.virtual_calls.emplace_back(from, callee.def);
+    } else if (const std::optional<Node> to = direct_node(callee)) {
+        calls.edges.emplace_back(from, *to);
+    }
+}
+
+// The method that makes a delegate may well hand it to code that calls it back.
+void CallGraph::connect_as_delegate(Node maker, const Method& target, bool dispatches, Calls& calls) const {
+    const Signature& signature = signature_of(target);
+    connect(maker, target, dispatches, calls);
+    connect(delegate_hub(signature, signature.parameters.size()), target, dispatches, calls);
+    // A static method may be closed over its first argument.
+    if (!signature.has_this() && !signature.parameters.empty())
+        connect(delegate_hub(signature, signature.parameters.size() - 1), target, dispatches, calls);
 }
 
 void CallGraph::read_calls(const MethodDef& caller, Calls& calls) const {
@@ -150,61 +219,99 @@ void CallGraph::read_calls(const MethodDef& caller, Calls& calls) const {
     const Node from = *node_of(caller);
     if (caller.is_virtual() && has_missing_ancestor(caller.self.owner))
         calls.edges.emplace_back(method_count_ + missing_hub, from);
+    const TypeList parameters = signature_of(caller.self).parameters;
+    if (caller.is_constructor() && parameters.empty()) calls.edges.emplace_back(method_count_ + activator_hub, from);
     const Assembly& assembly = caller.assembly();
-    const auto connect = [&](Node source, const Method& callee, bool dispatches) {
-        if (dispatches) {
-            calls.virtual_calls.emplace_back(source, callee.def);
-        } else if (const std::optional<Node> to = direct_node(callee)) {
-            calls.edges.emplace_back(source, *to);
-        }
-    };
+    bool has_foreign_delegates = std::ranges::any_of(parameters, &Type::is_delegate), uses_names = false;
+    std::vector<Node> handed_over;  // The hubs of the delegates that it gives to the framework.
+    std::vector<uint32_t> literals;
     try {
         Opcode previous = Opcode::Nop;
         for (IlReader reader(il_body_of(caller).code); !reader.at_end();) {
             const IlInstruction it = reader.next();
             const bool is_constrained = std::exchange(previous, it.opcode) == Opcode::Constrained;
+            has_foreign_delegates = has_foreign_delegates || loads_foreign_delegate(assembly, it);
+            if (it.opcode == Opcode::Ldstr) literals.push_back(it.token().row());
             if (it.opcode == Opcode::Calli) {
                 const Signature& signature = assembly.call_signature(it.token());
                 calls.edges.emplace_back(from, delegate_hub(signature, signature.parameters.size()));
             }
+            // An expression tree names its methods so.
+            if (it.opcode == Opcode::Ldtoken && it.token().table() == Table::MethodDef)
+                connect_as_delegate(from, *assembly.method(it.token()), false, calls);
             if (info_of(it.opcode).operand != OperandKind::Method) continue;
             const Method& callee = *assembly.method(it.token());
             const bool dispatches =
                 (is_constrained || it.opcode == Opcode::Callvirt || it.opcode == Opcode::Ldvirtftn) &&
                 !callee.def->missing && !is_final(callee);
-            // The method that makes a delegate may well hand it to code that calls it back.
-            connect(from, callee, dispatches);
-            if (it.opcode != Opcode::Ldftn && it.opcode != Opcode::Ldvirtftn) continue;
-            const Signature& signature = signature_of(callee);
-            connect(delegate_hub(signature, signature.parameters.size()), callee, dispatches);
-            // A static method may be closed over its first argument.
-            if (!signature.has_this() && !signature.parameters.empty())
-                connect(delegate_hub(signature, signature.parameters.size() - 1), callee, dispatches);
+            if (it.opcode == Opcode::Ldftn || it.opcode == Opcode::Ldvirtftn) {
+                connect_as_delegate(from, callee, dispatches, calls);
+                continue;
+            }
+            connect(from, callee, dispatches, calls);
+            if (node_of(*callee.def)) continue;
+            uses_names = uses_names || finds_method_by_name(callee);
+            add_hubs_of_parameters(callee, handed_over);
         }
     } catch (const InvalidIl&) {
         return;  // The runtime refuses such a method, so it calls nothing.
     }
+    for (const Node hub : has_foreign_delegates ? handed_over : std::vector<Node>())
+        calls.edges.emplace_back(from, hub);
+    for (const uint32_t literal : uses_names ? literals : std::vector<uint32_t>())
+        calls.named_methods.emplace_back(from, text_of(assembly.metadata().user_string(literal)));
+}
+
+CallGraph::Calls CallGraph::calls_by_name(std::span<const Calls> batches) const {
+    boost::unordered_flat_map<std::string_view, std::vector<Node>> users;
+    for (const Calls& batch : batches) {
+        for (const auto& [user, name] : batch.named_methods) users[name].push_back(user);
+    }
+    Calls calls;
+    for (Node node = 0; node < method_count_ && !users.empty(); ++node) {
+        const MethodDef& method = *method_at(node);
+        const auto found = users.find(method.name);
+        if (found == users.end()) continue;
+        for (const Node user : found->second) connect_as_delegate(user, method.self, method.is_abstract(), calls);
+        calls.edges.emplace_back(method_count_ + framework_hub, node);
+    }
+    return calls;
+}
+
+// Somebody else must implement it, and that code can call what is visible of its own type and of what it is given.
+void CallGraph::connect_outside_implementer(const MethodDef& method, Node hub, std::vector<Edge>& edges) const {
+    std::vector<const Type*> types{method.self.owner};
+    std::ranges::copy(signature_of(method.self).parameters, std::back_inserter(types));
+    for (const Type* type : types) {
+        if (type->def == nullptr || type->def->missing || !is_visible_outside(*type->def)) continue;
+        for (const MethodDef& member : methods_of(*type->def)) {
+            if (member.access() >= Access::Family && !member.is_constructor() && node_of(member))
+                edges.emplace_back(
+                    hub, member.is_virtual() ? overrides_of(member).value_or(*node_of(member)) : *node_of(member));
+        }
+    }
 }
 
 void CallGraph::connect_overrides(std::span<const MethodDef* const> called, std::vector<Edge>& edges) const {
-    const MethodsByName overrides = index_overrides(assemblies_);
+    MethodsByName overrides = index_overrides(assemblies_);
     boost::unordered_flat_map<const TypeDef*, boost::unordered_flat_set<const TypeDef*>> owners;
     for (const MethodDef* method : called) {
         const Node hub = override_hubs_.at(method);
         // The object may be the framework's own, which may call the program back.
         if (!node_of(*method)) edges.emplace_back(hub, method_count_ + framework_hub);
-        const auto candidates = overrides.find(method->name);
-        if (candidates == overrides.end()) continue;
+        const size_t edges_before = edges.size();
+        const std::vector<const MethodDef*>& candidates = overrides[method->name];
         if (!owners.contains(method->owner))
             owners.emplace(method->owner, possible_owners(*method->owner, assemblies_));
         const auto& fitting = owners.at(method->owner);
-        for (const MethodDef* candidate : candidates->second) {
+        for (const MethodDef* candidate : candidates) {
             const std::optional<Node> node = node_of(*candidate);
             if (node && (fitting.contains(candidate->owner) || candidate->owner->category == Category::Interface) &&
                 signature_of(candidate->self).parameters.size() == signature_of(method->self).parameters.size()) {
                 edges.emplace_back(hub, *node);
             }
         }
+        if (edges.size() == edges_before && node_of(*method)) connect_outside_implementer(*method, hub, edges);
     }
     // The framework can call only what overrides a member of its own.
     for (Node node = 0; node < method_count_; ++node) {
@@ -248,7 +355,15 @@ bool CallGraph::may_lead_back(const MethodDef& method, const CallShape& call) co
     const Method* certain = call.method->def->missing ? call.method : certain_target(call);
     const std::optional<Node> node = certain != nullptr ? direct_node(*certain) : overrides_of(*call.method->def);
     // Without a hub, the program itself never makes this call, so the graph cannot tell.
-    return node ? components_[*node] == components_[*node_of(method)] : certain == nullptr;
+    if (!node) return certain == nullptr;
+    std::vector<Node> entries{*node};
+    if (!node_of(*call.method->def)) add_hubs_of_parameters(*call.method, entries);
+    // Added code may also go through a hub that the original went around, as a fused query does for its delegates.
+    const auto is_in_its_cycle = [&](Node each) { return components_[each] == components_[*node_of(method)]; };
+    return std::ranges::any_of(entries, [&](Node entry) {
+        return is_in_its_cycle(entry) ||
+               (entry >= method_count_ && std::ranges::any_of(callees(entry), is_in_its_cycle));
+    });
 }
 
 bool CallGraph::is_called_directly_in_cycle(const MethodDef& method) const {

@@ -2,6 +2,7 @@
 //
 // It errs on the side of more calls. A virtual call may run any override of that name in a subtype, a delegate any
 // method whose address is taken and whose signature could fit, and the framework any `Equals`, `MoveNext` and the like.
+// It misses reflection by a name that is computed, and most ways back through code that is not part of the program.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -63,7 +64,13 @@ private:
     Node delegate_hub(const Signature& signature, size_t parameter_count) const;
     // For a call that is not virtual. None where it can reach no method of the graph.
     std::optional<Node> direct_node(const Method& callee) const;
+    // Those of the delegates that it takes.
+    void add_hubs_of_parameters(const Method& callee, std::vector<Node>& hubs) const;
+    void connect(Node from, const Method& callee, bool dispatches, Calls& calls) const;
+    void connect_as_delegate(Node maker, const Method& target, bool dispatches, Calls& calls) const;
     void read_calls(const MethodDef& caller, Calls& calls) const;
+    Calls calls_by_name(std::span<const Calls> batches) const;
+    void connect_outside_implementer(const MethodDef& method, Node hub, std::vector<Edge>& edges) const;
     void connect_overrides(std::span<const MethodDef* const> called, std::vector<Edge>& edges) const;
     void find_cycles(std::span<const Edge> edges);
 

@@ -49,7 +49,9 @@ Place place_of(const Body& body, Value owner) {
     if (it.op == Op::VariableAddress || it.type->stack == StackKind::Struct) return Place::Variable;
     if (it.op != Op::FieldAddress) return is_own_receiver(body, owner) ? Place::Receiver : Place::Other;
     const Place outer = place_of(body, body.argument(owner, 0));
-    return outer == Place::Other && it.field->def->is_readonly() ? Place::Readonly : outer;
+    // A struct can be overwritten as a whole, with its readonly fields.
+    const bool is_fixed = it.field->def->is_readonly() && it.field->owner->is_reference();
+    return outer == Place::Other && is_fixed ? Place::Readonly : outer;
 }
 
 Effects reading(Place place) {

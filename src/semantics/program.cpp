@@ -62,6 +62,8 @@ struct ProgramSurvey {
             makes_types = makes_types || names_type(assembly, Table::TypeRef, makes);
             patching = std::max(patching, patching_by(assembly));
             const Metadata& metadata = assembly.metadata();
+            is_unsafe = is_unsafe ||
+                        find_attribute(metadata, {Table::Module, 1}, {"System.Security", "UnverifiableCodeAttribute"});
             for (const uint32_t row : metadata.rows(Table::AssemblyRef)) {
                 const Assembly* used = universe.probe(metadata.string(metadata.row<AssemblyRefRow>(row).name));
                 makes_types = makes_types || used == nullptr;
@@ -73,7 +75,7 @@ struct ProgramSurvey {
     }
 
     std::vector<const Assembly*> assemblies;
-    bool makes_types = false;
+    bool makes_types = false, is_unsafe = false;
     Patching patching = Patching::None;
 };
 
@@ -84,6 +86,8 @@ std::span<const Assembly* const> program_assemblies(Universe& universe) {
 }
 
 bool may_make_types(Universe& universe) { return per_universe<ProgramSurvey>(universe).makes_types; }
+
+bool has_unsafe_code(Universe& universe) { return per_universe<ProgramSurvey>(universe).is_unsafe; }
 
 Patching patching_in(Universe& universe) { return per_universe<ProgramSurvey>(universe).patching; }
 

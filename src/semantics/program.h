@@ -14,6 +14,9 @@ std::span<const Assembly* const> program_assemblies(Universe& universe);
 // Whether the program can get an object of a type that no assembly defines, such as a proxy. A missing library might.
 bool may_make_types(Universe& universe);
 
+// Whether any of it was compiled with `unsafe`, and so could turn a reference into a pointer and keep that.
+bool has_unsafe_code(Universe& universe);
+
 // Libraries such as Harmony and MonoMod replace the code of methods at run time.
 enum class Patching : uint8_t {
     None,

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include "metadata/attributes.h"
 #include "metadata/il_body.h"
 #include "semantics/framework_effects.h"
 #include "support/parallel.h"
-#include "metadata/attributes.h"
 
 namespace unheap {
 namespace {
@@ -21,7 +21,8 @@ bool takes_frames_from_traces(const Assembly& assembly) {
     const Metadata& metadata = assembly.metadata();
     for (const uint32_t row : metadata.rows(Table::MemberRef)) {
         const auto member = metadata.row<MemberRefRow>(row);
-        if (metadata.string(member.name).starts_with("GetFrame") && name_of_type(metadata, member.parent).name == "StackTrace")
+        if (metadata.string(member.name).starts_with("GetFrame") &&
+            name_of_type(metadata, member.parent).name == "StackTrace")
             return true;
     }
     return false;
@@ -55,10 +56,16 @@ int8_t own_reach(const MethodDef& method) {
     if (!method.has_body()) return reach;
     try {
         std::array<IlInstruction, 2> earlier{};
+        std::vector<int64_t> joins;
         for (IlReader reader(il_body_of(method).code); !reader.at_end();) {
             const IlInstruction it = reader.next();
-            if (info_of(it.opcode).operand == OperandKind::Method)
-                reach = std::max(reach, reach_of_call(method.assembly(), *method.assembly().method(it.token()), earlier));
+            // Where paths meet, the last constant is only one of the values.
+            if (std::erase(joins, it.offset) != 0) earlier = {};
+            const OperandKind operand = info_of(it.opcode).operand;
+            if (it.opcode == Opcode::Br || it.opcode == Opcode::BrS) joins.push_back(it.operand);
+            if (operand == OperandKind::Method)
+                reach =
+                    std::max(reach, reach_of_call(method.assembly(), *method.assembly().method(it.token()), earlier));
             earlier = {it, earlier[0]};
         }
     } catch (const InvalidIl&) {
@@ -82,14 +89,12 @@ StackReaders::StackReaders(const CallGraph& graph) : graph_(graph), reach_(graph
     for (CallGraph::Node node = 0; node < reach_.size(); ++node) {
         if (reach_[node] > 0) pending.push_back(node);
     }
-    const size_t reader_count = pending.size();
+
     for (size_t next = 0; next < pending.size(); ++next) {
         const int8_t reach = reach_[pending[next]];
         for (const CallGraph::Node caller : graph.callers(pending[next])) {
             // A hub has no frame. One for callbacks has so many callers that only the nearest frame is followed there.
-            const int left = graph.method_at(caller) != nullptr ? reach - 1
-                             : graph.is_callback_hub(caller)    ? (next < reader_count ? 1 : -1)
-                                                                : reach;
+            const int left = graph.method_at(caller) != nullptr ? reach - 1 : graph.is_callback_hub(caller) ? 1 : reach;
             if (left <= reach_[caller]) continue;
             reach_[caller] = static_cast<int8_t>(left);
             if (left > 0) pending.push_back(caller);

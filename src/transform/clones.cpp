@@ -29,6 +29,7 @@ constexpr size_t max_inlined_lone_instructions = 1200;
 constexpr size_t max_growth_by_inlining = 1500;
 constexpr uint16_t inlining_flags = impl_flag::aggressive_inlining | impl_flag::aggressive_optimization;
 constexpr std::string_view no_access = "its code would need access to private members of several types";
+constexpr std::string_view frame_would_grow = "it is passed to a recursive method, whose frame would grow";
 
 bool mentions_variables(const Body& body) {
     const auto is_closed = [](const Type* type) { return !type->open; };
@@ -151,7 +152,14 @@ std::optional<Clones::Refusal> Clones::place() {
             return Refusal{clone->declared, "a recursion would pass through it, and take more stack"};
         const Body& original = rewrite_.shop.state<KnownBodies>().unchecked(*clone->original).body;
         if (shortens_recursion(frame_as_compiled(added, original), frame_of(added, clone->body)))
-            return Refusal{clone->declared, "it is passed to a recursive method, whose frame would grow"};
+            return Refusal{clone->declared, frame_would_grow};
+    }
+    for (Clone& clone : clones_) {
+        bool needs_forwarder = false;
+        for_each_call(clone.body, [&](Value, const Clone& callee) {
+            needs_forwarder |= clone.is_recursive && callee.is_recursive && !can_access(*clone.host, callee.host->self);
+        });
+        if (needs_forwarder) return Refusal{clone.declared, frame_would_grow};
     }
     const size_t size_before = live_instruction_count(rewrite_.body);
     inline_small_callees(rewrite_.body, root_place);

@@ -36,7 +36,7 @@ unsigned cost_of_block(const Body& body, BlockId block) {
         const Op op = body[id].op;
         const bool allocates =
             op == Op::Box || op == Op::NewArray || (op == Op::NewObject && body[id].type->is_reference());
-        const bool is_free = op <= Op::VariableAddress || op == Op::Jump;
+        const bool is_free = is_constant(op) || accesses_variable(op) || op == Op::Jump;
         cost += allocates ? on_net.allocation : body[id].is_call() ? cost_of_call : is_free ? 0 : 1;
     }
     return cost;

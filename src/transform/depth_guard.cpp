@@ -28,13 +28,13 @@ std::vector<const Body*> with_added_callees(const Rewrite& rewrite, const Body& 
     return reached;
 }
 
-// Helpers of the support library do not count: their frames take the place of the framework's.
+// A helper of the support library counts as the framework does: it may call back what it is handed.
 bool itself_leads_back(const Rewrite& rewrite, const Body& body) {
     for (const Value id : body.values()) {
         const Instruction& it = body[id];
         if (it.block == BlockId::None) continue;
         if (it.op == Op::CallIndirect) return true;
-        if ((it.is_call() || it.op == Op::NewObject) && !is_generated(*it.method->def->owner) &&
+        if ((it.is_call() || it.op == Op::NewObject) && it.method->def->token &&
             rewrite.shop.calls.may_lead_back(rewrite.source(), shape_of_call(body, id))) {
             return true;
         }

@@ -40,7 +40,10 @@ std::string_view why_undone(Rewrite& rewrite, const ir::Body& before) {
     const size_t growth = is.storage - std::min(is.storage, was.storage);
     if (is.storage > max_frame_growth && growth != 0) return "the method's frame would grow too much";
     // A clone is verified once it has its place. Its rare branches cannot move out of line, as those of a method can.
-    if (!rewrite.is_for_cloning) return require_valid(rewrite.body), "";
+    if (!rewrite.is_for_cloning) {
+        require_valid(rewrite.body);
+        return {};
+    }
     if (growth == 0) return {};
     const BodyFacts facts(before);
     return Branches(facts).pays(rewrite.target, gains_in(before, rewrite.outcomes), {growth})
@@ -106,8 +109,7 @@ std::vector<Gain> gains_in(const ir::Body& body, std::span<const Outcome> outcom
     std::vector<Gain> gains;
     for (const Outcome& outcome : outcomes) {
         const auto is_site = [&](const ir::Instruction& it) {
-            return it.offset == outcome.offset && it.frame == 0 && it.block != ir::BlockId::None &&
-                   it.op >= ir::Op::NewArray && it.op <= ir::Op::CallVirtual;
+            return it.offset == outcome.offset && it.frame == 0 && it.block != ir::BlockId::None && may_allocate(it.op);
         };
         const auto site =
             outcome.removed() ? std::ranges::find_if(body.instructions, is_site) : body.instructions.end();

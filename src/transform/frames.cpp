@@ -61,7 +61,7 @@ FrameSize frame_of(const AddedCode& added, const Body& body) {
             is_used[index_of(it.variable)] = true;
         for (const Value argument : body.arguments(id)) {
             const Op source = body[argument].op;
-            const bool is_recomputed = source <= Op::FunctionAddress || operand_of(source) == Operand::Variable;
+            const bool is_recomputed = is_constant(source) || accesses_variable(source);
             if (body[argument].block != it.block && !is_recomputed) is_spilled[index_of(argument)] = true;
         }
         if (!it.is_call() && it.op != Op::NewObject) continue;
@@ -69,6 +69,9 @@ FrameSize frame_of(const AddedCode& added, const Body& body) {
         const bool is_last = body[it.next].op == Op::Return && body[it.block].region == RegionId::Root;
         size_t& most = is_last ? outgoing_last : outgoing;
         most = std::max(most, outgoing_bytes(added, body, id));
+        frame.has_tail_call |= is_last && it.op != Op::NewObject;
+        frame.lent_variables += static_cast<size_t>(std::ranges::count_if(
+            body.arguments(id), [&](Value argument) { return body[argument].op == Op::VariableAddress; }));
         if (is_last) continue;
         if (it.type != nullptr && lives_in_memory(it.type) && std::ranges::count(returned, it.type) == 0)
             returned.push_back(it.type);
@@ -98,7 +101,8 @@ bool shortens_recursion(const FrameSize& before, const FrameSize& after) {
     const auto grows_by_a_tenth = [](size_t was, size_t is, size_t overhead) {
         return is > was && 10 * round_up(is - was, stack_alignment) > was + overhead;
     };
-    return grows_by_a_tenth(before.structs, after.structs, optimized_overhead) ||
+    return (before.has_tail_call && after.lent_variables > before.lent_variables) ||
+           grows_by_a_tenth(before.structs, after.structs, optimized_overhead) ||
            grows_by_a_tenth(before.total(), after.total(), unoptimized_overhead);
 }
 

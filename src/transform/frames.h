@@ -15,6 +15,11 @@ struct FrameSize {
     size_t scalars = 0;  // In registers, as far as the optimizing JIT can keep them there.
     size_t storage = 0;  // The part of `structs` that has types which the rewriter added.
 
+    // A recursion by tail calls takes no stack at all, but the JIT makes none while a callee could hold such an
+    // address.
+    size_t lent_variables = 0;
+    bool has_tail_call = false;
+
     size_t total() const { return structs + scalars; }
 };
 

@@ -5,6 +5,9 @@
 #include "ir/edit.h"
 #include "ir/liveness.h"
 #include "ir/operands.h"
+#include "semantics/call_targets.h"
+#include "semantics/origin.h"
+#include "semantics/program.h"
 #include "transform/outline.h"
 
 namespace unheap::transform {
@@ -15,6 +18,19 @@ using namespace ir;
 constexpr size_t max_part_parameters = 24;
 
 bool is_handler(const Region& region) { return region.kind != RegionKind::Root && region.kind != RegionKind::Try; }
+
+bool may_keep_pointer(const Body& body, Value call) {
+    const Instruction& it = body[call];
+    if (it.type != nullptr && it.type->stack == StackKind::NativeInt) return true;
+    const Method* target = it.op == Op::NewObject ? it.method : certain_target(body, call);
+    return has_unsafe_code(body.universe()) && (target == nullptr || !is_framework_code(*target->def->owner));
+}
+
+// Only a constructor may do that, or an `init` accessor.
+bool sets_readonly_field(const Body& body, const Instruction& it) {
+    const bool may_write = it.op == Op::StoreField || (it.op == Op::FieldAddress && body.method->def->is_constructor());
+    return may_write && it.field->def->is_readonly();
+}
 
 // Whether an address, and all that is made from it, is used up within its block, so that the variable can be moved.
 bool is_used_up_in_block(const BodyFacts& facts, Value address) {
@@ -31,7 +47,7 @@ bool is_used_up_in_block(const BodyFacts& facts, Value address) {
         const bool accesses =
             it.op == Op::Load || it.op == Op::InitObject || it.op == Op::LoadField || it.op == Op::FieldAddress;
         if (calls ? std::ranges::any_of(body.arguments(user), could_keep_it) : !accesses) return false;
-        if (calls && it.type != nullptr && it.type->stack == StackKind::NativeInt) return false;
+        if (calls && may_keep_pointer(body, user)) return false;
         return it.type == nullptr || !borrows(it.type) || is_used_up_in_block(facts, user);
     });
 }
@@ -51,7 +67,7 @@ public:
         }
         const size_t count =
             outline_.inputs.size() + outline_.by_address.size() + outline_.outputs.size() + outline_.temporaries.size();
-        return count <= max_part_parameters ? std::optional(std::move(outline_)) : std::nullopt;
+        return count <= max_part_parameters && !mixes_lifetimes() ? std::optional(std::move(outline_)) : std::nullopt;
     }
 
 private:
@@ -60,6 +76,18 @@ private:
     // Then nothing of the method runs after the branch, and its variables can end with it.
     bool ends_the_call() const {
         return outline_.region == RegionId::Root && (outline_.only_returns() || outline_.exits.empty());
+    }
+
+    // A signature cannot say which of its references a result comes from, so `verify` would take it for any of them.
+    bool mixes_lifetimes() const {
+        const auto lends = [&](VariableId id) { return borrows(body_[id].type); };
+        const bool returns_borrowed = outline_.only_returns() && borrows(signature_of(*body_.method).result);
+        const auto is_ref_to_borrower = [&](VariableId id) {
+            return body_[id].type->kind == TypeKind::ByRef && borrows(body_[id].type->element);
+        };
+        return std::ranges::any_of(outline_.outputs, lends) ||
+               (returns_borrowed &&
+                (!outline_.by_address.empty() || std::ranges::any_of(outline_.inputs, is_ref_to_borrower)));
     }
 
     bool find_blocks() {
@@ -76,7 +104,7 @@ private:
         return true;
     }
 
-    // Such a terminator belongs to the nearest handler around it.
+    // For a `rethrow` or an `endfinally`, which belongs to the nearest handler around it.
     bool ends_outer_handler(BlockId block) const {
         RegionId at = body_[block].region;
         while (at != outline_.region && !is_handler(body_[at])) at = body_[at].parent;
@@ -113,13 +141,13 @@ private:
     bool find_temporaries() {
         for (const Value id : facts_.order()) {
             const Instruction& it = body_[id];
-            if (holds(id) && (it.op == Op::ArgumentList || (it.prefixes & prefix::tail) != 0 ||
-                              (it.op == Op::StackAlloc && !ends_the_call()))) {
+            if (holds(id) && (it.op == Op::ArgumentList || sets_readonly_field(body_, it) ||
+                              (it.prefixes & prefix::tail) != 0 || (it.op == Op::StackAlloc && !ends_the_call()))) {
                 return false;
             }
             for (const Value argument : body_.arguments(id)) {
                 if (holds(argument) && !holds(id)) return false;
-                const bool is_passed = holds(id) && !holds(argument) && body_[argument].op > Op::FunctionAddress;
+                const bool is_passed = holds(id) && !holds(argument) && !is_constant(body_[argument].op);
                 if (is_passed && std::ranges::count(outline_.temporaries, argument) == 0)
                     outline_.temporaries.push_back(argument);
             }

@@ -209,7 +209,8 @@ std::optional<RewrittenPart> Splitter::rewritten_part(BlockId head) const {
     if (!code || !verify(code->body, Author::Rewriter).empty()) return std::nullopt;
     auto rewrite = std::make_unique<Rewrite>(Rewrite{shop(), in_place_.target, code->body});
     run_passes(*rewrite);
-    rewrite = place_storage(std::move(rewrite), code->body, body_.method->def->token.row() != 0);
+    const bool is_part_of_original = body_.method->def->token.row() != 0;
+    rewrite = place_storage(std::move(rewrite), code->body, is_part_of_original);
     if (!rewrite->changed() || !why_needs_more(*rewrite, code->body).empty()) return std::nullopt;
     return RewrittenPart{*std::move(outline), *std::move(code), std::move(rewrite)};
 }

@@ -6,7 +6,7 @@
 //
 //     int Count(Node node) {                             static int Part(Node node) {
 //         if (DeepThreads.Count == 0) return Part(node);     Depth.Enter(frame);
-//         ...as it was...                                    try { ...rewritten... } finally { Depth.Leave(frame); }
+//         ...as it was...                                    try { ...rewritten... } finally { Depth.Leave(...); }
 //     }                                                  }
 #pragma once
 

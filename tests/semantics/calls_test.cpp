@@ -44,6 +44,11 @@ TEST(EffectsOfCalls, ComeFromTheCalleesCode) {
     EXPECT_EQ(LastCall("Mutator").effects(), Effect::Throws | Effect::ReadsMemory | Effect::WritesMemory);
 }
 
+TEST(EffectsOfCalls, TakeAFieldForFixedOnlyInsideAReadonlyFieldOfAClass) {
+    EXPECT_EQ(LastCall("InReadonlyStruct").effects(), Effect::Throws | Effect::ReadsReadonly);
+    EXPECT_EQ(LastCall("InMutableStruct").effects(), Effect::Throws | Effect::ReadsMemory);
+}
+
 TEST(EffectsOfCalls, AreAllAssumedForWhatIsNotRecognised) {
     for (const char* probe : {"StaticConstructor", "Recursion", "Callback", "UnknownFramework", "Open", "Overridable"})
         EXPECT_EQ(LastCall(probe).effects(), Effects::all()) << probe;
@@ -70,6 +75,7 @@ TEST(CallGraphs, FindEveryKindOfCycle) {
     const auto recurses = [&](const char* name) { return graph.may_recurse(method_named(calls_fixture(), "Cycles", name)); };
     for (const char* name : {"Direct", "Ping", "Pong", "Virtual", "ThroughDelegate", "ThroughFramework"})
         EXPECT_TRUE(recurses(name)) << name;
+    EXPECT_TRUE(graph.may_recurse(method_named(calls_fixture(), "Walker", "Visit"))) << "a subclass elsewhere may";
     for (const char* name : {"Leaf", "Above"}) EXPECT_FALSE(recurses(name)) << name;
 }
 

@@ -41,6 +41,12 @@ std::map<std::string, double> stack_used(Host host, const std::string& program) 
     return bytes;
 }
 
+std::string optimized_program(const std::string& original) {
+    const std::string folder = scratch_folder();
+    EXPECT_EQ(run_unheap({"optimize", original, "--output", folder}).status, 0);
+    return folder + original.substr(original.rfind('/'));
+}
+
 void expect_depth_kept(Target target, std::initializer_list<Host> hosts) {
     const std::string original = compile("transform/Depths.cs", {.target = target, .executable = true});
     const std::string folder = scratch_folder();
@@ -60,6 +66,23 @@ TEST(Recursion, KeepsNineTenthsOfItsDepthOnNet) { expect_depth_kept(Target::Net,
 
 TEST(Recursion, KeepsNineTenthsOfItsDepthOnMono) {
     expect_depth_kept(Target::Mono, {Host::Mono, Host::MonoInterpreter});
+}
+
+TEST(Recursion, IsSeenThroughCallsThatDoNotNameTheirTarget) {
+    for (const std::string way : {"FUSED_QUERY", "FORMATTED", "KEPT_DELEGATE", "LAZY", "REFLECTION", "CREATED_DELEGATE", "EXPRESSION", "ACTIVATOR"}) {
+        for (const auto& [target, host] : {std::pair(Target::Net, Host::FirstTier), {Target::Mono, Host::Mono}}) {
+            const std::string original = compile("transform/WaysBack.cs", {.target = target, .executable = true, .flags = {"-define:" + way}});
+            const double before = stack_used(host, original).at("Walk");
+            EXPECT_GE(before / stack_used(host, optimized_program(original)).at("Walk"), 0.9) << way << " on host " << static_cast<int>(host);
+        }
+    }
+}
+
+TEST(Recursion, ByTailCallsStillTakesNoStack) {
+    const std::string original = compile("transform/TailCalls.cs", {.executable = true});
+    const ProcessResult before = run_program(Host::Optimized, original);
+    ASSERT_EQ(before.status, 0) << before.errors;
+    EXPECT_EQ(run_program(Host::Optimized, optimized_program(original)).output, before.output);
 }
 
 TEST(RuntimePatterns, StayIntact) { expect_same_behaviour("transform/Patterns.cs", {.interpreted = true}); }

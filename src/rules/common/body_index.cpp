@@ -92,7 +92,7 @@ std::optional<Values> BodyIndex::reads_after(Value start, ir::VariableId variabl
     const auto search = [&](Value at, BlockId block) {
         for (; at != Value::None && ++steps < max_search_steps; at = body[at].next) {
             const Op op = body[at].op;
-            if (op < Op::LoadVariable || op > Op::VariableAddress || body[at].variable != variable) continue;
+            if (!accesses_variable(op) || body[at].variable != variable) continue;
             if (op == Op::StoreVariable) return;
             add_once(reads, at);
         }

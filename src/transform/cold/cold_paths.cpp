@@ -46,8 +46,7 @@ bool is_needed_at_once(const Body& body, Value site) {
 std::optional<Kind> kind_of_candidate(const Body& body, Value site, bool wants_messages) {
     const Op op = body[site].op;
     const Type* type = body[site].type;
-    if (op < Op::NewArray || op > Op::CallVirtual || type == nullptr || strings::is_text(type) != wants_messages)
-        return {};
+    if (!may_allocate(op) || type == nullptr || strings::is_text(type) != wants_messages) return {};
     const std::optional<Kind> kind = kind_of_site(body, site);
     return kind && !precedes_throw(body, site) && !is_needed_at_once(body, site) ? kind : std::nullopt;
 }

@@ -193,7 +193,7 @@ bool may_have_stack_objects(Workshop& shop, const Body& body) {
     if (body.instructions.size() > max_root_instructions) return false;
     for (const Value id : body.values()) {
         const Instruction& it = body[id];
-        if (it.op < Op::NewArray || it.op > Op::CallVirtual || it.block == BlockId::None) continue;
+        if (!may_allocate(it.op) || it.block == BlockId::None) continue;
         if (it.is_call() && is_worth_following(shop, target, body, id)) return true;
         if (it.type == nullptr || !it.type->is_reference() || is_given_away_at_once(body, id)) continue;
         if (it.is_call() ? may_return_new(shop, target, *it.method) : may_be_site(shop, target, body, id)) return true;
