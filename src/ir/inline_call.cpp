@@ -10,13 +10,15 @@
 namespace unheap::ir {
 namespace {
 
-// IL converts as it passes: to a small integer, to a float's width, and between pointers and byrefs.
+// IL converts as it passes: to a small integer, to a float's width, and between pointers and byrefs. Even a value of
+// the parameter's own type may be rounded, as Mono can compute with more precision than a `float` keeps.
 bool passes_unchanged(const Type* value, const Type* parameter) {
+    if (value->stack == StackKind::Float) return false;
     if (value == parameter) return true;
     const ElementType code = underlying_type(parameter)->primitive;
     const bool is_full_width =
         parameter->stack != StackKind::Int32 || code == ElementType::I4 || code == ElementType::U4;
-    return value->stack == parameter->stack && value->stack != StackKind::Float && is_full_width;
+    return value->stack == parameter->stack && is_full_width;
 }
 
 class CallInliner {

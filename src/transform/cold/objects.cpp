@@ -75,6 +75,17 @@ private:
         return recipe_.construction.size() - 1;
     }
 
+    // Mono can compute with more precision than a `float` keeps, and passing an argument rounds it.
+    std::vector<size_t> rounded(std::vector<size_t> arguments) {
+        for (size_t& argument : arguments) {
+            const Instruction it = recipe_.construction[argument].instruction;
+            if ((it.op != Op::Unary && it.op != Op::Binary) || it.type->primitive != ElementType::R4) continue;
+            argument = add(
+                {.instruction = {.op = Op::Unary, .opcode = Opcode::ConvR4, .type = it.type}, .operands = {argument}});
+        }
+        return arguments;
+    }
+
     bool read_instruction(const Body& body, Value id, const std::vector<size_t>& parameters, std::vector<size_t>& terms,
                           unsigned depth) {
         const Instruction& it = body[id];
@@ -89,11 +100,11 @@ private:
         } else if (is_on_itself) {
             return it.is_call() && it.type == nullptr && !it.method->def->is_static() &&
                    (it.op == Op::Call || is_final(*it.method)) && passes_exactly(body, id) &&
-                   read(*it.method, operands, depth + 1);
+                   read(*it.method, rounded(operands), depth + 1);
         } else if (it.op == Op::NewObject) {
             terms[index_of(id)] = itself;
             return !is_made_ && it.type == recipe_.type && passes_exactly(body, id) &&
-                   read(*it.method, operands, depth + 1);
+                   read(*it.method, rounded(operands), depth + 1);
         } else if (it.op == Op::LoadVariable && index_of(it.variable) < body.argument_count) {
             terms[index_of(id)] = parameters[index_of(it.variable)];
         } else if (is_timeless(body, id) && it.prefixes == 0) {
