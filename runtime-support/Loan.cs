@@ -12,10 +12,13 @@ sealed class Loan
 {
     public object Callback;
 
-    /// <summary>Not zero while the loan is out. After an exception it stays out for good.</summary>
+    /// <summary>Not zero while the loan is out.</summary>
     public nint Address;
     public int Tag;
-    public Loan Deeper;
+    public Loan Deeper, Shallower;
+
+    /// <summary>In the first loan of a chain, the one that recursion took last. All that are deeper than it are free.</summary>
+    public Loan Latest;
 
     [MethodImpl(AggressiveInlining)]
     public static Handle Borrowed(Loan loan) => Handle.OfStack(loan.Address, loan.Tag, 0);
@@ -24,11 +27,9 @@ sealed class Loan
     public static void Return(Loan loan) => loan.Address = 0;
 }
 
-/// <summary>The loans of one call in the program, on one thread: one for each level of recursion, up to a limit.</summary>
+/// <summary>The loans of one call in the program, on one thread: one for each level of recursion.</summary>
 static class Lender<TSite>
 {
-    const int MaxDepth = 8;
-
     [ThreadStatic] static Loan first;
 
     [MethodImpl(AggressiveInlining)]
@@ -44,12 +45,11 @@ static class Lender<TSite>
     [MethodImpl(NoInlining)]
     static Loan FindFree()
     {
-        Loan loan = first;
-        for (int depth = 0; loan != null && depth < MaxDepth; depth++)
-        {
-            loan = loan.Deeper ??= new Loan();
-            if (loan.Address == 0) return loan;
-        }
-        return first = new Loan();
+        Loan head = first;
+        if (head == null) return first = new Loan();
+        // The walk ends at the head at the latest, which is out. It steps over each returned loan only once.
+        Loan busy = head.Latest ?? head;
+        while (busy.Address == 0) busy = busy.Shallower;
+        return head.Latest = busy.Deeper ??= new Loan { Shallower = busy };
     }
 }
