@@ -5,6 +5,7 @@
 #include "ir/edit.h"
 #include "transform/cold/helpers.h"
 #include "transform/redirect.h"
+#include "transform/stack/lifetimes.h"
 #include "types/layout.h"
 
 namespace unheap::transform::cold {
@@ -45,6 +46,7 @@ public:
 
     void rewrite_origin() {
         initialize();
+        keep_contents_alive();
         rewrite_uses();
         for (const Value step : recipe_.steps) {
             if (step != recipe_.site) remove(body_, step);
@@ -132,6 +134,57 @@ private:
         }
     }
 
+    bool may_reach_finalizer(Value value, const Type* declared) const {
+        const Instruction& it = body_[value];
+        return it.op != Op::Null && stack::may_reach_finalizer(declared) &&
+               stack::may_reach_finalizer(it.op == Op::Box ? it.operand_type : it.type);
+    }
+
+    // What the constructor stores comes from the inputs, so a slot counts only for what is written to it later.
+    std::vector<Cell> cells_that_may_reach_finalizers() const {
+        std::vector<Cell> cells;
+        for (size_t input = 0; input < inputs_.size() && recipe_.kind != Kind::Message; ++input) {
+            if (may_reach_finalizer(recipe_.inputs[input].value, inputs_[input].type)) cells.push_back(inputs_[input]);
+        }
+        const size_t input_count = cells.size();
+        for (size_t slot = 0; slot < slots_.size(); ++slot) {
+            const auto fills_it = [&](const Use& use) {
+                const bool is_this_slot = use.slot == slot || use.slot == any_slot;
+                if (use.kind == UseKind::Write)
+                    return is_this_slot && may_reach_finalizer(body_.arguments(use.at).back(), slots_[slot].type);
+                const bool may_write = use.kind == UseKind::Follow ? has_slot(use.callee->written, slot)
+                                                                   : use.kind == UseKind::Address && is_this_slot;
+                return may_write && stack::may_reach_finalizer(slots_[slot].type);
+            };
+            if (std::ranges::any_of(trace_.uses, fills_it)) cells.push_back(slots_[slot]);
+        }
+        // Once the object exists, the writes go to it.
+        if (trace_.needs && cells.size() > input_count) cells.push_back(real_);
+        return cells;
+    }
+
+    // The object would have kept its contents alive up to each of its uses: see stack/lifetimes.h. A use that makes it
+    // reads the cells anyway, and of the others only the last in each block matters.
+    void keep_contents_alive() {
+        const std::vector<Cell> cells = cells_that_may_reach_finalizers();
+        if (cells.empty()) return;
+        std::vector<bool> needs_contents(body_.instructions.size());
+        for (const Use& use : trace_.uses)
+            needs_contents[index_of(use.at)] = use.kind != UseKind::Copy && use.kind != UseKind::Need;
+        const Type* lifetime = helpers_.rewrite.shop.support.type("Lifetime");
+        for (const BlockId block : body_.block_ids()) {
+            Value last = body_[block].last;
+            while (last != Value::None && !needs_contents[index_of(last)]) last = body_[last].previous;
+            if (last == Value::None) continue;
+            Builder code(body_, body_[last].next != Value::None ? body_[last].next : last);
+            for (const Cell& cell : cells) {
+                code.call(cell.type->is_reference() ? SupportLibrary::method(lifetime, "KeepObject")
+                                                    : SupportLibrary::method(lifetime, "KeepValue", {&cell.type, 1}),
+                          {cell.read(code)});
+            }
+        }
+    }
+
     void rewrite_uses() {
         for (const Use& use : trace_.uses) {
             Builder code(body_, use.at);
@@ -139,6 +192,7 @@ private:
                 case UseKind::Copy:
                     if (!trace_.is_carrier(use.at)) remove(body_, use.at);
                     break;
+                case UseKind::Keep: remove(body_, use.at); break;
                 case UseKind::NullTest: replace_carriers(use.at, code.string(u"")); break;
                 case UseKind::Length:
                     replace(use.at, code.unary(Opcode::ConvU, code.integer(static_cast<int64_t>(recipe_.length))));

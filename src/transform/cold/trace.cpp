@@ -124,6 +124,8 @@ private:
         } else if (it.is_call() && it.method->def->is_constructor() && pursuit_.is_constructing &&
                    is_empty_base(it.method->owner)) {
             use.kind = UseKind::Copy;
+        } else if (it.is_call() && is_generated(*it.method->def->owner) && it.method->def->name == "KeepObject") {
+            use.kind = UseKind::Keep;
         } else if (is_subject && fills_array(use.at)) {
             use = {use.at, UseKind::Fill, any_slot};
         } else if (it.is_call()) {

@@ -31,6 +31,7 @@ enum class UseKind : uint8_t {
     Address,   // It is used up before the object can come to exist.
     Fill,      // With the constants of an initializer.
     Invoke,    //
+    Keep,      // It was a field of an object that was deferred earlier, and is kept alive for that one.
     Follow,    // A call of which `callee` tells.
     Need,      // Also an instruction that does not take the object, but after which it could come out differently.
 };

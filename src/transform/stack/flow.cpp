@@ -148,10 +148,12 @@ bool FlowVisitor::initializes(Value container) const {
 
 void FlowVisitor::access_slot(Value id, Op op, unsigned object, size_t slot) {
     Mask& contents = plan_.objects[object].slots[slot];
-    if (op == Op::LoadField || op == Op::LoadElement) return give(id, is_reference(id) ? contents : anything_else);
+    if (op == Op::LoadField || op == Op::LoadElement) {
+        plan_.objects[object].is_read[slot] = true;
+        return give(id, is_reference(id) ? contents : anything_else);
+    }
     if (op == Op::FieldAddress || op == Op::ElementAddress) {
-        plan_.escape(contents, "the address of the field that holds it is taken");
-        plan_.merge(contents, anything_else);
+        plan_.expose_slot(object, slot, "the address of the field that holds it is taken");
         return give(id, bit_of(object));
     }
     const Mask stored = mask(body_.arguments(id).back());

@@ -40,6 +40,12 @@ bool converts_to_number(const Method& method) {
            result->primitive != ElementType::Char;
 }
 
+bool is_in_filter(const Body& body, Value id) {
+    RegionId region = body[body[id].block].region;
+    while (region != RegionId::None && body[region].kind != RegionKind::Filter) region = body[region].parent;
+    return region != RegionId::None;
+}
+
 const Method* stand_in_method(const Shape& shape, const Method& method) {
     if (method.owner != shape.type) return nullptr;
     return find_method(shape.behavior, method.def->name, signature_of(method.def->self).parameters);
@@ -349,12 +355,11 @@ void FlowVisitor::pass_handles(const CallView& call, const Method& model) {
         const Passing passing = passing_of(parameters[position]);
         if (passing == Passing::AsHandle || !call.types[position]->is_reference()) continue;
         for_each_object(call.masks[position], [&](unsigned number) {
-            Object& object = plan_.objects[number];
+            const Object& object = plan_.objects[number];
             if (passing == Passing::AsItIs || object.shape->type != vector_of(parameters[position]->arguments[0])) {
                 return plan_.escape(bit_of(number), "it is passed to the framework");
             }
-            plan_.escape(object.slots[0], "the array that holds it is passed to the framework");
-            plan_.merge(object.slots[0], anything_else);
+            plan_.expose_slot(number, 0, "the array that holds it is passed to the framework");
         });
     }
 }
@@ -402,6 +407,8 @@ void FlowVisitor::lend(const CallView& call, size_t position) {
     const Type* type = signature.parameters[position - (call.masks.size() - signature.parameters.size())];
     const Callee& invoke = prepare_invoke(plan_.rewrite.shop, plan_.rewrite.target, {type});
     plan_.escape(call.masks[position] & plan_.cached_lambdas(), "it is made only once");
+    // A loan is returned in a handler, and a filter cannot hold one.
+    if (is_in_filter(body_, call.id)) plan_.escape(call.masks[position], "it is passed to the framework in a filter");
     const Mask lent = call.masks[position] & plan_.on_stack();
     if (lent == 0) return;
 

@@ -92,9 +92,36 @@ Value Lowering::follow_route(Value id, const Route& route, std::vector<Operand> 
         loans.push_back(add_variable(body_, plan_.rewrite.shop.support.type("Loan")));
         operands[position] = {lend(id, *lent->context, operands[position], loans.back()), {}};
     }
+    return loans.empty() ? call_as_written(id, operands) : call_with_loans(id, operands, loans);
+}
+
+// try { call } fault { return the loans }, and the same after a normal return, which a finally handler would slow down.
+Value Lowering::call_with_loans(Value id, const std::vector<Operand>& operands, std::span<const VariableId> loans) {
+    const auto return_loans = [&] {
+        for (const VariableId loan : loans) support("Loan", "Return", {out().load(loan)});
+    };
+    const bool is_nested = !out().is_at_anchor();
+    const BlockId rest = is_nested ? out().new_block() : out().split();
+    const RegionId around = body_[rest].region;
+    const auto guarded = RegionId(body_.regions.size()), handler = RegionId(body_.regions.size() + 1);
+    const BlockId call = add_block(body_, guarded), cleanup = add_block(body_, handler);
+    body_.regions.push_back({RegionKind::Try, around, RegionId::None, call});
+    body_.regions.push_back({RegionKind::Fault, around, guarded, cleanup});
+    out().jump(call);
+
+    out().enter(call);
     const Value value = call_as_written(id, operands);
-    for (const VariableId loan : loans) support("Loan", "Return", {out().load(loan)});
-    return value;
+    const VariableId kept = value != Value::None ? out().spill(value) : VariableId::None;
+    out().add({.op = Op::Leave});
+    set_successors(body_, out().block(), {&rest, 1});
+
+    out().enter(cleanup);
+    return_loans();
+    out().add({.op = Op::EndFinally});
+
+    is_nested ? out().enter(rest) : out().resume();
+    return_loans();
+    return kept != VariableId::None ? out().load(kept) : Value::None;
 }
 
 Value Lowering::call_guarded(Value id, const std::vector<Operand>& operands) {
@@ -136,6 +163,8 @@ Value Lowering::call_model(const Method& model, const std::vector<Operand>& oper
     for (const Type* parameter : signature_of(model).parameters) {
         const Operand& given = operands[arguments.size()];
         const Passing passing = passing_of(parameter);
+        for_each_object(passing == Passing::AsArrayHandle ? given.form.mask : 0,
+                        [&](unsigned array) { require_ordinary_slot(*plan_.objects[array].shape, 0); });
         const Value value = passing == Passing::AsItIs ? given.value : as_handle(given);
         arguments.push_back(
             passing == Passing::AsArrayHandle ? support("ArrayHandle`1", "Of", {value}, parameter->arguments) : value);

@@ -247,13 +247,22 @@ void Lowering::bypass_lambda_caches() {
     }
 }
 
+// Code that is given the address of a slot takes it for an ordinary reference, and would misread a pointer or a handle.
+void Lowering::require_ordinary_slot(const Shape& shape, size_t slot) const {
+    if (form_of_slot(plan_, shape, slot).kind != Form::Heap)
+        throw RewriteFault("the address of a field or an element that may refer to the stack is taken");
+}
+
 Value Lowering::access_field(Value id, const Place& place) {
     const Instruction& it = original(id);
     const Shape& shape = *place.shape;
     const auto slot = static_cast<size_t>(std::ranges::find(shape.fields, it.field) - shape.fields.begin());
     const Field* field = twin_field(plan_, shape, slot);
     const Form held = form_of_slot(plan_, shape, slot);
-    if (it.op == Op::FieldAddress) return out().address(field, place.address);
+    if (it.op == Op::FieldAddress) {
+        require_ordinary_slot(shape, slot);
+        return out().address(field, place.address);
+    }
     std::vector<Value> arguments{place.address};
     if (it.op == Op::StoreField) arguments.push_back(convert(operand(id, 1), held, it.field->type));
     Instruction access = it;
@@ -276,6 +285,7 @@ Value Lowering::access_element(Value id, Op op, const Place& array) {
     const Type* element = array.shape->type->element;
     const Form held = form_of_slot(plan_, *array.shape, 0);
     const Type* stored = type_of_form(plan_, held, element);
+    if (op == Op::ElementAddress) require_ordinary_slot(*array.shape, 0);
     const size_t rank = source_.arguments(id).size() - (op == Op::StoreElement ? 2 : 1);
 
     Value position = Value::None;

@@ -4,7 +4,9 @@
 #include "ir/edit.h"
 #include "ir/operands.h"
 #include "transform/redirect.h"
+#include "transform/stack/lifetimes.h"
 #include "transform/stack/lowering.h"
+#include "transform/stack/pointers.h"
 #include "transform/stack/simplify.h"
 
 namespace unheap::transform::stack {
@@ -43,6 +45,7 @@ Body Lowering::run() {
     declare_storage();
     bypass_lambda_caches();
     for (const Value id : context_.callee->order) lower(id);
+    keep_fields_alive();
     remove_dead_code(body_);
     if (context_.exported != 0) reorder_parameters();
     return std::move(body_);
@@ -58,6 +61,13 @@ void Lowering::declare_storage() {
         while (storage_[object].size() < count)
             storage_[object].push_back(add_variable(body_, storage_type(plan_, plan_.objects[object])));
         if (count == 1) local_ |= bit_of(object) & ~from_callers;
+    });
+}
+
+void Lowering::keep_fields_alive() {
+    for_each_object(context_.homed(), [&](unsigned object) {
+        if (!must_keep_fields_alive(plan_, plan_.objects[object])) return;
+        for (const VariableId slot : storage_[object]) expose(plan_.rewrite.shop, body_, slot);
     });
 }
 

@@ -52,6 +52,7 @@ private:
     ir::Value handle_part(ir::Value handle, std::string_view field, const Type* as = nullptr);
 
     void declare_storage();
+    void keep_fields_alive();
     void reorder_parameters();
     unsigned only_local_object(Mask mask) const;
     Operand operand(ir::Value value);
@@ -79,6 +80,7 @@ private:
     ir::Value lower_array(ir::Value id, unsigned object);
     ir::Value lower_delegate(ir::Value id, unsigned object);
     void bypass_lambda_caches();
+    void require_ordinary_slot(const Shape& shape, size_t slot) const;
     ir::Value access_field(ir::Value id, const Place& place);
     ir::Value access_element(ir::Value id, ir::Op op, const Place& array);
     ir::Value dimension_of(const Place& array, int64_t dimension);
@@ -94,6 +96,8 @@ private:
     ir::Value call_clone(ir::Value id, const Context& callee, const std::vector<Operand>& operands);
     ir::Value call_model(const Method& model, const std::vector<Operand>& operands);
     ir::Value call_as_written(ir::Value id, const std::vector<Operand>& operands);
+    ir::Value call_with_loans(ir::Value id, const std::vector<Operand>& operands,
+                              std::span<const ir::VariableId> loans);
     ir::Value lend(ir::Value id, const Context& callback, const Operand& delegate, ir::VariableId loan);
     ir::Value call_on_place(ir::Value id, const Route& route, const Place& place);
 

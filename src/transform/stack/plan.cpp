@@ -108,6 +108,15 @@ void Plan::escape(Mask mask, std::string_view reason) {
     changed = true;
 }
 
+void Plan::expose_slot(unsigned object, size_t slot, std::string_view reason) {
+    for_each_object(objects[object].shape->members & ~bit_of(object), [&](unsigned alike) {
+        escape(objects[alike].slots[slot], "its holder shares a layout with one whose contents are used by address");
+    });
+    escape(objects[object].slots[slot], reason);
+    merge(objects[object].slots[slot], anything_else);
+    objects[object].is_read[slot] = true;
+}
+
 void Plan::abandon(Context& context, std::string_view reason) {
     Mask seen = 0;
     for (const Mask mask : context.values) seen |= mask;
@@ -170,6 +179,7 @@ unsigned Plan::object_at(Context& context, Value site) {
     // A delegate has its target from the start.
     object.slots.assign(shape.kind == ShapeKind::Array ? 1 : shape.fields.size(),
                         shape.kind == ShapeKind::Delegate ? 0 : null_bit);
+    object.is_read.resize(object.slots.size());
     if (shape.kind == ShapeKind::Array) {
         size_array(object, context.body(), rewrite.body);
         if (object.capacity == 0) escape(bit_of(number), "it is too large for the stack");

@@ -40,6 +40,10 @@ struct Shape {
     // A cached lambda that captures nothing: it needs no storage, and was made only once anyway.
     bool is_stateless() const { return is_cached && !binding.has_target; }
     bool is_rectangular() const { return type->kind == TypeKind::Array; }
+    // As the program declares it.
+    const Type* type_of_slot(size_t slot) const {
+        return kind == ShapeKind::Array ? type->element : fields[slot]->type;
+    }
 };
 
 // A rectangular array's length holds each dimension in this many bits, the first lowest.
@@ -54,10 +58,11 @@ struct Object {
     Context* context = nullptr;
     ir::Value site = ir::Value::None;
     int32_t length = unknown_length;
-    uint32_t capacity = 0;    // An array's room, in elements.
-    std::vector<Mask> slots;  // What each field may hold.
-    Mask stored_late = 0;     // The part of that which may be younger than the object, and made elsewhere.
-    std::string_view reason;  // Why it has to be on the heap.
+    uint32_t capacity = 0;      // An array's room, in elements.
+    std::vector<Mask> slots;    // What each field may hold.
+    std::vector<bool> is_read;  // By slot: whether it is loaded, or its address is taken.
+    Mask stored_late = 0;       // The part of that which may be younger than the object, and made elsewhere.
+    std::string_view reason;    // Why it has to be on the heap.
 };
 
 enum class Action : uint8_t {
@@ -169,6 +174,9 @@ public:
         into |= more;
     }
     void escape(Mask mask, std::string_view reason);
+    // For code that gets the address of a slot, and so expects ordinary references there. A shape has one layout, so
+    // what any of its objects holds in that slot escapes.
+    void expose_slot(unsigned object, size_t slot, std::string_view reason);
     // Gives up on cloning it, and so on every object that it sees.
     void abandon(Context& context, std::string_view reason);
 

@@ -146,7 +146,16 @@ std::vector<bool> variables_with_pointers(const Body& body) {
     return has_pointer;
 }
 
+const Method* exposing_method(const Workshop& shop) {
+    return SupportLibrary::method(shop.support.type("Checks"), "Expose");
+}
+
 }  // namespace
+
+void expose(const Workshop& shop, Body& body, VariableId variable) {
+    Builder entry(body, body[BlockId::Entry].first);
+    entry.call(exposing_method(shop), {entry.unary(Opcode::ConvU, entry.address(variable))});
+}
 
 void settle_addresses(const Workshop& shop, Body& body) {
     std::vector<bool> has_pointer = variables_with_pointers(body);
@@ -158,11 +167,15 @@ void settle_addresses(const Workshop& shop, Body& body) {
             !PointerForwarder(body).run())
             break;
     }
-    Builder entry(body, body[BlockId::Entry].first);
+    // One call on entry does for a variable, wherever inlining has put others.
+    for (const Value id : body.values()) {
+        const Instruction& it = body[id];
+        if (it.block != BlockId::None && it.op == Op::Call && it.method->def->name == "Expose" &&
+            it.method == exposing_method(shop) && variable_behind(body, body.argument(id, 0)) != VariableId::None)
+            remove(body, id);
+    }
     for (const VariableId id : Ids<VariableId>(has_pointer.size())) {
-        if (!has_pointer[index_of(id)] || !holds_references(body[id].type).value_or(true)) continue;
-        entry.call(SupportLibrary::method(shop.support.type("Checks"), "Expose"),
-                   {entry.unary(Opcode::ConvU, entry.address(id))});
+        if (has_pointer[index_of(id)] && holds_references(body[id].type).value_or(true)) expose(shop, body, id);
     }
 }
 

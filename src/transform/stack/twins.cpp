@@ -22,8 +22,7 @@ struct TwinCache {
 };
 
 const Type* type_of_slot(const Plan& plan, const Shape& shape, size_t slot) {
-    const Type* original = shape.kind == ShapeKind::Array ? shape.type->element : shape.fields[slot]->type;
-    return type_of_form(plan, form_of_slot(plan, shape, slot), original);
+    return type_of_form(plan, form_of_slot(plan, shape, slot), shape.type_of_slot(slot));
 }
 
 // The runtime lets a type hold only the structs that it has access to, so a twin may have to be nested.
@@ -136,7 +135,7 @@ Form form_of_slot(const Plan& plan, const Shape& shape, size_t slot) {
     Mask contents = 0;
     for_each_object(shape.members & plan.on_stack(),
                     [&](unsigned object) { contents |= plan.objects[object].slots[slot]; });
-    return form_of(plan, contents, shape.kind == ShapeKind::Array ? shape.type->element : shape.fields[slot]->type);
+    return form_of(plan, contents, shape.type_of_slot(slot));
 }
 
 const Type* type_of_form(const Plan& plan, const Form& form, const Type* original) {
