@@ -7,6 +7,7 @@
 #include "emit/local_slots.h"
 #include "emit/runtime_patterns.h"
 #include "emit/tidy.h"
+#include "emit/wide_floats.h"
 
 namespace unheap::emit {
 namespace {
@@ -221,6 +222,7 @@ private:
 MethodCode lower(const Body& body) {
     Body tidied = body;
     tidy(tidied);
+    keep_floats_unrounded(tidied);
     suit_runtime_patterns(tidied);
     return Lowering(tidied).run();
 }
