@@ -13,7 +13,18 @@ from pathlib import Path
 import msbuild
 import rewrites
 from shapes import SHAPES, assembly_of
-from timing import MONO, ROOT, UNHEAP, WORK, Command, Row, measure, newest, print_table, run
+from timing import (
+    MONO,
+    ROOT,
+    UNHEAP,
+    WORK,
+    Command,
+    Row,
+    measure,
+    newest,
+    print_table,
+    run,
+)
 
 SDK = newest("sdk/10.*")
 SAMPLE = ROOT / "build/demo/Swarm.dll"

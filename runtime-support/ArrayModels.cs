@@ -1,7 +1,6 @@
 // Models of the framework methods that make or use an array and do not keep it. Each handles the ordinary call itself,
 // and leaves any other to the framework, on a copy.
 using System;
-using System.Collections.Generic;
 using System.Runtime.CompilerServices;
 using static System.Runtime.CompilerServices.MethodImplOptions;
 
@@ -9,111 +8,112 @@ namespace Unheap.Generated;
 
 static unsafe class ArrayModels
 {
-    [Replaces("System.Array::Copy")]
+    [Replaces("System.Array::Copy"), MethodImpl(AggressiveInlining)]
     static void Copy<T>(ArrayHandle<T> source, int from, ArrayHandle<T> target, int to, int count)
     {
-        if ((source.OnStack || target.OnStack) && source.Has(from, count) && target.Has(to, count))
-        {
-            if (from >= to) for (int i = 0; i < count; i++) target[to + i] = source[from + i];
-            else for (int i = count - 1; i >= 0; i--) target[to + i] = source[from + i];
-            return;
-        }
+        if (!source.OnStack && !target.OnStack) Array.Copy(source.Heap, from, target.Heap, to, count);
+        else if (source.CanRead(from, count) && target.Has(to, count)) source.CopyTo(from, target, to, count);
+        else CopyOnHeap(source, from, target, to, count);
+    }
+
+    [Replaces("System.Array::Copy"), MethodImpl(AggressiveInlining)]
+    static void Copy<T>(ArrayHandle<T> source, ArrayHandle<T> target, int count)
+    {
+        if (!source.OnStack && !target.OnStack) Array.Copy(source.Heap, target.Heap, count);
+        else if (source.CanRead(0, count) && target.Has(0, count)) source.CopyTo(0, target, 0, count);
+        else CopyStartOnHeap(source, target, count);
+    }
+
+    [Replaces("System.Array::CopyTo"), MethodImpl(AggressiveInlining)]
+    static void CopyTo<T>(ArrayHandle<T> self, ArrayHandle<T> target, int to)
+    {
+        if (!self.OnStack && !target.OnStack) self.Heap.CopyTo(target.Heap, to);
+        else if (self.CanRead(0, 0) && target.Has(to, self.Length)) self.CopyTo(0, target, to, self.Length);
+        else CopyAllOnHeap(self, target, to);
+    }
+
+    // These three word their exceptions differently. A copy that fails halfway has changed its target so far.
+    static void CopyOnHeap<T>(ArrayHandle<T> source, int from, ArrayHandle<T> target, int to, int count)
+    {
         T[] copy = target.ToHeap();
         try { Array.Copy(source.ToHeap(), from, copy, to, count); }
         finally { target.Update(copy); }
     }
 
-    [Replaces("System.Array::Copy")]
-    static void Copy<T>(ArrayHandle<T> source, ArrayHandle<T> target, int count)
+    static void CopyStartOnHeap<T>(ArrayHandle<T> source, ArrayHandle<T> target, int count)
     {
-        if (source.Has(0, count) && target.Has(0, count))
-        {
-            Copy(source, 0, target, 0, count);
-            return;
-        }
         T[] copy = target.ToHeap();
         try { Array.Copy(source.ToHeap(), copy, count); }
         finally { target.Update(copy); }
     }
 
-    [Replaces("System.Array::CopyTo")]
-    static void CopyTo<T>(ArrayHandle<T> self, ArrayHandle<T> target, int to)
+    static void CopyAllOnHeap<T>(ArrayHandle<T> source, ArrayHandle<T> target, int to)
     {
-        if (self.Has(0, 0) && target.Has(to, self.Length))
-        {
-            Copy(self, 0, target, to, self.Length);
-            return;
-        }
         T[] copy = target.ToHeap();
-        try { self.ToHeap().CopyTo(copy, to); }
+        try { source.ToHeap().CopyTo(copy, to); }
         finally { target.Update(copy); }
     }
 
-    [MethodImpl(AggressiveInlining)]
-    static bool HasBytes<T>(ArrayHandle<T> array, int start, int count) =>
-        typeof(T).IsPrimitive && array.Length != 0 && (ulong)(uint)start + (uint)count <= (ulong)array.Length * (uint)sizeof(T) &&
-        (start | count) >= 0;
-
-    [Replaces("System.Buffer::BlockCopy")]
-    static void BlockCopy<S, T>(ArrayHandle<S> source, int from, ArrayHandle<T> target, int to, int count)
+    // Runtimes differ in whether they copy arrays of enums, so a call with one of those stays as it is.
+    [Replaces("System.Buffer::BlockCopy"), MethodImpl(AggressiveInlining)]
+    static void BlockCopy<TPrimitiveIn, TPrimitiveOut>(ArrayHandle<TPrimitiveIn> source, int from, ArrayHandle<TPrimitiveOut> target, int to, int count)
     {
-        if ((source.OnStack || target.OnStack) && HasBytes(source, from, count) && HasBytes(target, to, count))
+        if (!source.OnStack && !target.OnStack) Buffer.BlockCopy(source.Heap, from, target.Heap, to, count);
+        else if (!source.HasBytes(from, count) || !target.HasBytes(to, count)) BlockCopyOnHeap(source, from, target, to, count);
+        else if (count > 0)
         {
-            fixed (S* heapSource = source.Heap)
-            fixed (T* heapTarget = target.Heap)
-            {
-                byte* input = (byte*)(source.OnStack ? source.Items : heapSource) + from;
-                byte* output = (byte*)(target.OnStack ? target.Items : heapTarget) + to;
-                if (input >= output) for (int i = 0; i < count; i++) output[i] = input[i];
-                else for (int i = count - 1; i >= 0; i--) output[i] = input[i];
-            }
-            return;
+            fixed (TPrimitiveIn* input = &source.First)
+            fixed (TPrimitiveOut* output = &target.First)
+                Blocks.Move((byte*)input + from, (byte*)output + to, (uint)count);
         }
-        Buffer.BlockCopy(source.ToHeap(), from, target.ToHeap(), to, count);
     }
 
-    [Replaces("System.Array::Clear")]
+    static void BlockCopyOnHeap<S, T>(ArrayHandle<S> source, int from, ArrayHandle<T> target, int to, int count)
+    {
+        T[] copy = target.ToHeap();
+        Buffer.BlockCopy(source.ToHeap(), from, copy, to, count);
+        target.Update(copy);
+    }
+
+    [Replaces("System.Array::Clear"), MethodImpl(AggressiveInlining)]
     static void Clear<T>(ArrayHandle<T> array, int start, int count)
     {
-        if (array.OnStack && array.Has(start, count)) for (int i = 0; i < count; i++) array.Items[start + i] = default;
+        if (array.OnStack && array.Has(start, count)) Blocks.Clear(array.Items + start, count);
         else Array.Clear(array.ToHeap(), start, count);
     }
 
-    [Replaces("System.Array::Clear")]
+    [Replaces("System.Array::Clear"), MethodImpl(AggressiveInlining)]
     static void Clear<T>(ArrayHandle<T> array)
     {
-        if (array.OnStack) array.AsSpan().Clear();
+        if (array.OnStack) Blocks.Clear(array.Items, array.Length);
         else Array.Clear(array.Heap);
     }
 
-    [Replaces("System.Array::Fill")]
+    [Replaces("System.Array::Fill"), MethodImpl(AggressiveInlining)]
     static void Fill<T>(ArrayHandle<T> array, T value)
     {
-        if (array.OnStack) for (int i = 0; i < array.Length; i++) array.Items[i] = value;
+        if (array.OnStack) Blocks.Fill(array.Items, array.Length, value);
         else Array.Fill(array.Heap, value);
     }
 
-    [Replaces("System.Array::Reverse")]
-    static void Reverse<T>(ArrayHandle<T> array)
+    // An array on the heap goes to the overload that was called: on Mono, the one for an Array boxes each element.
+    [Replaces("System.Array::Reverse"), MethodImpl(AggressiveInlining)]
+    static void Reverse<TGeneric>(ArrayHandle<TGeneric> array)
     {
-        if (!array.OnStack) Array.Reverse((Array)array.Heap);
-        else
-            for (T* low = array.Items, high = low + array.Length - 1; low < high; low++, high--)
-            {
-                T kept = *low;
-                *low = *high;
-                *high = kept;
-            }
+        if (array.OnStack) Blocks.Reverse(array.Items, array.Length);
+        else Array.Reverse(array.Heap);
     }
 
-    [Replaces("System.Array::IndexOf")]
-    static int IndexOf<T>(ArrayHandle<T> array, T value)
+    [Replaces("System.Array::Reverse"), MethodImpl(AggressiveInlining)]
+    static void ReverseUntyped<T>(ArrayHandle<T> array)
     {
-        if (!array.OnStack) return Array.IndexOf(array.Heap, value);
-        for (int i = 0; i < array.Length; i++)
-            if (EqualityComparer<T>.Default.Equals(array.Items[i], value)) return i;
-        return -1;
+        if (array.OnStack) Blocks.Reverse(array.Items, array.Length);
+        else Array.Reverse((Array)array.Heap);
     }
+
+    [Replaces("System.Array::IndexOf"), MethodImpl(AggressiveInlining)]
+    static int IndexOf<TGeneric>(ArrayHandle<TGeneric> array, TGeneric value) =>
+        array.OnStack ? Blocks.IndexOf(array.Items, array.Length, value) : Array.IndexOf(array.Heap, value);
 
     // The overload for an Array compares through the IComparable that is not generic.
     [Replaces("System.Array::Sort")]
@@ -124,16 +124,11 @@ static unsafe class ArrayModels
     }
 
     // Equal integers cannot be told apart, so any method of sorting gives the framework's result.
-    [Replaces("System.Array::Sort")]
-    static void SortIntegers(ArrayHandle<int> array)
+    [Replaces("System.Array::Sort"), MethodImpl(AggressiveInlining)]
+    static void SortIntegers<TGenericInt32>(ArrayHandle<TGenericInt32> array)
     {
-        if (!array.OnStack) Array.Sort(array.Heap);
-        for (int next = 1; array.OnStack && next < array.Length; next++)
-        {
-            int moving = array.Items[next], at = next;
-            for (; at > 0 && array.Items[at - 1] > moving; at--) array.Items[at] = array.Items[at - 1];
-            array.Items[at] = moving;
-        }
+        if (array.OnStack) Blocks.Sort((int*)array.Items, array.Length);
+        else Array.Sort(array.Heap);
     }
 
     [Replaces("System.MemoryExtensions::AsSpan"), Replaces("System.Span`1::op_Implicit"), Replaces("System.Span`1::.ctor")]
@@ -156,11 +151,11 @@ static unsafe class ArrayModels
     static Span<T> AsSpan<T>(ArrayHandle<T> array, int start, int count) =>
         array.OnStack ? array.AsSpan().Slice(start, count) : array.Heap.AsSpan(start, count);
 
-    [Replaces("System.String::.ctor")]
+    [Replaces("System.String::.ctor"), MethodImpl(AggressiveInlining)]
     static string NewString(ArrayHandle<char> letters) =>
         letters.OnStack ? new string(letters.Items, 0, letters.Length) : new string(letters.Heap);
 
-    [Replaces("System.String::.ctor")]
+    [Replaces("System.String::.ctor"), MethodImpl(AggressiveInlining)]
     static string NewString(ArrayHandle<char> letters, int start, int count) =>
         letters.OnStack && letters.Has(start, count) ? new string(letters.Items, start, count) : new string(letters.ToHeap(), start, count);
 
@@ -173,8 +168,16 @@ static unsafe class ArrayModels
         // The empty array is shared, and a long one is copied faster there.
         if (self.Length == 0 || self.Length > 128) return LettersOnHeap(self);
         var letters = new char[self.Length];
-        for (int i = 0; i < letters.Length; i++) letters[i] = self[i];
+        self.CopyTo(0, letters, 0, self.Length);
         return letters;
+    }
+
+    [Replaces("System.String::CopyTo"), MethodImpl(AggressiveInlining)]
+    static void CopyLetters(string self, int from, ArrayHandle<char> target, int to, int count)
+    {
+        if (target.OnStack && target.Has(to, count) && (ulong)(uint)from + (uint)count <= (uint)self.Length)
+            StringMemory.Read(self, from, target.Items + to, count);
+        else self.CopyTo(from, target.ToHeap(), to, count);
     }
 
     [Replaces("System.String::Concat")]

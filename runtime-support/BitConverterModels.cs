@@ -6,21 +6,15 @@ namespace Unheap.Generated;
 
 static unsafe class BitConverterModels
 {
-    [MethodImpl(AggressiveInlining)]
-    static void Write<T>(ref byte first, T value)
-    {
-        fixed (byte* bytes = &first) *(T*)bytes = value;
-    }
-
     [Replaces("System.BitConverter::GetBytes")]
     static byte[] GetBytes(bool value) => [value ? (byte)1 : (byte)0];
 
     // The rewriter knows the size of a primitive type, so this array has a constant length.
     [Replaces("System.BitConverter::GetBytes")]
-    static byte[] GetBytes<T>(T value)
+    static byte[] GetBytes<TPrimitive>(TPrimitive value)
     {
-        var bytes = new byte[sizeof(T)];
-        Write(ref bytes[0], value);
+        var bytes = new byte[sizeof(TPrimitive)];
+        Blocks.WriteUnaligned(ref bytes[0], value);
         return bytes;
     }
 
@@ -28,21 +22,20 @@ static unsafe class BitConverterModels
     [Replaces("System.BitConverter::ToInt32"), Replaces("System.BitConverter::ToUInt32")]
     [Replaces("System.BitConverter::ToInt64"), Replaces("System.BitConverter::ToUInt64")]
     [Replaces("System.BitConverter::ToSingle"), Replaces("System.BitConverter::ToDouble")]
-    static T To<T>(ArrayHandle<byte> bytes, int start)
+    static T To<T>(byte[] bytes, int start)
     {
-        if (!bytes.OnStack || !bytes.Has(start, sizeof(T))) return FromHeap<T>(bytes.ToHeap(), start);
-        T value = default;
-        for (int i = 0; i < sizeof(T); i++) ((byte*)&value)[i] = bytes.Items[start + i];
-        return value;
+        int length = bytes == null ? -1 : bytes.Length;
+        if (start < 0 || start > length - sizeof(T)) Fail(length, start, sizeof(T));
+        return Blocks.ReadUnaligned<T>(ref bytes[start]);
     }
 
-    // Methods of one width check their arguments alike.
-    static T FromHeap<T>(byte[] bytes, int start)
+    // Has the framework throw its own exception. Methods of one width check their arguments alike.
+    [MethodImpl(NoInlining)]
+    static void Fail(int length, int start, int width)
     {
-        long bits = 0;
-        if (sizeof(T) == sizeof(short)) *(short*)&bits = BitConverter.ToInt16(bytes, start);
-        else if (sizeof(T) == sizeof(int)) *(int*)&bits = BitConverter.ToInt32(bytes, start);
-        else bits = BitConverter.ToInt64(bytes, start);
-        return *(T*)&bits;
+        byte[] bytes = length < 0 ? null : new byte[length];
+        if (width == sizeof(short)) BitConverter.ToInt16(bytes, start);
+        else if (width == sizeof(int)) BitConverter.ToInt32(bytes, start);
+        else BitConverter.ToInt64(bytes, start);
     }
 }

@@ -21,7 +21,9 @@ unsafe struct Formatted
     string overflow;
     int start, length;
 
-    char* Letters
+    public readonly string Overflow => overflow;
+
+    public char* Letters
     {
         [MethodImpl(AggressiveInlining)]
         get { fixed (FortyLetters* first = &letters) return (char*)first + start; }
@@ -33,10 +35,11 @@ unsafe struct Formatted
     [MethodImpl(AggressiveInlining)]
     public ReadOnlySpan<char> AsSpan() => overflow == null ? new ReadOnlySpan<char>(Letters, length) : overflow.AsSpan();
 
+    // The overloads of Append differ in when they notice a maximum capacity, so such a builder gets a string as it did.
     public void AppendTo(StringBuilder builder)
     {
-        if (overflow == null) builder.Append(Letters, length);
-        else builder.Append(overflow);
+        if (overflow == null && Composing.IsUnbounded(builder)) builder.Append(Letters, length);
+        else builder.Append(overflow ?? new string(Letters, 0, length));
     }
 
     // A builder that must grow still gets the text in one piece.
@@ -143,10 +146,23 @@ struct Joiner
     }
 
     [MethodImpl(AggressiveInlining)]
-    public void AddSpan(ReadOnlySpan<char> part) => part.CopyTo(Take(part.Length));
+    public void Add(string part) => part.AsSpan().CopyTo(Take((int)Composing.Length(part)));
 
     [MethodImpl(AggressiveInlining)]
-    public void Add(string part) => AddSpan(part.AsSpan());
+    void Add_Fallback(string part) => AddPart(part, 0, (int)Composing.Length(part));
+
+    [MethodImpl(AggressiveInlining)]
+    public void AddPart(string whole, int start, int count) => whole.AsSpan(start, count).CopyTo(Take(count));
+
+    [MethodImpl(AggressiveInlining)]
+    void AddPart_Fallback(string whole, int start, int count)
+    {
+        if (count > 0) StringMemory.Copy(whole, start, text, Pass(count), count);
+    }
+
+    /// <summary>Gives the position of the next letters.</summary>
+    [MethodImpl(AggressiveInlining)]
+    int Pass(int count) => (filled += count) - count;
 
     /// <summary>Where a sole part is the result, there is nothing to copy.</summary>
     public readonly bool IsWhole => filled == text.Length;
@@ -157,8 +173,18 @@ struct Joiner
         if (!IsWhole) Add(part);
     }
 
-    public void AddFormatted(ref Formatted part) => AddSpan(part.AsSpan());
+    [MethodImpl(AggressiveInlining)]
+    public void AddFormatted(ref Formatted part) => part.AsSpan().CopyTo(Take((int)part.Length()));
+
+    unsafe void AddFormatted_Fallback(ref Formatted part)
+    {
+        int count = (int)part.Length();
+        if (part.Overflow != null) Add(part.Overflow);
+        else StringMemory.Write(part.Letters, text, Pass(count), count);
+    }
+
     public void Pad(long count, char filler) => Take((int)count).Fill(filler);
+    void Pad_Fallback(long count, char filler) => StringMemory.Fill(text, Pass((int)count), (int)count, filler);
 
     [MethodImpl(AggressiveInlining)]
     public string End()
@@ -171,8 +197,6 @@ struct Joiner
 
 static class Composing
 {
-    [ThreadStatic] static StringBuilder scratch;
-
     /// <summary>Whether the provider runs none of the program's code, and has no custom formatter.</summary>
     [MethodImpl(AggressiveInlining)]
     public static bool IsPlain(IFormatProvider provider) =>
@@ -206,27 +230,12 @@ static class Composing
 
     public static void Pad(StringBuilder builder, long count, char filler) => builder.Append(filler, (int)count);
 
-    /// <summary>An empty builder with that much room.</summary>
-    public static StringBuilder Begin(long length)
-    {
-        StringBuilder builder = scratch;
-        if (builder != null && builder.Capacity >= length)
-        {
-            builder.Length = 0;
-            return builder;
-        }
-        if (length > SpareLimits.BytesEach / 4) return new StringBuilder(Checked(length));
-        return scratch = new StringBuilder(2 * (int)length + 64);
-    }
-
-    public static string End(StringBuilder filled, string sole) => sole ?? filled.ToString();
-
     /// <summary>Looks for a part that is as long as all of them together.</summary>
     [MethodImpl(AggressiveInlining)]
     public static string Sole(string found, long length, string part) => length != 0 && Length(part) == length ? part : found;
 
     [MethodImpl(AggressiveInlining)]
-    public static bool HasRoom(StringBuilder builder, long length) => builder.Capacity - builder.Length >= length;
+    public static bool HasRoom(StringBuilder builder, long length) => Math.Min(builder.Capacity, builder.MaxCapacity) - builder.Length >= length;
 
     // Each runtime's AppendFormat grows a builder in steps of its own.
     [MethodImpl(AggressiveInlining)]
@@ -235,15 +244,6 @@ static class Composing
         if (HasRoom(builder, literal.Length)) builder.Append(literal);
         else builder.AppendFormat(pattern, (object)null);
     }
-
-    // A builder that must grow gets the text in one piece, so that its capacity, or its refusal, is what it was.
-    [MethodImpl(AggressiveInlining)]
-    public static StringBuilder BeginAppend(StringBuilder target, long length) =>
-        HasRoom(target, length) ? target : Begin(length);
-
-    [MethodImpl(AggressiveInlining)]
-    public static StringBuilder EndAppend(StringBuilder target, StringBuilder filled) =>
-        filled == target ? target : target.Append(filled.ToString());
 }
 
 /// <summary>One array for each <typeparamref name="TSite"/>, which is only ever read.</summary>

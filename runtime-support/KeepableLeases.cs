@@ -1,8 +1,9 @@
 // A keepable lease holds a collection that some paths keep, and that until then is only added to.
 //
 // `HandOver` precedes such a use, and `Substitute` then gives each reference the collection to keep: one that nothing
-// tells from a new one. A used spare is copied element by element, so that the copy grows as the original did. Either
-// way the shelf loses a spare, so a method that mostly keeps its collection mostly gets a new one, and copies nothing.
+// tells from a new one. A spare that has never held more elements than now has grown as a new one would have, and is
+// kept itself. Any other is copied element by element, so that the copy grows in that way. Either way the shelf loses a
+// spare, so a method that mostly keeps its collection mostly gets a new one, and copies nothing.
 using System.Collections.Generic;
 using System.Runtime.CompilerServices;
 using static System.Runtime.CompilerServices.MethodImplOptions;
@@ -12,29 +13,41 @@ namespace Unheap.Generated;
 struct KeepableLease<T> where T : class
 {
     // Copying more than this would cost more than a spare saves.
-    public const int MaxCount = 256;
+    const int MaxCount = 256;
 
-    public T Item, Former, Kept;
-    bool isUsed;
+    public T Item, Former, Copy;  // The last two are null unless a copy was made.
+    SpareHistory history;
 
     [MethodImpl(AggressiveInlining)]
-    public T Take()
-    {
-        T spare = Shelf<T, T[]>.Take();
-        isUsed = spare != null;
-        return spare;
-    }
+    public T Take() => Shelf<T, T[]>.Take(null, out history);
 
-    /// <summary>Ends the lease, and tells whether <see cref="Kept"/> must become a copy of <see cref="Former"/>.</summary>
+    /// <summary>Ends the lease, and tells whether <see cref="Copy"/> must become a copy of <see cref="Former"/>.</summary>
     [MethodImpl(AggressiveInlining)]
-    public bool HandOver()
+    public bool HandOver(int count, int bytesEach)
     {
-        Kept = Former = Item;
+        bool hasSpareRoom = Item != null && (long)count * bytesEach < history.Bytes;
+        if (hasSpareRoom) Former = Item;
+        else Former = Copy = null;
         Item = null;
-        return isUsed && Former != null;
+        return hasSpareRoom;
     }
 
-    public object Substitute(object reference) => reference == Former ? Kept : reference;
+    [MethodImpl(AggressiveInlining)]
+    public readonly TStatic Substitute<TStatic>(TStatic reference) where TStatic : class =>
+        Former != null && (object)reference == Former ? (TStatic)(object)Copy : reference;
+
+    /// <summary>Ends the lease. True where the collection went back to its shelf, and must be cleared at once.</summary>
+    [MethodImpl(AggressiveInlining)]
+    public bool Put(int count, int bytesEach)
+    {
+        T used = Item;
+        Item = null;
+        long bytes = (long)count * bytesEach;
+        if (count > MaxCount || bytes > SpareLimits.BytesEach) return false;
+        if (bytes > history.Bytes) history.Bytes = (int)bytes;
+        Shelf<T, T[]>.Put(used, null, history);
+        return true;
+    }
 }
 
 unsafe struct KeepableListLease<T>
@@ -47,78 +60,94 @@ unsafe struct KeepableListLease<T>
     [MethodImpl(AggressiveInlining)]
     public void HandOver()
     {
-        if (lease.HandOver()) lease.Kept = Copy(lease.Former);
+        if (lease.HandOver(lease.Item?.Count ?? 0, sizeof(T))) lease.Copy = Copy(lease.Former);
     }
 
     static List<T> Copy(List<T> spare)
     {
         var copy = new List<T>();
-        foreach (T element in spare) copy.Add(element);
+        for (int at = 0; at < spare.Count; at++) copy.Add(spare[at]);
         return copy;
     }
 
-    public TStatic Substitute<TStatic>(TStatic reference) where TStatic : class => (TStatic)lease.Substitute(reference);
+    [MethodImpl(AggressiveInlining)]
+    public TStatic Substitute<TStatic>(TStatic reference) where TStatic : class => lease.Substitute(reference);
 
     [MethodImpl(AggressiveInlining)]
     public void End()
     {
-        List<T> list = lease.Item;
-        lease.Item = null;
-        if (list == null || list.Count > KeepableLease<object>.MaxCount || list.Count > SpareLimits.BytesEach / sizeof(T)) return;
-        list.Clear();
-        Shelf<List<T>, List<T>[]>.Put(list, list.Capacity * sizeof(T));
+        if (lease.Item is { } used && lease.Put(used.Count, sizeof(T))) used.Clear();
     }
 }
 
 unsafe struct KeepableSetLease<T>
 {
+    const int BytesBesideEntry = TableLease<object>.BytesBesideEntry;
+
     KeepableLease<HashSet<T>> lease;
 
-    public HashSet<T> New() => lease.Item = lease.Take() ?? new HashSet<T>();
+    [MethodImpl(AggressiveInlining)]
+    public HashSet<T> New() => lease.Item = lease.Take() ?? Make();
 
+    // Mono does not inline a method that calls this constructor.
+    [MethodImpl(NoInlining)]
+    static HashSet<T> Make() => new();
+
+    [MethodImpl(AggressiveInlining)]
     public void HandOver()
     {
-        if (!lease.HandOver()) return;
-        lease.Kept = new HashSet<T>();
-        foreach (T element in lease.Former) lease.Kept.Add(element);
+        if (lease.HandOver(lease.Item?.Count ?? 0, sizeof(T) + BytesBesideEntry)) lease.Copy = Copy(lease.Former);
     }
 
-    public TStatic Substitute<TStatic>(TStatic reference) where TStatic : class => (TStatic)lease.Substitute(reference);
+    static HashSet<T> Copy(HashSet<T> spare)
+    {
+        var copy = new HashSet<T>();
+        foreach (T element in spare) copy.Add(element);
+        return copy;
+    }
 
+    [MethodImpl(AggressiveInlining)]
+    public TStatic Substitute<TStatic>(TStatic reference) where TStatic : class => lease.Substitute(reference);
+
+    [MethodImpl(AggressiveInlining)]
     public void End()
     {
-        HashSet<T> set = lease.Item;
-        lease.Item = null;
-        if (set == null || set.Count > KeepableLease<object>.MaxCount || set.Count > SpareLimits.BytesEach / sizeof(T)) return;
-        int bytes = set.Count * (sizeof(T) + TableLease<object>.BytesBesideEntry);
-        set.Clear();
-        Shelf<HashSet<T>, HashSet<T>[]>.Put(set, bytes);
+        if (lease.Item is { } used && lease.Put(used.Count, sizeof(T) + BytesBesideEntry)) used.Clear();
     }
 }
 
 unsafe struct KeepableDictionaryLease<TKey, TValue>
 {
+    const int BytesBesideEntry = TableLease<object>.BytesBesideEntry;
+
     KeepableLease<Dictionary<TKey, TValue>> lease;
 
-    public Dictionary<TKey, TValue> New() => lease.Item = lease.Take() ?? new Dictionary<TKey, TValue>();
+    [MethodImpl(AggressiveInlining)]
+    public Dictionary<TKey, TValue> New() => lease.Item = lease.Take() ?? Make();
 
+    // Mono does not inline a method that calls this constructor.
+    [MethodImpl(NoInlining)]
+    static Dictionary<TKey, TValue> Make() => new();
+
+    [MethodImpl(AggressiveInlining)]
     public void HandOver()
     {
-        if (!lease.HandOver()) return;
-        lease.Kept = new Dictionary<TKey, TValue>();
-        foreach (var pair in lease.Former) lease.Kept.Add(pair.Key, pair.Value);
+        if (lease.HandOver(lease.Item?.Count ?? 0, sizeof(TKey) + sizeof(TValue) + BytesBesideEntry)) lease.Copy = Copy(lease.Former);
     }
 
-    public TStatic Substitute<TStatic>(TStatic reference) where TStatic : class => (TStatic)lease.Substitute(reference);
+    static Dictionary<TKey, TValue> Copy(Dictionary<TKey, TValue> spare)
+    {
+        var copy = new Dictionary<TKey, TValue>();
+        foreach (var pair in spare) copy.Add(pair.Key, pair.Value);
+        return copy;
+    }
 
+    [MethodImpl(AggressiveInlining)]
+    public TStatic Substitute<TStatic>(TStatic reference) where TStatic : class => lease.Substitute(reference);
+
+    [MethodImpl(AggressiveInlining)]
     public void End()
     {
-        Dictionary<TKey, TValue> table = lease.Item;
-        lease.Item = null;
-        if (table == null || table.Count > KeepableLease<object>.MaxCount) return;
-        long bytes = (long)table.Count * (sizeof(TKey) + sizeof(TValue) + TableLease<object>.BytesBesideEntry);
-        if (bytes > SpareLimits.BytesEach) return;
-        table.Clear();
-        Shelf<Dictionary<TKey, TValue>, Dictionary<TKey, TValue>[]>.Put(table, (int)bytes);
+        if (lease.Item is { } used && lease.Put(used.Count, sizeof(TKey) + sizeof(TValue) + BytesBesideEntry)) used.Clear();
     }
 }

@@ -16,34 +16,39 @@ static class LeasedLists
         CollectionsMarshal.SetCount(list, count);
         if (count > filled) CollectionsMarshal.AsSpan(list).Slice(filled).Clear();
     }
-
-    /// <summary>Zeroes all of the storage. False where that would take much longer than filling the list did.</summary>
-    public static bool Wipe<T>(List<T> list)
-    {
-        const int NegligibleCount = 256, OversizeFactor = 8;
-        int capacity = list.Capacity;
-        if (capacity > NegligibleCount && capacity / OversizeFactor > list.Count) return false;
-        for (list.Clear(); list.Count < capacity;) list.Add(default);
-        return true;
-    }
 }
 
-// How a list is emptied. Each way has a shelf of its own.
-struct Cleared { }
-struct Wiped { }
+// What a list is used for. Each use has a shelf of its own.
+struct AnyUse { }
 
-unsafe struct ListLease<T, TWay>
+/// <summary>
+/// Before .NET 5, an inconsistent comparer leads Sort past the list's count, so that its capacity shows. That takes more
+/// than 16 elements, for up to that many are sorted by insertion. A spare of up to 16 that has only doubled its capacity
+/// grows beyond 16 into the same storage as a new list does.
+/// </summary>
+struct SortedPastCount
+{
+    public const int MaxCapacity = 16;
+}
+
+unsafe struct ListLease<T, TUse>
 {
     List<T> item;
 
+    static bool IsShort
+    {
+        [MethodImpl(AggressiveInlining)] get => typeof(TUse) == typeof(SortedPastCount);
+    }
+
     [MethodImpl(AggressiveInlining)]
-    public List<T> New() => item = Shelf<List<T>, TWay>.Take() ?? new List<T>();
+    public List<T> New() => item = Shelf<List<T>, TUse>.Take() ?? new List<T>();
 
     [MethodImpl(AggressiveInlining)]
     public List<T> New(int capacity)
     {
+        if (IsShort) return (uint)capacity <= SortedPastCount.MaxCapacity ? New() : new List<T>(capacity);
         if ((uint)capacity > SpareLimits.BytesEach / sizeof(T)) return new List<T>(capacity);
-        List<T> spare = Shelf<List<T>, TWay>.Take();
+        List<T> spare = Shelf<List<T>, TUse>.Take();
         return item = spare != null && spare.Capacity >= capacity ? spare : new List<T>(capacity);
     }
 
@@ -51,10 +56,19 @@ unsafe struct ListLease<T, TWay>
     [MethodImpl(AggressiveInlining)]
     public List<T> Copy(IEnumerable<T> source)
     {
-        List<T> spare = source == null ? null : Shelf<List<T>, TWay>.Take();
+        if (IsShort) return CopyShort(source);
+        List<T> spare = source == null ? null : Shelf<List<T>, TUse>.Take();
         if (spare == null) return item = new List<T>(source);
         spare.AddRange(source);
         return item = spare;
+    }
+
+    List<T> CopyShort(IEnumerable<T> source)
+    {
+        if (!IsStock(source) || source is not IList<T> { Count: <= SortedPastCount.MaxCapacity } indexed) return new List<T>(source);
+        List<T> list = New();
+        for (int at = 0, count = indexed.Count; at < count; at++) list.Add(indexed[at]);
+        return list;
     }
 
     [MethodImpl(AggressiveInlining)]
@@ -84,9 +98,9 @@ unsafe struct ListLease<T, TWay>
     public static void Put(List<T> list)
     {
         if (list.Capacity > SpareLimits.BytesEach / sizeof(T)) return;
-        if (typeof(TWay) == typeof(Wiped) && !LeasedLists.Wipe(list)) return;
+        if (IsShort && list.Capacity is not (0 or 4 or 8 or SortedPastCount.MaxCapacity)) return;
         list.Clear();
-        Shelf<List<T>, TWay>.Put(list, list.Capacity * sizeof(T));
+        Shelf<List<T>, TUse>.Put(list, list.Capacity * sizeof(T));
     }
 }
 
@@ -99,7 +113,7 @@ struct InnerListsLease<T>
     {
         taken ??= Shelf<List<List<T>>, List<T>>.Take() ?? new List<List<T>>();
         if (taken.Count == SpareLimits.CountPerShelf) return new List<T>();
-        List<T> list = default(ListLease<T, Cleared>).New();
+        List<T> list = default(ListLease<T, AnyUse>).New();
         taken.Add(list);
         return list;
     }
@@ -110,8 +124,8 @@ struct InnerListsLease<T>
     {
         if (taken == null) return;
         // In this order they are taken again as they were this time, so each is as large as it will likely need to be.
-        ListLease<T, Cleared>.Put(taken[0]);
-        for (int at = taken.Count - 1; at > 0; at--) ListLease<T, Cleared>.Put(taken[at]);
+        ListLease<T, AnyUse>.Put(taken[0]);
+        for (int at = taken.Count - 1; at > 0; at--) ListLease<T, AnyUse>.Put(taken[at]);
         taken.Clear();
         Shelf<List<List<T>>, List<T>>.Put(taken, taken.Capacity * sizeof(long));
         taken = null;

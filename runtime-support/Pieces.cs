@@ -5,244 +5,137 @@ using static System.Runtime.CompilerServices.MethodImplOptions;
 
 namespace Unheap.Generated;
 
-/// <summary>Up to four letters to split at. Fewer are repeated: a a a a, a b a b, or a b c c.</summary>
-struct Separators
+/// <summary>
+/// Knows where up to 16 consecutive pieces lie, and moves that window forward as later pieces are asked for. The first
+/// step back behind the window makes an index of all pieces, which is no larger than the original array. So the text is
+/// scanned a few times at most, in whatever order the pieces are read.
+/// </summary>
+unsafe struct Pieces
 {
-    public char A, B, C, D;
+    const int WindowSize = 16;
 
-    [MethodImpl(AggressiveInlining)]
-    public readonly bool Has(char letter) => letter == A || letter == B || letter == C || letter == D;
+    Split split;
+    long[] all;  // The index: the start of each piece in the low half, and its length in the high half.
+    int first, filled;  // The number of the window's first piece, and how many pieces it holds.
+    int origin, next;  // The window's starts count from `origin`. The scan goes on at `next`.
+    int countPlusOne;  // Zero until the pieces have been counted.
+    bool wasCopied;
+    fixed uint window[WindowSize];
 
-    /// <summary>Gives <paramref name="end"/> where there is none.</summary>
-    [MethodImpl(AggressiveInlining)]
-    public readonly int Find(string text, int at, int end)
+    public static Pieces Of(Split split)
     {
-        ReadOnlySpan<char> rest = text.AsSpan(at, end - at);
-        int found = C != A || D != B ? FindAmongMany(rest) : A == B ? rest.IndexOf(A) : rest.IndexOfAny(A, B);
-        return found < 0 ? end : at + found;
-    }
-
-    readonly unsafe int FindAmongMany(ReadOnlySpan<char> text)
-    {
-        Separators all = this;
-        return C == D ? text.IndexOfAny(A, B, C) : text.IndexOfAny(new ReadOnlySpan<char>(&all, 4));
-    }
-
-    readonly int Find_Fallback(string text, int at, int end)
-    {
-        if (end - at > 16 && A == B && A == C && A == D) return text.IndexOf(A, at, end - at) is >= 0 and int found ? found : end;
-        char a = A, b = B, c = C, d = D;
-        while (at < end && text[at] is var letter && letter != a && letter != b && letter != c && letter != d) at++;
-        return at;
-    }
-
-    public readonly int CountIn(Slice text)
-    {
-        ReadOnlySpan<char> all = text.AsSpan();
-        return all.Count(A) + (B == A ? 0 : all.Count(B)) + (C == A || C == B ? 0 : all.Count(C)) +
-               (D == A || D == B || D == C ? 0 : all.Count(D));
-    }
-
-    readonly int CountIn_Fallback(Slice text)
-    {
-        int count = 0, end = text.Start + text.Length;
-        for (int at = Find(text.Text, text.Start, end); at < end; at = Find(text.Text, at + 1, end)) count++;
-        return count;
-    }
-}
-
-/// <summary>Finds each piece when that is asked for, going on from the last one in either direction.</summary>
-struct Pieces
-{
-    // Once the cursor has gone back by twice the text and this many letters, the array is made after all.
-    const int FreeLetters = 4096;
-
-    Slice source;
-    string[] made;
-    string word;  // The separator; or else the letters; or else, with none of those, white space.
-    Separators letters;
-    bool hasLetters;
-    byte mapped;  // Counting a short text notes where its first pieces end, in a byte each.
-    ulong ends;
-    StringSplitOptions options;
-    int limit, knownCount;
-    uint lettersBack;
-
-    // The cursor: how many pieces it has passed, the last of them before and after trimming, and where it goes on.
-    int taken, from, start, length, next;
-    int priorStart, priorLength;  // The piece before that one. The length is negative after a step back.
-
-    static class Runtime
-    {
-        public static readonly bool TrimsEntries = Environment.Version.Major >= 5;
-    }
-
-    public static Pieces Of(string[] made) => new() { made = made };
-
-    /// <summary>Whether this type can do the job.</summary>
-    [MethodImpl(AggressiveInlining)]
-    public static bool Splits(Slice text, int limit, StringSplitOptions options) =>
-        text.Text != null &&
-        (options == StringSplitOptions.None ? limit > 0 : limit == int.MaxValue && ((int)options == 1 || IsTrimming(options)));
-
-    static bool IsTrimming(StringSplitOptions options) => (int)options is 2 or 3 && Runtime.TrimsEntries;
-
-    [MethodImpl(AggressiveInlining)]
-    public static Pieces AtWord(Slice text, string word, int limit, StringSplitOptions options) =>
-        new() { source = text, word = word, limit = limit, options = options };
-
-    [MethodImpl(AggressiveInlining)]
-    public static Pieces AtLetters(Slice text, char a, char b, char c, char d, int limit, StringSplitOptions options) =>
-        new() { source = text, hasLetters = true, letters = new() { A = a, B = b, C = c, D = d }, limit = limit, options = options };
-
-    /// <summary>A copy has a cursor of its own, and so may pass over the text once more.</summary>
-    public static Pieces Copy(ref Pieces pieces)
-    {
-        if (pieces.made == null && pieces.source.Length > byte.MaxValue) pieces.Spend(pieces.source.Length / 2);
+        Pieces pieces = default;
+        Assign(ref pieces, split);
         return pieces;
     }
 
-    public static object Reference(ref Pieces pieces) => (object)pieces.made ?? pieces.source.Text;
+    /// <summary>The same as storing the result of <see cref="Of"/>, without clearing or copying the window.</summary>
+    [MethodImpl(AggressiveInlining)]
+    public static void Assign(ref Pieces pieces, Split split)
+    {
+        pieces.split.Set(split);
+        pieces.all = null;
+        pieces.first = pieces.filled = pieces.countPlusOne = 0;
+        pieces.next = split.Source.Start;
+        pieces.wasCopied = false;
+    }
+
+    /// <summary>A copy moves a window of its own. So that many copies do not each scan the text, they share an index.</summary>
+    [MethodImpl(AggressiveInlining)]
+    public static Pieces Copy(ref Pieces pieces)
+    {
+        if (pieces.all == null && pieces.split.Source.Text != null) pieces.PrepareCopy();
+        return pieces;
+    }
+
+    void PrepareCopy()
+    {
+        if (first + filled == 0) Slide();
+        if (wasCopied && (first != 0 || next <= split.End)) MakeIndex();
+        wasCopied = true;
+    }
 
     [MethodImpl(AggressiveInlining)]
-    public static int Count(ref Pieces pieces) =>
-        pieces.made != null ? pieces.made.Length : pieces.knownCount != 0 ? pieces.knownCount : pieces.CountAll();
+    public static object Reference(ref Pieces pieces) => (object)pieces.split.Made ?? pieces.split.Source.Text;
+
+    [MethodImpl(AggressiveInlining)]
+    public static int Count(ref Pieces pieces) => (pieces.countPlusOne != 0 ? pieces.countPlusOne : pieces.CountAll()) - 1;
 
     [MethodImpl(AggressiveInlining)]
     public static Slice At(ref Pieces pieces, int index)
     {
-        if ((uint)index >= pieces.mapped) return pieces.Seek(index);
-        int from = index == 0 ? 0 : (byte)(pieces.ends >> (8 * index - 8)) + 1;
-        return pieces.source.Part(from, (byte)(pieces.ends >> (8 * index)) - from);
+        uint slot = (uint)(index - pieces.first);
+        if (slot >= (uint)pieces.filled) return pieces.all != null ? pieces.Indexed(index) : pieces.Seek(index);
+        uint entry = pieces.window[slot];
+        return new() { Text = pieces.split.Source.Text, Start = pieces.origin + (ushort)entry, Length = (int)(entry >> 16) };
     }
 
+    [MethodImpl(AggressiveInlining)]
+    readonly Slice Indexed(int index)
+    {
+        long entry = all[index];
+        return new() { Text = split.Source.Text, Start = (int)entry, Length = (int)(entry >> 32) };
+    }
+
+    [MethodImpl(NoInlining)]
     Slice Seek(int index)
     {
-        if (made == null && index != taken)
-        {
-            if (index == taken - 2 && (index | priorLength) >= 0) return source.Part(priorStart, priorLength);
-            MoveNear(index);
-        }
-        if (made != null) return Slice.Of(made[index]);
-        source.RequireText();
-        while (taken <= index)
-            if (!Advance()) throw new IndexOutOfRangeException();
-        return source.Part(start, length);
-    }
-
-    // Leaves the cursor on that piece or before it. A word may overlap itself, and so is only found from the front.
-    void MoveNear(int index)
-    {
-        source.RequireText();
+        if (split.Made != null) return Slice.Of(split.Made[index]);
+        split.Source.RequireText();
         if (index < 0) throw new IndexOutOfRangeException();
-        if (word == null && limit == int.MaxValue && index < knownCount && knownCount - index < index - taken)
+        if (index < first) MakeIndex();
+        while (all == null && index - first >= filled)
         {
-            taken = knownCount + 1;
-            from = source.Length + 1;
+            if (next > split.End) throw new IndexOutOfRangeException();
+            Slide();
         }
-        if (index >= taken - 1) return;
-        int before = from;
-        if (word != null || index < taken / 2) taken = from = next = 0;
-        while (index < taken - 1) Retreat();
-        Spend(before - from);
+        return At(ref this, index);
     }
 
-    void Spend(int count)
+    // Fills the window with the pieces that follow it.
+    void Slide()
     {
-        lettersBack += (uint)count;
-        if (lettersBack <= 2L * source.Length + FreeLetters) return;
-        var all = new string[knownCount != 0 ? knownCount : CountAll()];
-        for (taken = next = 0; Advance();) all[taken - 1] = Slice.Real(source.Part(start, length));
-        made = all;
-        mapped = 0;
+        int end = split.End, begin = next, at = begin, passed = first + filled, count = 0;
+        while (at <= end && count < WindowSize)
+        {
+            int stop = split.FindEnd(at, passed + count);
+            if (stop - begin > ushort.MaxValue) break;
+            long piece = split.Piece(at, stop);
+            at = split.After(stop);
+            if (piece >= 0) window[count++] = (uint)((int)piece - begin) | (uint)(piece >> 32) << 16;
+        }
+        first = passed;
+        filled = count;
+        origin = begin;
+        next = at;
+        if (at > end) countPlusOne = passed + count + 1;
+        // The next piece is too long for an entry of the window.
+        else if (at == begin) MakeIndex();
     }
 
+    void MakeIndex()
+    {
+        if (all != null) return;
+        if (countPlusOne == 0) countPlusOne = split.CountFrom(next, first + filled) + 1;
+        var entries = new long[countPlusOne - 1];
+        for (int at = split.Source.Start, count = 0; count < entries.Length;)
+        {
+            int stop = split.FindEnd(at, count);
+            long piece = split.Piece(at, stop);
+            at = split.After(stop);
+            if (piece >= 0) entries[count++] = piece;
+        }
+        all = entries;
+        filled = 0;
+    }
+
+    // Gives the count plus one.
+    [MethodImpl(NoInlining)]
     int CountAll()
     {
-        source.RequireText();
-        if (hasLetters && ((int)options & 1) == 0)
-        {
-            bool isShort = options == StringSplitOptions.None && limit == int.MaxValue && source.Length <= byte.MaxValue;
-            return knownCount = isShort ? CountShort() : Math.Min(limit, letters.CountIn(source) + 1);
-        }
-        Pieces rest = this;
-        while (rest.Advance()) { }
-        return knownCount = rest.taken;
-    }
-
-    int CountShort()
-    {
-        string text = source.Text;
-        Separators wanted = letters;
-        int count = 0, offset = source.Start, size = source.Length;
-        ulong found = 0;
-        for (int at = 0; at <= size; at++)
-        {
-            if (at < size && !wanted.Has(text[offset + at])) continue;
-            if (count < sizeof(ulong)) found |= (ulong)at << (8 * count);
-            count++;
-        }
-        ends = found;
-        mapped = (byte)Math.Min(count, sizeof(ulong));
-        return count;
-    }
-
-    [MethodImpl(AggressiveInlining)]
-    bool Advance()
-    {
-        while (next >= 0)
-        {
-            int first = next, end = taken + 1 == limit ? source.Length : FindSeparator(first);
-            next = end == source.Length ? -1 : end + (word == null ? 1 : word.Length);
-            if (!Accept(first, end)) continue;
-            taken++;
-            return true;
-        }
-        return false;
-    }
-
-    void Retreat()
-    {
-        int first = from, end;
-        do
-        {
-            first = end = first - 1;
-            while (first > 0 && !(hasLetters ? letters.Has(source.At(first - 1)) : char.IsWhiteSpace(source.At(first - 1)))) first--;
-        } while (!Accept(first, end));
-        next = end == source.Length ? -1 : end + 1;
-        priorLength = -1;
-        taken--;
-    }
-
-    /// <summary>Puts the cursor on what lies between two separators, unless the options leave that out.</summary>
-    [MethodImpl(AggressiveInlining)]
-    bool Accept(int first, int end)
-    {
-        int kept = first, size = end - first;
-        if (((int)options & 2) != 0)
-        {
-            Slice trimmed = source.Part(first, size).Trimmed(true, true);
-            kept = trimmed.Start - source.Start;
-            size = trimmed.Length;
-        }
-        if (size == 0 && ((int)options & 1) != 0) return false;
-        priorStart = start;
-        priorLength = length;
-        from = first;
-        start = kept;
-        length = size;
-        return true;
-    }
-
-    /// <summary>Gives the length of the text where there is none.</summary>
-    [MethodImpl(AggressiveInlining)]
-    int FindSeparator(int first)
-    {
-        string text = source.Text;
-        int at = source.Start + first, end = source.Start + source.Length;
-        if (hasLetters) at = letters.Find(text, at, end);
-        else if (word != null) at = text.IndexOf(word, at, end - at, StringComparison.Ordinal) is >= 0 and int found ? found : end;
-        else while (at < end && !char.IsWhiteSpace(text[at])) at++;
-        return at - source.Start;
+        if (split.Made != null) return countPlusOne = split.Made.Length + 1;
+        split.Source.RequireText();
+        if (first + filled == 0) Slide();
+        return countPlusOne != 0 ? countPlusOne : countPlusOne = split.CountFrom(next, first + filled) + 1;
     }
 }

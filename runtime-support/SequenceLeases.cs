@@ -16,15 +16,16 @@ namespace Unheap.Generated;
 static class LeasedSources
 {
     // Beyond this, a constructor's block copy beats adding one by one.
-    const int MaxCopiedSingly = 32;
+    const int MaxCopiedSingly = 8;
 
     /// <summary>Whether a constructor would enumerate it, or nobody can tell how it is read.</summary>
+    [MethodImpl(AggressiveInlining)]
     public static bool IsReadSingly<T>(IEnumerable<T> source, out IList<T> indexed)
     {
-        indexed = null;
-        if (source is not ICollection<T>) return source != null;
-        if (source is T[] || source.GetType() == typeof(List<T>)) indexed = (IList<T>)source;
-        return indexed != null && indexed.Count <= MaxCopiedSingly;
+        // The test of an exact type comes first, because it is much faster than a cast to an interface or an array.
+        indexed = source?.GetType() == typeof(List<T>) ? (List<T>)source : source as T[];
+        if (indexed == null) return source != null && source is not ICollection<T>;
+        return indexed.Count <= MaxCopiedSingly;
     }
 }
 
@@ -74,7 +75,8 @@ struct StackLease<T>
         if (!LeasedSources.IsReadSingly(source, out IList<T> indexed)) return new Stack<T>(source);
         Stack<T> stack = New();
         if (indexed == null) foreach (T element in source) stack.Push(element);
-        else for (int at = 0, count = indexed.Count; at < count; at++) stack.Push(indexed[at]);
+        else if (source is T[] array) foreach (T element in array) stack.Push(element);
+        else foreach (T element in (List<T>)source) stack.Push(element);
         return stack;
     }
 
@@ -105,7 +107,8 @@ struct QueueLease<T>
         if (!LeasedSources.IsReadSingly(source, out IList<T> indexed)) return new Queue<T>(source);
         Queue<T> queue = New();
         if (indexed == null) foreach (T element in source) queue.Enqueue(element);
-        else for (int at = 0, count = indexed.Count; at < count; at++) queue.Enqueue(indexed[at]);
+        else if (source is T[] array) foreach (T element in array) queue.Enqueue(element);
+        else foreach (T element in (List<T>)source) queue.Enqueue(element);
         return queue;
     }
 
@@ -154,16 +157,16 @@ struct BuilderLease
     StringBuilder item;
 
     [MethodImpl(AggressiveInlining)]
-    public StringBuilder New() => item = Shelf<StringBuilder, object>.Take() ?? new StringBuilder();
+    public StringBuilder New() => item = SpareBuilders<object>.Take() ?? new StringBuilder();
 
     [MethodImpl(AggressiveInlining)]
     public StringBuilder New(int capacity)
     {
         if ((uint)capacity > MaxCapacity) return new StringBuilder(capacity);
-        return item = Shelf<StringBuilder, object>.Take() ?? new StringBuilder(capacity);
+        return item = SpareBuilders<object>.Take() ?? new StringBuilder(capacity);
     }
 
-    public StringBuilder New(string text) => item = Shelf<StringBuilder, object>.Take()?.Append(text) ?? new StringBuilder(text);
+    public StringBuilder New(string text) => item = SpareBuilders<object>.Take()?.Append(text) ?? new StringBuilder(text);
 
     public StringBuilder New(string text, int capacity) =>
         capacity < 0 ? new StringBuilder(text, capacity) : New(capacity).Append(text);
@@ -177,11 +180,8 @@ struct BuilderLease
     [MethodImpl(AggressiveInlining)]
     public void End()
     {
-        StringBuilder builder = item;
+        SpareBuilders<object>.Put(item, MaxCapacity);
         item = null;
-        if (builder == null || builder.Capacity > MaxCapacity) return;
-        builder.Length = 0;
-        Shelf<StringBuilder, object>.Put(builder, builder.Capacity * sizeof(char));
     }
 }
 
@@ -195,7 +195,7 @@ struct EditedBuilderLease
 
     StringBuilder item;
 
-    public StringBuilder New() => item = Shelf<StringBuilder, StringBuilder>.Take() ?? new StringBuilder();
+    public StringBuilder New() => item = SpareBuilders<StringBuilder>.Take() ?? new StringBuilder();
     public StringBuilder New(int capacity) => (uint)capacity > MaxCapacity ? new StringBuilder(capacity) : New();
     public StringBuilder New(string text) => text?.Length > MaxCapacity / 2 ? new StringBuilder(text) : New().Append(text);
 
@@ -203,10 +203,7 @@ struct EditedBuilderLease
 
     public void End()
     {
-        StringBuilder builder = item;
+        SpareBuilders<StringBuilder>.Put(item, MaxCapacity);
         item = null;
-        if (builder == null || builder.Capacity > MaxCapacity) return;
-        builder.Length = 0;
-        Shelf<StringBuilder, StringBuilder>.Put(builder, MaxCapacity * sizeof(char));
     }
 }

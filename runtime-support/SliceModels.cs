@@ -43,43 +43,55 @@ static partial class SliceModels
         return new Letters { Text = self };
     }
 
-    public static Pieces String_Split(Slice self, char at, StringSplitOptions options) =>
-        Pieces.Splits(self, All, options) ? Pieces.AtLetters(self, at, at, at, at, All, options) : Pieces.Of(Real(self).Split(at, options));
+    [MethodImpl(AggressiveInlining)]
+    public static Split String_Split(Slice self, char at, StringSplitOptions options) =>
+        Split.Handles(self, All, options) ? Split.AtLetters(self, at, at, at, at, All, options) : Split.Of(Real(self).Split(at, options));
 
-    public static Pieces String_Split(Slice self, char at, int limit, StringSplitOptions options) =>
-        Pieces.Splits(self, limit, options) ? Pieces.AtLetters(self, at, at, at, at, limit, options)
-                                            : Pieces.Of(Real(self).Split(at, limit, options));
+    [MethodImpl(AggressiveInlining)]
+    public static Split String_Split(Slice self, char at, int limit, StringSplitOptions options) =>
+        Split.Handles(self, limit, options) ? Split.AtLetters(self, at, at, at, at, limit, options)
+                                            : Split.Of(Real(self).Split(at, limit, options));
 
-    public static Pieces String_Split(Slice self, char[] at) => String_Split(self, at, All, StringSplitOptions.None);
-    public static Pieces String_Split(Slice self, char[] at, int limit) => String_Split(self, at, limit, StringSplitOptions.None);
-    public static Pieces String_Split(Slice self, char[] at, StringSplitOptions options) => String_Split(self, at, All, options);
+    [MethodImpl(AggressiveInlining)]
+    public static Split String_Split(Slice self, char[] at) => String_Split(self, at, All, StringSplitOptions.None);
 
-    public static Pieces String_Split(Slice self, char[] at, int limit, StringSplitOptions options)
+    [MethodImpl(AggressiveInlining)]
+    public static Split String_Split(Slice self, char[] at, int limit) => String_Split(self, at, limit, StringSplitOptions.None);
+
+    [MethodImpl(AggressiveInlining)]
+    public static Split String_Split(Slice self, char[] at, StringSplitOptions options) => String_Split(self, at, All, options);
+
+    [MethodImpl(AggressiveInlining)]
+    public static Split String_Split(Slice self, char[] at, int limit, StringSplitOptions options)
     {
         int count = at == null ? 0 : at.Length;
-        if (count > 4 || !Pieces.Splits(self, limit, options)) return Pieces.Of(Real(self).Split(at, limit, options));
-        if (count == 0) return Pieces.AtWord(self, null, limit, options);
-        return Pieces.AtLetters(self, at[0], at[count > 1 ? 1 : 0], at[count > 2 ? 2 : 0], at[count - 1], limit, options);
+        if (count > 4 || !Split.Handles(self, limit, options)) return Split.Of(Real(self).Split(at, limit, options));
+        if (count == 0) return Split.AtWord(self, null, limit, options);
+        return Split.AtLetters(self, at[0], at[count > 1 ? 1 : 0], at[count > 2 ? 2 : 0], at[count - 1], limit, options);
     }
 
-    public static Pieces String_Split(Slice self, ReadOnlySpan<char> at)
+    [MethodImpl(AggressiveInlining)]
+    public static Split String_Split(Slice self, ReadOnlySpan<char> at)
     {
-        if (at.Length > 4 || self.Text == null) return Pieces.Of(Real(self).Split(at));
-        if (at.Length == 0) return Pieces.AtWord(self, null, All, 0);
-        return Pieces.AtLetters(self, at[0], at[at.Length > 1 ? 1 : 0], at[at.Length > 2 ? 2 : 0], at[at.Length - 1], All, 0);
+        if (at.Length > 4 || self.Text == null) return Split.Of(Real(self).Split(at));
+        if (at.Length == 0) return Split.AtWord(self, null, All, 0);
+        return Split.AtLetters(self, at[0], at[at.Length > 1 ? 1 : 0], at[at.Length > 2 ? 2 : 0], at[at.Length - 1], All, 0);
     }
 
-    public static Pieces String_Split(Slice self, string at, StringSplitOptions options) =>
-        !string.IsNullOrEmpty(at) && Pieces.Splits(self, All, options) ? Pieces.AtWord(self, at, All, options)
-                                                                       : Pieces.Of(Real(self).Split(at, options));
+    [MethodImpl(AggressiveInlining)]
+    public static Split String_Split(Slice self, string at, StringSplitOptions options) =>
+        !string.IsNullOrEmpty(at) && Split.Handles(self, All, options) ? Split.AtWord(self, at, All, options)
+                                                                       : Split.Of(Real(self).Split(at, options));
 
-    public static Pieces String_Split(Slice self, string at, int limit, StringSplitOptions options) =>
-        !string.IsNullOrEmpty(at) && Pieces.Splits(self, limit, options) ? Pieces.AtWord(self, at, limit, options)
-                                                                         : Pieces.Of(Real(self).Split(at, limit, options));
+    [MethodImpl(AggressiveInlining)]
+    public static Split String_Split(Slice self, string at, int limit, StringSplitOptions options) =>
+        !string.IsNullOrEmpty(at) && Split.Handles(self, limit, options) ? Split.AtWord(self, at, limit, options)
+                                                                         : Split.Of(Real(self).Split(at, limit, options));
 
-    public static Pieces String_Split(Slice self, string[] at, StringSplitOptions options) =>
-        at is [{ Length: > 0 } word] && Pieces.Splits(self, All, options) ? Pieces.AtWord(self, word, All, options)
-                                                                          : Pieces.Of(Real(self).Split(at, options));
+    [MethodImpl(AggressiveInlining)]
+    public static Split String_Split(Slice self, string[] at, StringSplitOptions options) =>
+        at is [{ Length: > 0 } word] && Split.Handles(self, All, options) ? Split.AtWord(self, word, All, options)
+                                                                          : Split.Of(Real(self).Split(at, options));
 
     static bool IsEmpty(ref Pieces pieces) => Pieces.Reference(ref pieces) == null || Pieces.Count(ref pieces) == 0;
     static string[] Nothing(ref Pieces pieces) => Pieces.Reference(ref pieces) == null ? null : new string[0];
@@ -90,15 +102,26 @@ static partial class SliceModels
     public static Slice Enumerable_Last(ref Pieces pieces) =>
         IsEmpty(ref pieces) ? Of(Enumerable.Last(Nothing(ref pieces))) : Pieces.At(ref pieces, Pieces.Count(ref pieces) - 1);
 
+    // Loops call these two for each letter, and Mono would copy a slice that is passed by value each time.
     [MethodImpl(AggressiveInlining)]
-    public static int String_get_Length(Slice self)
+    public static int String_get_Length(in Slice self)
     {
         self.RequireText();
         return self.Length;
     }
 
     [MethodImpl(AggressiveInlining)]
-    public static char String_get_Chars(Slice self, int index) => self.Text[(uint)index < (uint)self.Length ? self.Start + index : -1];
+    public static char String_get_Chars(in Slice self, int index)
+    {
+        if ((uint)index >= (uint)self.Length) FailIndex(self.Text);
+        return UncheckedAt(self.Text, self.Start, index);
+    }
+
+    static void FailIndex(string text)
+    {
+        _ = text.Length;
+        throw new IndexOutOfRangeException();
+    }
 
     [MethodImpl(AggressiveInlining)]
     public static bool String_IsNullOrEmpty(Slice text) => text.Length == 0;
@@ -106,7 +129,7 @@ static partial class SliceModels
 
     [MethodImpl(AggressiveInlining)]
     public static bool String_op_Equality(Slice a, Slice b) =>
-        a.Length == b.Length && (a.Length == 0 ? (a.Text == null) == (b.Text == null) : a.At(0) == b.At(0) && Match(a, 0, b, Ordinal));
+        a.Length == b.Length && (a.Length == 0 ? (a.Text == null) == (b.Text == null) : a.At(0) == b.At(0) && AreSame(a.Text, a.Start, b.Text, b.Start, a.Length));
 
     [MethodImpl(AggressiveInlining)]
     public static bool String_op_Inequality(Slice a, Slice b) => !String_op_Equality(a, b);
@@ -120,19 +143,35 @@ static partial class SliceModels
     }
 
     public static bool String_Equals_Static(Slice a, Slice b, StringComparison how) =>
-        a.Text == null || b.Text == null ? string.Equals(a.Text, b.Text, how) : String_Equals(a, b, how);
+        !IsKnown(how) ? string.Equals(Real(a), Real(b), how)
+        : a.Text == null || b.Text == null ? string.Equals(a.Text, b.Text, how) : String_Equals(a, b, how);
 
     public static bool String_Equals(Slice self, Slice other, StringComparison how)
     {
-        if (self.Text == null || other.Text == null || (uint)how > (uint)OrdinalIgnoreCase) return self.Text.Equals(other.Text, how);
+        if (!IsKnown(how)) return Real(self).Equals(Real(other), how);
+        if (self.Text == null || other.Text == null) return self.Text.Equals(other.Text, how);
         return IsOrdinal(how) ? self.Length == other.Length && Match(self, 0, other, how) : Collate(self, other, how) == 0;
     }
 
+    static bool IsKnown(StringComparison how) => (uint)how <= (uint)OrdinalIgnoreCase;
     static bool IsOrdinal(StringComparison how) => how is Ordinal or OrdinalIgnoreCase;
     static bool AreOrdinal(Slice a, Slice b, StringComparison how) => a.Text != null && b.Text != null && IsOrdinal(how);
 
-    static bool Match(Slice text, int at, Slice wanted, StringComparison how) =>
-        how == Ordinal ? string.CompareOrdinal(text.Text, text.Start + at, wanted.Text, wanted.Start, wanted.Length) == 0
+    [MethodImpl(AggressiveInlining)]
+    static bool AreSame(string a, int first, string b, int second, int length) => a.AsSpan(first, length).SequenceEqual(b.AsSpan(second, length));
+
+    static bool AreSame_Fallback(string a, int first, string b, int second, int length)
+    {
+        const int MaxComparedSingly = 8;
+        if (length > MaxComparedSingly) return string.CompareOrdinal(a, first, b, second, length) == 0;
+        while (--length >= 0 && a[first + length] == b[second + length]) { }
+        return length < 0;
+    }
+
+    static bool Match(Slice text, int at, Slice wanted, StringComparison how) => text.AsSpan().Slice(at, wanted.Length).Equals(wanted.AsSpan(), how);
+
+    static bool Match_Fallback(Slice text, int at, Slice wanted, StringComparison how) =>
+        how == Ordinal ? AreSame(text.Text, text.Start + at, wanted.Text, wanted.Start, wanted.Length)
                        : string.Compare(text.Text, text.Start + at, wanted.Text, wanted.Start, wanted.Length, how) == 0;
 
     static int Collate(Slice a, Slice b, StringComparison how)
@@ -141,16 +180,18 @@ static partial class SliceModels
         return culture.CompareInfo.Compare(a.Text, a.Start, a.Length, b.Text, b.Start, b.Length, (CompareOptions)((int)how & 1));
     }
 
-    static bool AreComparable(Slice a, Slice b, StringComparison how) => a.Text != null && b.Text != null && (uint)how <= (uint)OrdinalIgnoreCase;
+    static bool AreComparable(Slice a, Slice b, StringComparison how) => a.Text != null && b.Text != null && IsKnown(how);
 
     public static bool String_StartsWith(Slice self, Slice start) => String_StartsWith(self, start, CurrentCulture);
     public static bool String_EndsWith(Slice self, Slice end) => String_EndsWith(self, end, CurrentCulture);
     public static bool String_StartsWith(Slice self, char letter) => String_get_Length(self) > 0 && self.At(0) == letter;
     public static bool String_EndsWith(Slice self, char letter) => String_get_Length(self) > 0 && self.At(self.Length - 1) == letter;
 
+    [MethodImpl(AggressiveInlining)]
     public static bool String_StartsWith(Slice self, Slice start, StringComparison how) =>
         AreComparable(self, start, how) ? self.AsSpan().StartsWith(start.AsSpan(), how) : Real(self).StartsWith(Real(start), how);
 
+    [MethodImpl(AggressiveInlining)]
     public static bool String_EndsWith(Slice self, Slice end, StringComparison how) =>
         AreComparable(self, end, how) ? self.AsSpan().EndsWith(end.AsSpan(), how) : Real(self).EndsWith(Real(end), how);
 
@@ -165,8 +206,10 @@ static partial class SliceModels
     public static int String_IndexOf_Ordinal(Slice self, string wanted, StringComparison how) =>
         self.Found(self.Text.IndexOf(wanted, self.Start, self.Length, how));
 
+    [MethodImpl(AggressiveInlining)]
     public static int String_IndexOf(Slice self, char letter) => self.Found(self.Text.IndexOf(letter, self.Start, self.Length));
 
+    [MethodImpl(AggressiveInlining)]
     public static int String_IndexOf(Slice self, char letter, int start) =>
         self.Has(start, 0) ? self.Found(self.Text.IndexOf(letter, self.Start + start, self.Length - start)) : Real(self).IndexOf(letter, start);
 
@@ -194,6 +237,7 @@ static partial class SliceModels
 
     public static int String_Compare_Sign(Slice a, Slice b, StringComparison how)
     {
+        if (!IsKnown(how)) return string.Compare(Real(a), Real(b), how);
         if (!AreComparable(a, b, how)) return string.Compare(a.Text, b.Text, how);
         if (!IsOrdinal(how)) return Collate(a, b, how);
         int common = Math.Min(a.Length, b.Length);
@@ -218,8 +262,13 @@ static partial class SliceModels
     public static string String_Concat_Portable(Slice a, Slice b, Slice c, Slice d)
     {
         if (Alone(a, b, c, d) is string only) return only;
-        StringBuilder builder = Composing.Begin((long)a.Length + b.Length + c.Length + d.Length);
-        return StringBuilder_Append(StringBuilder_Append(StringBuilder_Append(StringBuilder_Append(builder, a), b), c), d).ToString();
+        Joiner joiner = default;
+        joiner.Begin((long)a.Length + b.Length + c.Length + d.Length, null);
+        joiner.AddPart(a.Text, a.Start, a.Length);
+        joiner.AddPart(b.Text, b.Start, b.Length);
+        joiner.AddPart(c.Text, c.Start, c.Length);
+        joiner.AddPart(d.Text, d.Start, d.Length);
+        return joiner.End();
     }
 
     // Concat makes no copy of its only part.
@@ -231,31 +280,33 @@ static partial class SliceModels
     }
 
     [MethodImpl(AggressiveInlining)]
-    public static StringBuilder StringBuilder_Append(StringBuilder self, Slice text) => self.Append(text.Text, text.Start, text.Length);
+    public static StringBuilder StringBuilder_Append(StringBuilder self, Slice text) =>
+        Composing.IsUnbounded(self) ? self.Append(text.Text, text.Start, text.Length) : self.Append(Real(text));
 
     public static StringBuilder StringBuilder_AppendLine(StringBuilder self, Slice text) => StringBuilder_Append(self, text).AppendLine();
 
     public static void DefaultInterpolatedStringHandler_AppendFormatted(ref DefaultInterpolatedStringHandler self, Slice text) =>
         self.AppendFormatted(text.AsSpan());
 
-    // Other comparers are the program's own code, and get the string that they expect.
+    // Other comparers may be the program's own code, and get the string that they expect. A model that may need the string
+    // takes its slice by reference, so that a variable makes it only once.
     static bool IsBuiltIn(IEqualityComparer<string> comparer) =>
         comparer == EqualityComparer<string>.Default || comparer == StringComparer.Ordinal || comparer == StringComparer.OrdinalIgnoreCase;
 
-    public static bool Dictionary_TryGetValue<V>(Dictionary<string, V> self, Slice key, out V value) =>
+    public static bool Dictionary_TryGetValue<V>(Dictionary<string, V> self, ref Slice key, out V value) =>
         key.Text != null && IsBuiltIn(self.Comparer) && self.TryGetAlternateLookup<ReadOnlySpan<char>>(out var lookup)
             ? lookup.TryGetValue(key.AsSpan(), out value)
-            : self.TryGetValue(Real(key), out value);
+            : self.TryGetValue(Keep(ref key), out value);
 
-    public static bool Dictionary_ContainsKey<V>(Dictionary<string, V> self, Slice key) => Dictionary_TryGetValue(self, key, out _);
+    public static bool Dictionary_ContainsKey<V>(Dictionary<string, V> self, ref Slice key) => Dictionary_TryGetValue(self, ref key, out _);
 
-    public static V Dictionary_get_Item<V>(Dictionary<string, V> self, Slice key) =>
-        IsBuiltIn(self.Comparer) && Dictionary_TryGetValue(self, key, out V value) ? value : self[Real(key)];
+    public static V Dictionary_get_Item<V>(Dictionary<string, V> self, ref Slice key) =>
+        IsBuiltIn(self.Comparer) && Dictionary_TryGetValue(self, ref key, out V value) ? value : self[Keep(ref key)];
 
-    public static bool HashSet_Contains(HashSet<string> self, Slice item) =>
+    public static bool HashSet_Contains(HashSet<string> self, ref Slice item) =>
         item.Text != null && IsBuiltIn(self.Comparer) && self.TryGetAlternateLookup<ReadOnlySpan<char>>(out var lookup)
             ? lookup.Contains(item.AsSpan())
-            : self.Contains(Real(item));
+            : self.Contains(Keep(ref item));
 
     // What the passes before this one have left.
     [MethodImpl(AggressiveInlining)]
@@ -265,7 +316,7 @@ static partial class SliceModels
     public static long Composing_Length(Slice part) => part.Length;
 
     [MethodImpl(AggressiveInlining)]
-    public static void Joiner_Add(ref Joiner self, Slice part) => self.AddSpan(part.AsSpan());
+    public static void Joiner_Add(ref Joiner self, Slice part) => self.AddPart(part.Text, part.Start, part.Length);
 
     public static string Composing_Sole(string found, long length, Slice part) => length != 0 && part.Length == length ? Real(part) : found;
 
@@ -274,5 +325,11 @@ static partial class SliceModels
         if (!self.IsWhole) Joiner_Add(ref self, part);
     }
 
-    public static void GrowingText_Add(ref GrowingText self, Slice more) => StringBuilder_Append(self.Open(), more);
+    public static void GrowingText_Add(ref GrowingText self, Slice more) => GrowingText_AddBoth(ref self, more, default);
+
+    public static void GrowingText_AddBoth(ref GrowingText self, Slice first, Slice second)
+    {
+        if (self.Takes((long)first.Length + second.Length)) StringBuilder_Append(StringBuilder_Append(self.Open(), first), second);
+        else self.Set(String_Concat_Portable(Of(self.Get()), first, second));
+    }
 }

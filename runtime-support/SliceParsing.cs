@@ -143,7 +143,8 @@ static unsafe partial class SliceModels
         if (style != NumberStyles.Integer) return Unsure;
         NumberFormatInfo signs = NumberFormatInfo.GetInstance(provider);
         if (signs.NegativeSign != "-" || signs.PositiveSign != "+") return Unsure;
-        text = text.Trimmed(true, true, ' ');
+        while (text.Length > 0 && IsSpaceAroundNumber(text.At(0))) text = text.Part(1, text.Length - 1);
+        while (text.Length > 0 && IsSpaceAroundNumber(text.At(text.Length - 1))) text.Length--;
         bool negative = text.Length > 0 && text.At(0) == '-';
         if (negative && min == 0) return Unsure;
         if (negative || (text.Length > 0 && text.At(0) == '+')) text = text.Part(1, text.Length - 1);
@@ -152,10 +153,16 @@ static unsafe partial class SliceModels
             if (negative) value = -value;
             return value >= min && value <= max ? Number : NoNumber;
         }
+        // Some cultures allow a space after the sign, and all runtimes allow zero characters after the number.
+        if (text.Length > 0 && (IsSpaceAroundNumber(text.At(0)) || text.At(text.Length - 1) == '\0')) return Unsure;
         for (int at = 0; at < text.Length; at++)
-            if (text.At(at) is (> ' ' and < '0') or (> '9' and <= '~')) return NoNumber;
+            if (text.At(at) is < '0' or > '9') return NoNumber;
         return text.Length == 0 ? NoNumber : Unsure;
     }
+
+    // What NumberStyles.AllowLeadingWhite and AllowTrailingWhite skip.
+    [MethodImpl(AggressiveInlining)]
+    static bool IsSpaceAroundNumber(char letter) => letter is ' ' or (>= '\t' and <= '\r');
 
     static bool ReadDigits(Slice text, int radix, long max, out long value)
     {

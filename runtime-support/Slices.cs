@@ -20,7 +20,15 @@ struct Slice
     public static string Real(Slice slice) => slice.Text?.Substring(slice.Start, slice.Length);
 
     /// <summary>The same string for every use of a variable.</summary>
-    public static string Keep(ref Slice variable) => (variable = Of(Real(variable))).Text;
+    [MethodImpl(AggressiveInlining)]
+    public static string Keep(ref Slice variable)
+    {
+        string text = variable.Text;
+        if (text == null || text.Length == variable.Length) return text;
+        text = variable.Text = text.Substring(variable.Start, variable.Length);
+        variable.Start = 0;
+        return text;
+    }
 
     /// <summary>A call that cuts nothing off gives back its receiver.</summary>
     public static string KeepPart(Slice part, ref Slice whole) => part.Length == whole.Length ? Keep(ref whole) : Real(part);
@@ -37,6 +45,14 @@ struct Slice
     [MethodImpl(AggressiveInlining)]
     public readonly char At(int index) => Text[Start + index];
 
+    /// <summary>For an index that has been checked, so that a loop over the letters has one test and not two.</summary>
+    [MethodImpl(AggressiveInlining)]
+    public static char UncheckedAt(string text, int start, int index) =>
+        Unsafe.Add(ref Unsafe.Add(ref Unsafe.AsRef(in text.GetPinnableReference()), (uint)start), (uint)index);
+
+    [MethodImpl(AggressiveInlining)]
+    static char UncheckedAt_Fallback(string text, int start, int index) => text[start + index];
+
     [MethodImpl(AggressiveInlining)]
     public readonly ReadOnlySpan<char> AsSpan() => Text.AsSpan(Start, Length);
 
@@ -44,34 +60,42 @@ struct Slice
     [MethodImpl(AggressiveInlining)]
     public readonly int Found(int position) => position < 0 ? -1 : position - Start;
 
+    /// <summary>The first tests save a call for the printable letters of ASCII.</summary>
+    [MethodImpl(AggressiveInlining)]
+    public static bool IsWhiteSpace(char letter) => letter == ' ' || ((uint)(letter - '!') > '~' - '!' && char.IsWhiteSpace(letter));
+
     public readonly Slice Trimmed(bool front, bool back)
     {
         RequireText();
-        int first = 0, end = Length;
-        while (front && first < end && char.IsWhiteSpace(At(first))) first++;
-        while (back && first < end && char.IsWhiteSpace(At(end - 1))) end--;
-        return Part(first, end - first);
+        string text = Text;
+        int first = Start, end = Start + Length;
+        if (front) while (first < end && IsWhiteSpace(text[first])) first++;
+        if (back) while (first < end && IsWhiteSpace(text[end - 1])) end--;
+        return new() { Text = text, Start = first, Length = end - first };
     }
 
     public readonly Slice Trimmed(bool front, bool back, char unwanted)
     {
         RequireText();
-        int first = 0, end = Length;
-        while (front && first < end && At(first) == unwanted) first++;
-        while (back && first < end && At(end - 1) == unwanted) end--;
-        return Part(first, end - first);
+        string text = Text;
+        int first = Start, end = Start + Length;
+        if (front) while (first < end && text[first] == unwanted) first++;
+        if (back) while (first < end && text[end - 1] == unwanted) end--;
+        return new() { Text = text, Start = first, Length = end - first };
     }
 
     public readonly Slice Trimmed(bool front, bool back, char[] unwanted)
     {
         if (unwanted == null || unwanted.Length == 0) return Trimmed(front, back);
         RequireText();
-        int first = 0, end = Length;
-        while (front && first < end && IsAmong(At(first), unwanted)) first++;
-        while (back && first < end && IsAmong(At(end - 1), unwanted)) end--;
-        return Part(first, end - first);
+        string text = Text;
+        int first = Start, end = Start + Length;
+        if (front) while (first < end && IsAmong(text[first], unwanted)) first++;
+        if (back) while (first < end && IsAmong(text[end - 1], unwanted)) end--;
+        return new() { Text = text, Start = first, Length = end - first };
     }
 
+    [MethodImpl(AggressiveInlining)]
     static bool IsAmong(char letter, char[] letters)
     {
         foreach (char each in letters)

@@ -10,45 +10,52 @@ namespace Unheap.Generated;
 struct TableLease<T> where T : class
 {
     // Clearing takes time in proportion to the capacity, so a table that is much too large again and again is dropped.
-    const int NegligibleBytes = 4096, OversizeFactor = 8, MaxOversizedUses = 8;
+    const int NegligibleBytes = 1024, OversizeFactor = 8, MaxOversizedUses = 8;
     public const int BytesBesideEntry = 12;
 
     // Answers look-ups in the place of a spare that is still empty, because a new table would not hash the key.
     public static T WithoutStorage;
 
-    public Spare<T> Spare;
+    public T Item;
+    object comparer;
+    SpareHistory history;
     public int Size;
     // The comparer lives for ever, and it cannot matter that a spare consults it while empty.
     public bool TrustsComparer;
 
     /// <summary>Looks for a spare. False where a table with this comparer must not be kept.</summary>
     [MethodImpl(AggressiveInlining)]
-    public bool Begin(object comparer, int capacity)
+    public bool Begin(object wanted, int capacity)
     {
-        Spare = default;
+        Item = null;
         if ((uint)capacity > SpareLimits.BytesEach / BytesBesideEntry) return false;
-        if (comparer != null && !TrustsComparer && !IsStockComparer(comparer)) return false;
+        if (wanted != null && !TrustsComparer && !IsStockComparer(wanted)) return false;
         Size = capacity;
-        Spare.Comparer = comparer;
-        Shelf<T, object>.Take(ref Spare);
+        comparer = wanted;
+        Item = Shelf<T, object>.Take(wanted, out history);
         return true;
     }
 
-    public readonly bool WasNeverFilled(T asked) => Size == 0 && asked == Spare.Item && asked != null;
+    [MethodImpl(AggressiveInlining)]
+    public readonly bool WasNeverFilled(T asked) => Size == 0 && asked == Item && asked != null;
 
     static bool IsStockComparer(object comparer) =>
         comparer == StringComparer.Ordinal || comparer == StringComparer.OrdinalIgnoreCase ||
         comparer == StringComparer.InvariantCulture || comparer == StringComparer.InvariantCultureIgnoreCase;
 
+    /// <summary>Ends the lease. True where the table went back to its shelf, and must be cleared at once.</summary>
     [MethodImpl(AggressiveInlining)]
-    public bool IsWorthKeeping(int entryBytes)
+    public bool Put(int count, int entryBytes)
     {
-        long needed = (long)Size * (entryBytes + BytesBesideEntry);
+        T used = Item;
+        Item = null;
+        long needed = (long)(count > Size ? count : Size) * (entryBytes + BytesBesideEntry);
         if (needed > SpareLimits.BytesEach) return false;
-        Spare.Bytes = Math.Max(Spare.Bytes, (int)needed);
-        bool isOversized = Spare.Bytes > NegligibleBytes && Spare.Bytes > needed * OversizeFactor;
-        Spare.OversizedUses = isOversized ? Spare.OversizedUses + 1 : 0;
-        return Spare.OversizedUses <= MaxOversizedUses;
+        if (needed > history.Bytes) history.Bytes = (int)needed;
+        if (history.Bytes <= NegligibleBytes || history.Bytes <= needed * OversizeFactor) history.OversizedUses = 0;
+        else if (++history.OversizedUses > MaxOversizedUses) return false;
+        Shelf<T, object>.Put(used, comparer, history);
+        return true;
     }
 }
 
@@ -61,12 +68,16 @@ unsafe struct SetLease<T>
 
     [MethodImpl(AggressiveInlining)]
     public HashSet<T> New(IEqualityComparer<T> comparer) =>
-        table.Begin(comparer, 0) ? table.Spare.Item ??= new HashSet<T>(comparer) : new HashSet<T>(comparer);
+        table.Begin(comparer, 0) ? table.Item ??= Make(comparer) : Make(comparer);
+
+    // Mono does not inline a method that calls this constructor.
+    [MethodImpl(NoInlining)]
+    static HashSet<T> Make(IEqualityComparer<T> comparer) => new(comparer);
 
     public HashSet<T> New(int capacity) => New(capacity, null);
 
     public HashSet<T> New(int capacity, IEqualityComparer<T> comparer) =>
-        table.Begin(comparer, capacity) ? table.Spare.Item ??= new HashSet<T>(capacity, comparer) : new HashSet<T>(capacity, comparer);
+        table.Begin(comparer, capacity) ? table.Item ??= new HashSet<T>(capacity, comparer) : new HashSet<T>(capacity, comparer);
 
     public HashSet<T> New(IEnumerable<T> source) => New(source, null);
 
@@ -75,8 +86,8 @@ unsafe struct SetLease<T>
     {
         if (!LeasedSources.IsReadSingly(source, out IList<T> indexed) && indexed == null) return new HashSet<T>(source, comparer);
         if (!table.Begin(comparer, indexed?.Count ?? 0)) return new HashSet<T>(source, comparer);
-        HashSet<T> set = table.Spare.Item;
-        if (set == null) return table.Spare.Item = new HashSet<T>(source, comparer);
+        HashSet<T> set = table.Item;
+        if (set == null) return table.Item = new HashSet<T>(source, comparer);
         if (source is T[] array) foreach (T element in array) set.Add(element);
         else if (indexed is List<T> list) foreach (T element in list) set.Add(element);
         else foreach (T element in source) set.Add(element);
@@ -88,21 +99,14 @@ unsafe struct SetLease<T>
         table.WasNeverFilled(asked) && asked.Count == 0 ? TableLease<HashSet<T>>.WithoutStorage ??= new() : asked;
 
     public void TrustComparer() => table.TrustsComparer = true;
-    public void Forget(object used) => table.Spare.Item = table.Spare.Item == used ? null : table.Spare.Item;
-    public void Measure() => table.Size = Math.Max(table.Size, table.Spare.Item?.Count ?? 0);
-    public void MeasureCapacity() => table.Size = table.Spare.Item?.EnsureCapacity(0) ?? 0;
+    public void Forget(object used) => table.Item = table.Item == used ? null : table.Item;
+    public void Measure() => table.Size = Math.Max(table.Size, table.Item?.Count ?? 0);
+    public void MeasureCapacity() => table.Size = table.Item?.EnsureCapacity(0) ?? 0;
 
     [MethodImpl(AggressiveInlining)]
     public void End()
     {
-        if (table.Spare.Item == null) return;
-        Measure();
-        if (table.IsWorthKeeping(sizeof(T)))
-        {
-            table.Spare.Item.Clear();
-            Shelf<HashSet<T>, object>.Put(ref table.Spare);
-        }
-        table.Spare.Item = null;
+        if (table.Item is { } used && table.Put(used.Count, sizeof(T))) used.Clear();
     }
 }
 
@@ -123,9 +127,12 @@ unsafe struct DictionaryLease<TKey, TValue>
     public Dictionary<TKey, TValue> New(IEqualityComparer<TKey> comparer) => New(0, comparer);
 
     [MethodImpl(AggressiveInlining)]
-    public Dictionary<TKey, TValue> New(int capacity, IEqualityComparer<TKey> comparer) => table.Begin(comparer, capacity)
-        ? table.Spare.Item ??= new Dictionary<TKey, TValue>(capacity, comparer)
-        : new Dictionary<TKey, TValue>(capacity, comparer);
+    public Dictionary<TKey, TValue> New(int capacity, IEqualityComparer<TKey> comparer) =>
+        table.Begin(comparer, capacity) ? table.Item ??= Make(capacity, comparer) : Make(capacity, comparer);
+
+    // Mono does not inline a method that calls this constructor.
+    [MethodImpl(NoInlining)]
+    static Dictionary<TKey, TValue> Make(int capacity, IEqualityComparer<TKey> comparer) => new(capacity, comparer);
 
     public Dictionary<TKey, TValue> New(IDictionary<TKey, TValue> source) => New(source, null);
 
@@ -134,8 +141,8 @@ unsafe struct DictionaryLease<TKey, TValue>
     {
         if (source?.GetType() != typeof(Dictionary<TKey, TValue>) || source.Count > MaxCopiedSingly || !table.Begin(comparer, source.Count))
             return new Dictionary<TKey, TValue>(source, comparer);
-        Dictionary<TKey, TValue> copy = table.Spare.Item;
-        if (copy == null) return table.Spare.Item = new Dictionary<TKey, TValue>(source, comparer);
+        Dictionary<TKey, TValue> copy = table.Item;
+        if (copy == null) return table.Item = new Dictionary<TKey, TValue>(source, comparer);
         foreach (var pair in (Dictionary<TKey, TValue>)source) copy.Add(pair.Key, pair.Value);
         return copy;
     }
@@ -145,20 +152,13 @@ unsafe struct DictionaryLease<TKey, TValue>
         table.WasNeverFilled(asked) && asked.Count == 0 ? TableLease<Dictionary<TKey, TValue>>.WithoutStorage ??= new() : asked;
 
     public void TrustComparer() => table.TrustsComparer = true;
-    public void Forget(object used) => table.Spare.Item = table.Spare.Item == used ? null : table.Spare.Item;
-    public void Measure() => table.Size = Math.Max(table.Size, table.Spare.Item?.Count ?? 0);
-    public void MeasureCapacity() => table.Size = table.Spare.Item?.EnsureCapacity(0) ?? 0;
+    public void Forget(object used) => table.Item = table.Item == used ? null : table.Item;
+    public void Measure() => table.Size = Math.Max(table.Size, table.Item?.Count ?? 0);
+    public void MeasureCapacity() => table.Size = table.Item?.EnsureCapacity(0) ?? 0;
 
     [MethodImpl(AggressiveInlining)]
     public void End()
     {
-        if (table.Spare.Item == null) return;
-        Measure();
-        if (table.IsWorthKeeping(sizeof(TKey) + sizeof(TValue)))
-        {
-            table.Spare.Item.Clear();
-            Shelf<Dictionary<TKey, TValue>, object>.Put(ref table.Spare);
-        }
-        table.Spare.Item = null;
+        if (table.Item is { } used && table.Put(used.Count, sizeof(TKey) + sizeof(TValue))) used.Clear();
     }
 }

@@ -65,6 +65,13 @@ public static class Slices
         return sum;
     }
 
+    public static long ReadLettersOnce(int size)
+    {
+        long sum = 0;
+        foreach (char letter in padded.Trim()) sum += letter;
+        return sum;
+    }
+
     public static long CharArray(int size)
     {
         long sum = 0;

@@ -20,6 +20,7 @@ constexpr uint32_t first_version_with(Capability capability) {
         case Capability::CallsWithoutRemoting:
         case Capability::RunsUnverifiableCode:
         case Capability::FindsFirstWithoutSorting: return 1;
+        case Capability::SortsWithinRange: return 5;
         case Capability::HasInterpolationHandlers: return 6;
         case Capability::HasRefFields: return 7;
         case Capability::HasCompositeFormat:

@@ -25,6 +25,7 @@ enum class Capability : uint8_t {
     FindsFirstWithoutSorting,   // `OrderBy(...).First()` is one pass over the source.
     MakesListsOfExactCapacity,  // `ToList` after `Where` or `Select` leaves no spare room.
     SearchesListsAsSpans,       // `Any`, `Count` and `First` with a predicate need no enumerator for a list or array.
+    SortsWithinRange,           // Even an inconsistent comparer does not lead `Sort` past the elements that it sorts.
     HasInterpolationHandlers,
     HasCompositeFormat,
 };

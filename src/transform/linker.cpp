@@ -60,6 +60,11 @@ private:
         if (auto length = find_attribute(def, {compiler_services, "InlineArrayAttribute"})) {
             added.inline_array_length = length->read<uint32_t>();
         }
+        if (def.token) {
+            const Metadata& metadata = def.assembly->metadata();
+            for (const uint32_t row : metadata.rows_for(Table::ClassLayout, def.token))
+                added.explicit_size = metadata.row<ClassLayoutRow>(row).class_size;
+        }
         for (const FieldDef& field : fields_of(def)) {
             if ((field.flags & field_flag::literal) != 0) continue;
             added.fields.push_back(&field);

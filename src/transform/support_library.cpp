@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/builder.h"
 #include "ir/import.h"
 #include "ir/mentions.h"
 #include "semantics/target.h"
@@ -43,6 +44,18 @@ const Assembly& load_support_library(Universe& universe) {
 const MethodDef* fallback_of(const MethodDef& method) {
     const Method* fallback = find_method(method.owner->self, std::string(method.name) + "_Fallback");
     return fallback != nullptr ? fallback->def : nullptr;
+}
+
+// C# cannot write `cpblk` or `initblk`, which every runtime has and runs faster than a loop.
+std::optional<ir::Body> block_instruction_for(const MethodDef& method) {
+    if (method.owner->name != "BlockInstructions") return {};
+    ir::Body body = ir::empty_body(method.self, method);
+    ir::Builder out(body, ir::BlockId::Entry, 0);
+    const ir::Op op = method.name == "Copy" ? ir::Op::CopyBlock : ir::Op::InitBlock;
+    out.add({.op = op, .prefixes = 1 << ir::prefix::unaligned_shift},
+            {out.load(ir::VariableId{0}), out.load(ir::VariableId{1}), out.load(ir::VariableId{2})});
+    out.return_value();
+    return body;
 }
 
 // Follows the calls within the support library, and sees whether all that this code needs from the framework is
@@ -149,6 +162,7 @@ bool SupportLibrary::is_usable(const Assembly& target, const MethodDef& method) 
 }
 
 ir::Body SupportLibrary::body_for(const Assembly& target, const MethodDef& method) const {
+    if (std::optional<ir::Body> instruction = block_instruction_for(method)) return *std::move(instruction);
     const MethodDef* fallback = fallback_of(method);
     ir::Body body = ir::import_body(fallback != nullptr && !is_usable(target, method) ? fallback->self : method.self);
     body.method = &method.self;

@@ -13,10 +13,7 @@ TEST(Strings, SlicesKeepResultsAndExceptions) { expect_same_behaviour("transform
 
 TEST(Strings, CapacityAndIdentityStay) { expect_same_behaviour("transform/TextTraps.cs"); }
 
-TEST(Strings, SliceModelsAgreeWithTheFramework) {
-    expect_same_behaviour("transform/SliceSweep.cs",
-                          {.on_older_net = true, .interpreted = true, .mono_build_on_net = true});
-}
+TEST(Strings, SliceModelsAgreeWithTheFramework) { expect_same_behaviour("transform/SliceSweep.cs"); }
 
 TEST(Strings, FormatItemsAreRead) {
     const auto segments = parse_format_string(u"{{a{1,-12:N2}b}}", 2).value();

@@ -7,6 +7,8 @@ void qualify_by_size(const LeasePlan& plan, Outcome& outcome) {
     const std::string_view lease = plan.type->def->name;
     if (!plan.hand_overs.empty()) {
         outcome.moved_to_rare_path().only_for("up to 256 elements");
+    } else if (lease == "ListLease`2" && plan.type->arguments[1]->def->name == "SortedPastCount") {
+        outcome.only_for("up to 16 elements");
     } else if (lease == "EditedBuilderLease") {
         outcome.only_for("up to 32 characters");
     } else if (!plan.made->is_array()) {
@@ -23,7 +25,7 @@ std::string_view sources_copied_into_spare(const LeasePlan& plan) {
     if (maker == "ToList") return "a source that is an array, a List<T> or a HashSet<T>";
     if (collection == "List`1") return "a source that is an array, a List<T>, a HashSet<T> or no collection";
     if (collection == "HashSet`1") return "a source that is an array, a List<T> or no collection";
-    return "a source that is no collection, or an array or List<T> of up to 32 elements";
+    return "a source that is no collection, or an array or List<T> of up to 8 elements";
 }
 
 bool is_always_kept_comparer(const ir::Instruction& comparer) {

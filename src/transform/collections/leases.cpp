@@ -5,6 +5,7 @@
 #include "ir/builder.h"
 #include "ir/edit.h"
 #include "metadata/attributes.h"
+#include "semantics/runtimes.h"
 #include "transform/collections/hashing.h"
 #include "transform/collections/makers.h"
 #include "transform/redirect.h"
@@ -32,15 +33,23 @@ const Type* array_lease_for(Rewrite& rewrite, const OriginStep& site) {
     return rewrite.shop.support.type(family_of((*site.body)[site.at].type)->lease, arguments);
 }
 
-// Before .NET 5, an inconsistent comparer leads `Sort` past a list's count. Only plain values stay there after `Clear`.
-bool may_sort_old_elements(const Rewrite& rewrite, const Type* list, const Usage& usage) {
-    if ((usage.effects & effect::sorts) == 0 || list->arguments[0]->is_reference()) return false;
-    const SupportLibrary& support = rewrite.shop.support;
-    return !support.is_usable(rewrite.target,
-                              *SupportLibrary::method(support.type("LeasedLists"), "SetCount", list->arguments)->def);
+// Before .NET 5, an inconsistent comparer leads `Sort` past a list's count, where a spare has other storage.
+bool may_sort_past_count(const Rewrite& rewrite, const Type* list, const Usage& usage) {
+    if ((usage.effects & effect::sorts) == 0 || runtimes_of(rewrite.target).all_have(Capability::SortsWithinRange))
+        return false;
+    const Type* element = list->arguments[0];
+    const bool has_stock_order =
+        element->is_enum() || (element->primitive != ElementType::End && element->primitive != ElementType::Object);
+    return usage.sorts_with_comparer || !has_stock_order;
 }
 
-// Null for a list whose spares would have to be wiped, but whose lease does not do that.
+// Whether a list starts empty and grows one element at a time, or never grows at all.
+bool grows_only_by_doubling(const OriginStep& site, const Usage& usage) {
+    const bool starts_empty = (*site.body)[site.at].argument_count == 0;
+    return (usage.effects & (starts_empty ? effect::inserts_many : effect::inserts_many | effect::inserts)) == 0;
+}
+
+// Null for a list whose storage a sort could show, and that no spare can match.
 const Type* lease_type_for(Rewrite& rewrite, const OriginStep& site, const Usage& usage, bool is_keepable) {
     const SupportLibrary& support = rewrite.shop.support;
     const Type* made = collection_made_by((*site.body)[site.at]);
@@ -49,10 +58,10 @@ const Type* lease_type_for(Rewrite& rewrite, const OriginStep& site, const Usage
     const Family& family = *family_of(made);
     const std::string_view name = is_keepable ? family.keepable_lease : family.lease;
     if (family.name != "List`1") return support.type(name, made->arguments);
-    const bool needs_wiping = may_sort_old_elements(rewrite, made, usage);
-    if (is_keepable || usage.is_nested)
-        return needs_wiping ? nullptr : support.type(is_keepable ? name : "InnerListsLease`1", made->arguments);
-    const Type* const arguments[] = {made->arguments[0], support.type(needs_wiping ? "Wiped" : "Cleared")};
+    const bool shows_storage = may_sort_past_count(rewrite, made, usage);
+    if (shows_storage && (is_keepable || usage.is_nested || !grows_only_by_doubling(site, usage))) return nullptr;
+    if (is_keepable || usage.is_nested) return support.type(is_keepable ? name : "InnerListsLease`1", made->arguments);
+    const Type* const arguments[] = {made->arguments[0], support.type(shows_storage ? "SortedPastCount" : "AnyUse")};
     return support.type(name, arguments);
 }
 
@@ -192,8 +201,9 @@ std::string_view choose_lease(Rewrite& rewrite, const OriginStep& site, const Us
         plan.count_setter = SupportLibrary::method(shop.support.type("LeasedLists"), "SetCount", plan.made->arguments);
     }
     plan.type = lease_type_for(rewrite, site, usage, is_keepable);
-    if (plan.type == nullptr) return "an inconsistent comparer could read a spare's old elements";
-    if (const std::string_view reason = choose_maker(callees, site, plan); !reason.empty()) return reason;
+    if (plan.type == nullptr) return "an inconsistent comparer could lead Sort past its count";
+    if (const std::string_view reason = choose_maker(rewrite.target, callees, site, plan); !reason.empty())
+        return reason;
     if (!can_access(*rewrite.body.method->def->owner, plan.made)) return "its element type is hidden from the caller";
     if (family.is_hashed) {
         if (const std::string_view reason = check_hashing(callees, site, usage, is_keepable, plan); !reason.empty())

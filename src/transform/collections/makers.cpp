@@ -1,6 +1,8 @@
 #include "transform/collections/makers.h"
 
+#include "semantics/runtimes.h"
 #include "transform/collections/sources.h"
+#include "transform/cost.h"
 #include "types/layout.h"
 
 namespace unheap::transform::collections {
@@ -19,11 +21,24 @@ bool is_too_large_to_keep(const LeasePlan& plan, int64_t capacity) {
     return capacity * each > max_spare_bytes;
 }
 
+bool is_spare_slower(const Assembly& target, const Body& body, Value site, const Type* made) {
+    // A spare soon is in the oldest generation, where each store of a young reference marks a card. In a long array
+    // those stores cost more than the allocation did.
+    constexpr int64_t max_references = 64;
+    if (made->is_array()) return made->element->is_reference() && body[body.argument(site, 0)].integer > max_references;
+    if (!runtimes_of(target).has_desktop() || !family_of(made)->is_hashed) return false;
+    // Mono reaches a shelf slowly from code that it shares between types, and copies a dictionary faster than it
+    // enumerates one.
+    const TypeList parameters = signature_of(*body[site].method).parameters;
+    return made->open || (!parameters.empty() && parameters[0]->is("System.Collections.Generic", "IDictionary`2"));
+}
+
 }  // namespace
 
-std::string_view choose_maker(Callees& callees, const OriginStep& site, LeasePlan& plan) {
+std::string_view choose_maker(const Assembly& target, Callees& callees, const OriginStep& site, LeasePlan& plan) {
     const Body& body = *site.body;
     const Instruction& it = body[site.at];
+    if (is_spare_slower(target, body, site.at, plan.made)) return reason_for(Unprofitable::FrameworkIsFaster);
     if (it.op == Op::NewArray) {
         plan.maker = SupportLibrary::method(plan.type, "New");
         return {};

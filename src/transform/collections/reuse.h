@@ -1,6 +1,6 @@
 // Reuses collections and string builders that do not outlive the call.
 //
-//     var hits = new List<Body>();         ListLease<Body, Cleared> lease = default;
+//     var hits = new List<Body>();         ListLease<Body, AnyUse> lease = default;
 //     Overlap(walls, hits);          =>    var hits = lease.New();
 //     return Impulse(hits);                Overlap(walls, hits);
 //                                          long impulse = Impulse(hits);

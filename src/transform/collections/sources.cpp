@@ -7,6 +7,7 @@
 #include "transform/collections/members.h"
 #include "transform/strings/text_calls.h"
 #include "types/hierarchy.h"
+#include "types/universe.h"
 
 namespace unheap::transform::collections {
 namespace {
@@ -37,7 +38,22 @@ bool surely_lacks(const Type* type, std::string_view name_space, std::string_vie
     });
 }
 
+// Whether an input derives from one of the framework's collections, and may give it a CopyTo of its own.
+bool has_subclass_that_copies(const TypeDef& collection) {
+    const auto implements_again = [](const TypeDef* subclass) {
+        return std::ranges::any_of(declared_interfaces(subclass->self), [](const Type* implemented) {
+            return implemented->is("System.Collections.Generic", "ICollection`1");
+        });
+    };
+    return std::ranges::any_of(collection.self->universe->inputs(), [&](const Assembly* input) {
+        const auto subclasses = subtypes_in(*input, collection);
+        return collection.assembly != input && std::ranges::any_of(subclasses, implements_again);
+    });
+}
+
 SequenceKind kind_of_type(const Type* type) {
+    if (!type->is_array() && family_of(type) != nullptr && has_subclass_that_copies(*type->def))
+        return SequenceKind::Other;
     if (type->kind == TypeKind::Vector || (family_of(type) != nullptr && type->def->name == "List`1"))
         return SequenceKind::Indexed;
     if (type->def == nullptr || type->primitive == ElementType::Object || type->is_interface())

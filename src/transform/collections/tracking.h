@@ -30,6 +30,7 @@ struct Usage {
     bool removes_out_of_sight = false;   // In a callee, or through a delegate.
     bool looks_up_out_of_sight = false;  // Likewise, or by anything but the look-up of one key.
     bool may_catch = false;              // Some method that sees it has a catch handler.
+    bool sorts_with_comparer = false;    // Or with a comparison, or over a part.
     bool is_nested = false;              // It is put into another new collection.
     std::vector<ir::Value> removals, look_ups;
     std::vector<ir::Value> storage_uses;  // They make or use a span or a reference into it.

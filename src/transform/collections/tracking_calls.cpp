@@ -117,6 +117,8 @@ const Path* Tracker::apply(const std::optional<MemberUse>& use, TrackedFrame& fr
             refuse("a CopyTo or TryFormat of the program's could see its capacity");
     }
     usage_.effects |= use->effects;
+    if ((use->effects & effect::sorts) != 0)
+        usage_.sorts_with_comparer |= !frame.body[user].is_call() || frame.body[user].argument_count > 1;
     if ((use->effects & effect::removes) != 0) {
         const bool is_in_sight = is_root(frame) && frame.body[user].is_call();
         if (is_in_sight) usage_.removals.push_back(user);

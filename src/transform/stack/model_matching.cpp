@@ -7,6 +7,8 @@
 //     TNumber       One of those, float or double.
 //     TPlainKey     A type whose comparison runs no code of the user's.
 //     TGeneric      Any type, where the framework's method is generic too.
+//     TGenericInt32 The same, but only int.
+//     TPrimitive... A primitive type, which no enum is.
 #include <algorithm>
 
 #include "transform/stack/models.h"
@@ -77,6 +79,9 @@ const Type* settle_parameter(const Workshop& shop, const Assembly& target, std::
                                                                                                           : nullptr;
     }
     if (bound == nullptr) return nullptr;
+    if (name == "TGenericInt32") return bound->primitive == ElementType::I4 ? bound : nullptr;
+    if (name.starts_with("TPrimitive"))
+        return bound->primitive != ElementType::End && !bound->is_reference() ? bound : nullptr;
     const bool is_number = is_integer_or_decimal(bound) || (bound->stack == StackKind::Float && !bound->is_enum());
     const bool is_plain = is_number || bound->is_enum() ||
                           (bound->primitive != ElementType::End && bound->primitive != ElementType::Object) ||
@@ -108,7 +113,7 @@ const Method* fit_model(const Workshop& shop, const Assembly& target, const Meth
     std::ranges::replace(known, nullptr, wanted.result);
     for (size_t position = 0; position < bindings.size(); ++position) {
         const std::string_view name = generic_parameters(model)[position].name;
-        if (name == "TGeneric" && query.method->arguments.empty()) return nullptr;
+        if (name.starts_with("TGeneric") && query.method->arguments.empty()) return nullptr;
         bindings[position] =
             settle_parameter(shop, target, name, bindings[position], substitute(offered.parameters[0], {{}, known}),
                              query.arguments[0], wanted.result);

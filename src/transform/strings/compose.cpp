@@ -100,7 +100,7 @@ private:
     }
 
     Value builder_call(Builder& out, std::string_view name, Values arguments) const {
-        const Type* builder = signature_of(*helper("Composing", "Begin")).result;
+        const Type* builder = signature_of(*helper("Composing", "HasRoom")).parameters[0];
         const Type* text = out.primitive(ElementType::String);
         return out.call_virtual(find_method(builder, name, TypeList(&text, arguments.size() - 1)), arguments);
     }
@@ -165,14 +165,46 @@ private:
             return builder;
         }
         const Parts parts = gather(out, plan);
+        if (plan.target == Target::Grow) {
+            grow(out, builder, parts);
+            return Value::None;
+        }
         if (parts.size() == 1) {
             append(out, builder, parts);
         } else {
-            const Value filled = composing(out, "BeginAppend", {builder, length_of(out, parts)});
-            append(out, filled, parts);
-            composing(out, "EndAppend", {builder, filled});
+            // A builder that must grow gets the text in one piece, so that its capacity, or its refusal, is what it
+            // was.
+            choose(
+                out, composing(out, "HasRoom", {builder, length_of(out, parts)}), [&] { append(out, builder, parts); },
+                [&] { builder_call(out, "Append", {builder, join(out, parts)}); });
         }
         return plan.target == Target::AppendLine ? builder_call(out, "AppendLine", {builder}) : builder;
+    }
+
+    static void choose(Builder& out, Value test, const std::function<void()>& if_true,
+                       const std::function<void()>& if_false) {
+        const BlockId rest = out.split(), passed = out.new_block(), failed = out.new_block();
+        out.branch(Opcode::Brtrue, {test}, passed, failed);
+        out.enter(passed);
+        if_true();
+        out.jump(rest);
+        out.enter(failed);
+        if_false();
+        out.jump(rest);
+        out.resume();
+    }
+
+    // A long addition is joined to the text at once, as it was.
+    void grow(Builder& out, Value growing, Parts parts) {
+        const auto call = [&](std::string_view name, Values arguments) {
+            return out.call(helper("GrowingText", name), arguments);
+        };
+        choose(
+            out, call("Takes", {growing, length_of(out, parts)}), [&] { append(out, call("Open", {growing}), parts); },
+            [&] {
+                parts.insert(parts.begin(), text_part(call("Get", {growing})));
+                call("Set", {growing, join(out, parts)});
+            });
     }
 
     Parts gather(Builder& out, const Composition& plan) {
@@ -332,11 +364,6 @@ private:
             (std::ranges::all_of(parts, is_string) && std::ranges::count(parts, true, &Part::is_never_empty) > 1);
         if (is_as_concat && parts.size() <= max_concat_parts) return concatenate(out, parts);
         const Value length = length_of(out, parts), sole = sole_part(out, parts, length);
-        if (!rewrite_.shop.support.is_usable(rewrite_.target, *helper("Joiner", "AddFormatted")->def)) {
-            const Value builder = composing(out, "Begin", {length});
-            append(out, builder, parts);
-            return composing(out, "End", {builder, or_null(out, sole)});
-        }
         const VariableId joiner = pool_.joiner(rewrite_);
         out.call(helper("Joiner", "Begin"), {out.address(joiner), length, or_null(out, sole)});
         for (const Part& part : parts) {
@@ -361,6 +388,23 @@ private:
 bool is_costly_operand(const Instruction& it) {
     return it.op == Op::Box || it.op == Op::NewArray || may_be_absorbed(it) ||
            (it.is_call() && it.type != nullptr && it.type->is("System", "ReadOnlySpan`1"));
+}
+
+void report_saving(Rewrite& rewrite, const Composition& plan, Value site) {
+    const Instruction& it = rewrite.body[site];
+    Outcome& outcome = rewrite.removed(site, it.is_call() ? it.type : nullptr);
+    if (plan.checks_provider) outcome.only_for("a CultureInfo or NumberFormatInfo as the provider");
+    if (plan.checks_builder) outcome.only_for("a builder without a maximum capacity");
+    if (!plan.checked_objects.empty()) outcome.only_for("other operands that are not IFormattable");
+    if (!it.is_call()) return;
+    if (it.method->def->name == "ToString") {
+        const auto format = conversion_arguments(rewrite.body, site).constant_format;
+        const bool is_short = is_whole_number(it.method->owner) && format && is_simple_integer_format(*format);
+        if (!is_short && it.method->owner->primitive != ElementType::Char)
+            outcome.only_for("texts of up to 40 characters");
+    } else if (plan.target == Target::Append || plan.target == Target::AppendLine) {
+        outcome.only_for("a builder that has room");
+    }
 }
 
 bool is_worth_composing(const Body& body, Value call) { return may_compose(body[call]) && !precedes_throw(body, call); }
@@ -390,7 +434,7 @@ bool composes_text(Workshop& /*shop*/, const ir::Body& body) {
 void compose_in_place(Rewrite& rewrite) {
     using namespace strings;
     const SupportLibrary& support = rewrite.shop.support;
-    if (!support.is_usable(rewrite.target, *SupportLibrary::method(support.type("Composing"), "Begin")->def)) return;
+    if (!support.is_usable(rewrite.target, *SupportLibrary::method(support.type("Composing"), "HasRoom")->def)) return;
     const BodyFacts facts(rewrite.body);
     BufferPool pool(rewrite.frame_room());
     std::vector<std::pair<Composition, std::vector<size_t>>> plans;
@@ -407,7 +451,7 @@ void compose_in_place(Rewrite& rewrite) {
         }
         for (const ir::Value value : plan->saved) {
             is_absorbed[ir::index_of(value)] = true;
-            rewrite.removed(value, rewrite.body[value].is_call() ? rewrite.body[value].type : nullptr);
+            report_saving(rewrite, *plan, value);
         }
         plans.emplace_back(std::move(*plan), std::move(*slots));
     }

@@ -33,12 +33,15 @@ bool is_invariant_or_null(const Instruction& provider) {
 }
 
 bool appends_text(const Instruction& it) {
+    if (it.op == Op::Call && it.block != BlockId::None && it.method->is(generated_namespace, "GrowingText", "Add"))
+        return true;
     if (it.argument_count != 2 || (!calls_builder(it, "Append") && !calls_builder(it, "AppendLine"))) return false;
     const Type* appended = signature_of(*it.method).parameters[0];
     return is_text(appended) || appended->primitive == ElementType::Object;
 }
 
 Target target_of_builder_call(const Method& method) {
+    if (method.def->name == "Add") return Target::Grow;
     if (method.def->name == "AppendLine") return Target::AppendLine;
     return method.def->name == "Append" && is_text(signature_of(method).parameters[0]) ? Target::Append
                                                                                        : Target::AppendFormat;

@@ -29,8 +29,8 @@ struct Ingredient {
     std::vector<Composition> nested;  // One, or none.
 };
 
-// AppendFormat also stands for Append(object): both format while they append.
-enum class Target : uint8_t { NewString, Append, AppendLine, AppendFormat };
+// AppendFormat also stands for Append(object): both format while they append. Grow is GrowingText.Add.
+enum class Target : uint8_t { NewString, Append, AppendLine, AppendFormat, Grow };
 
 struct Composition {
     ir::Value call;

@@ -1,7 +1,7 @@
 // Gives a string variable that grows in a loop a reused builder.
 //
 //     string all = "";                        GrowingText all; all.Set("");
-//     foreach (...) all += name + ",";   =>   foreach (...) all.Open().Append(name + ",");
+//     foreach (...) all += name + ",";   =>   foreach (...) all.AddBoth(name, ",");
 //     return all;                             return all.Get();
 //
 // Any other read makes the string, once. Declined: a variable whose address is taken, and a loop that needs the whole
@@ -10,6 +10,7 @@
 
 #include "ir/builder.h"
 #include "ir/edit.h"
+#include "transform/strings/composition.h"
 #include "transform/strings/strings.h"
 #include "transform/strings/text_calls.h"
 
@@ -105,22 +106,22 @@ public:
         entry.store(growing, entry.zero(type));
         if (index_of(variable_) < body.argument_count) call(entry, "Set", {entry.load(variable_)});
         for (const Growth& growth : growths_) {
-            rewrite.removed(growth.call, body[growth.call].type);
+            rewrite.removed(growth.call, body[growth.call].type)
+                .only_for("additions of up to 256 characters, or half of the text");
             Builder out(body, growth.store);
             const Value more = body.arguments(growth.call).back();
             if (growth.adds_interpolation && has_handlers) {
                 call(out, "AddInterpolated", {body.argument(more, 0)});
                 remove(body, growth.call);
                 remove(body, more);
-            } else if (adds_one_string(body, growth)) {
-                call(out, "Add", {body.argument(growth.call, 1)});
+            } else if (adds_finished_strings(body, growth)) {
+                const auto parts = body.arguments(growth.call).subspan(1);
+                call(out, parts.size() == 1 ? "Add" : "AddBoth", {parts.begin(), parts.end()});
                 remove(body, growth.call);
             } else {
                 // The formatting pass then writes the other operands straight into the builder.
-                const Type* text = body[growth.call].type;
                 replace_uses(body, growth.load, Builder(body, growth.load).null());
-                const Value builder = call(out, "Open", {});
-                out.call_virtual(find_method(body[builder].type, "Append", TypeList(&text, 1)), {builder, growth.call});
+                call(out, "Add", {growth.call});
             }
             remove(body, growth.store);
             remove(body, growth.load);
@@ -164,11 +165,12 @@ private:
         return false;
     }
 
-    static bool adds_one_string(const Body& body, const Growth& growth) {
+    // One or two strings, which the formatting pass could not do without.
+    static bool adds_finished_strings(const Body& body, const Growth& growth) {
         const TypeList parameters = signature_of(*body[growth.call].method).parameters;
-        if (parameters.size() != 2 || !is_text(parameters[1])) return false;
-        const Instruction& more = body[body.argument(growth.call, 1)];
-        return !more.is_call() || (more.method->def->name != "ToString" && !calls_string(more, "Format"));
+        return parameters.size() <= 3 && std::ranges::all_of(parameters, is_text) &&
+               std::ranges::none_of(body.arguments(growth.call),
+                                    [&](Value part) { return may_be_absorbed(body[part]); });
     }
 
     VariableId variable_;

@@ -14,6 +14,12 @@ bool StringMakers::stores(Value value, VariableId variable) const {
     return body_[value].op == Op::StoreVariable && body_[value].variable == variable;
 }
 
+bool StringMakers::is_current_at(Value load, Value user) const {
+    Value at = load;
+    while (at != user && at != Value::None && !stores(at, body_[load].variable)) at = body_[at].next;
+    return at == user;
+}
+
 // Follows the first operands back, while each is a slice that nothing else sees.
 std::optional<VariableId> StringMakers::trace(Value user) {
     for (Value at = user;; at = body_.argument(at, 0)) {
@@ -22,10 +28,7 @@ std::optional<VariableId> StringMakers::trace(Value user) {
         if (!context_[operand].is_cut()) return VariableId::None;
         if (context_.uses.of(operand).size() != 1 || it.block != body_[user].block) return {};
         if (it.op == Op::LoadElement || context_[operand].model != nullptr) continue;
-        if (it.op != Op::LoadVariable) return {};
-        for (Value between = operand; between != user; between = body_[between].next) {
-            if (stores(between, it.variable)) return {};
-        }
+        if (it.op != Op::LoadVariable || !is_current_at(operand, user)) return {};
         if (context_[operand].cut == Cut::Slice) return it.variable;
         return body_[at].op == Op::LoadElement && claim_piece(at) ? std::optional(VariableId::None) : std::nullopt;
     }

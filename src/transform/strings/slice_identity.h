@@ -17,6 +17,9 @@ public:
     // string that is where nothing is cut off, or None.
     std::optional<ir::VariableId> may_make_string(ir::Value user);
 
+    // Whether `user` follows the load in its block, with no store to the variable between them.
+    bool is_current_at(ir::Value load, ir::Value user) const;
+
     // Whether the variable alone holds its slices, so that it can make their string when that is first needed.
     bool owns_its_values(ir::VariableId variable);
 

@@ -70,7 +70,8 @@ Cut cut_for(const Type* type) {
 
 SliceModels::SliceModels(Workshop& shop)
     : shop_(shop),
-      types_{nullptr, shop.support.type("Slice"), shop.support.type("Letters"), shop.support.type("Pieces")} {
+      types_{nullptr, shop.support.type("Slice"), shop.support.type("Letters"), shop.support.type("Pieces")},
+      split_(shop.support.type("Split")) {
     for (const MethodDef& model : methods_of(*shop.support.type("SliceModels")->def)) {
         if (model.access() != Access::Public) continue;
         const size_t split = model.name.find('_');
@@ -83,7 +84,8 @@ SliceModels::SliceModels(Workshop& shop)
 }
 
 Cut SliceModels::cut_of(const Type* type) const {
-    if (type->kind == TypeKind::ByRef && type->element == type_of(Cut::Pieces)) return Cut::Pieces;
+    if (type->kind == TypeKind::ByRef) return cut_of(type->element);
+    if (type == split_) return Cut::Pieces;
     for (const Cut cut : {Cut::Slice, Cut::Letters, Cut::Pieces}) {
         if (type == type_of(cut)) return cut;
     }

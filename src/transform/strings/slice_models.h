@@ -20,7 +20,7 @@ public:
     // The model for this call that `target` can run, or null.
     const Method* find(const Assembly& target, const ir::Body& body, const ir::Uses& uses, ir::Value call);
 
-    // `ref Pieces` counts as Pieces.
+    // A reference counts as what it refers to, and a Split, from which Pieces are made, as Pieces.
     Cut cut_of(const Type* type) const;
     const Type* type_of(Cut cut) const { return types_.at(static_cast<size_t>(cut)); }
     const Method* helper(Cut cut, std::string_view name) const { return SupportLibrary::method(type_of(cut), name); }
@@ -33,6 +33,7 @@ private:
 
     Workshop& shop_;
     std::array<const Type*, 4> types_;
+    const Type* split_;
     // By the names of the type and the method.
     std::map<std::pair<std::string_view, std::string_view>, std::vector<const MethodDef*>> models_;
     ConcurrentMap<const MethodDef*, bool> cutters_;

@@ -4,9 +4,12 @@
 #include <utility>
 
 #include "ir/builder.h"
+#include "ir/edit.h"
 #include "metadata/il_body.h"
 #include "semantics/call_targets.h"
+#include "transform/cost.h"
 #include "transform/driver.h"
+#include "transform/strings/slice_costs.h"
 #include "transform/strings/slice_identity.h"
 #include "transform/strings/text_calls.h"
 #include "types/hierarchy.h"
@@ -24,8 +27,37 @@ constexpr std::string_view shares_variable = "it shares a variable with other ar
 
 bool is_live_call(const Instruction& it) { return it.is_call() && it.block != BlockId::None; }
 
+// A foreach reads its array through a variable of its own. Copying pieces takes time, so it reads the first variable
+// instead, where that still holds the same array.
+void read_through_copied_arrays(Body& body) {
+    const auto copies_array = [&](Value store) {
+        const Instruction& it = body[store];
+        return it.op == Op::StoreVariable && it.block != BlockId::None &&
+               cut_for(body[it.variable].type) == Cut::Pieces && body[body.argument(store, 0)].op == Op::LoadVariable;
+    };
+    for (const Value store : body.values()) {
+        if (!copies_array(store)) continue;
+        const BodyFacts facts(body);
+        const Value source = body.argument(store, 0);
+        const VariableId copy = body[store].variable, original = body[source].variable;
+        const auto sees_original = [&](Value access) {
+            return access == store || (body[access].op == Op::LoadVariable && facts.precedes(store, access) &&
+                                       !is_stored_between(body, facts.graph, source, access));
+        };
+        const bool is_plain = index_of(copy) >= body.argument_count && !body[copy].pinned &&
+                              !body[original].address_taken && body[copy].type == body[original].type &&
+                              body.regions.size() == 1;
+        if (!is_plain || !facts.is_used_once(source) || !std::ranges::all_of(facts.uses.of(copy), sees_original))
+            continue;
+        for (const Value access : facts.uses.of(copy)) body[access].variable = original;
+        remove(body, store);
+        remove(body, source);
+    }
+}
+
 // Compilers keep some locals on the evaluation stack. A variable can hold a cursor, or a string once that is made.
 Body with_shared_cuts_in_variables(Body body) {
+    read_through_copied_arrays(body);
     const Uses uses(body);
     for (const Value value : body.values()) {
         const Instruction& it = body[value];
@@ -50,8 +82,9 @@ public:
         for (unsigned round = 0; round < max_slice_rounds; ++round) {
             spread();
             changed_ = false;
+            SliceCosts costs(models_, rewrite_.target);
             for (SliceContext& context : contexts_) {
-                if (context.is_entered) check(context);
+                if (context.is_entered) check(context, costs);
             }
             if (!changed_) return std::move(contexts_);
         }
@@ -174,8 +207,20 @@ private:
                                               it.method->owner->def->name.ends_with("Exception"));
     }
 
+    // For a use that makes the string for some arguments.
+    bool may_make_string_on_demand(SliceContext& context, StringMakers& makers, SliceCosts& costs, Value operand,
+                                   Value user) const {
+        const Body& body = context.body;
+        const Instruction& load = body[operand];
+        const bool is_own_variable = reach_ != Reach::Local && load.op == Op::LoadVariable &&
+                                     makers.is_current_at(operand, user) && makers.owns_its_values(load.variable);
+        return is_own_variable ? costs.claim_for_variable(context[load.variable])
+                               : costs.claim_for_use(context, operand);
+    }
+
     // Empty where `user` can take the slice.
-    std::string_view objection(SliceContext& context, StringMakers& makers, Value user, uint32_t position) const {
+    std::string_view objection(SliceContext& context, StringMakers& makers, SliceCosts& costs, Value user,
+                               uint32_t position) const {
         const Body& body = context.body;
         const Instruction& it = body[user];
         const Value value = body.argument(user, position);
@@ -189,6 +234,7 @@ private:
             return whole.has_value();
         };
         if (tests_for_null(body, user) || it.op == Op::ArrayLength) return "";
+        if (costs.is_dear_to_repeat(context, value, user)) return reason_for(Unprofitable::RepeatedUse);
         if (it.op == Op::StoreVariable) return unless(context[it.variable].cut == cut, context[it.variable].why_real);
         if (it.op == Op::Return) return unless(context.result.cut == cut, context.result.why_real);
         if (it.op == Op::LoadElement) {
@@ -199,6 +245,9 @@ private:
         if (const Method* model = context[user].model) {
             const bool gives_real = result_cut(context, user) != Cut::None && !context[user].is_cut();
             const bool takes_it = models_.cut_of(signature_of(*model).parameters[position]) == cut;
+            if (may_need_string(models_, *model, position) &&
+                !may_make_string_on_demand(context, makers, costs, value, user))
+                return reason_for(Unprofitable::RepeatedUse);
             return unless(takes_it && (!gives_real || makes_string_once()), context[user].why_real);
         }
         if (SliceContext* callee = context[user].callee) {
@@ -212,7 +261,7 @@ private:
         return cut == Cut::None || cut == Cut::Slice || context[value].is_cut() || context.body[value].op == Op::Null;
     }
 
-    void check(SliceContext& context) {
+    void check(SliceContext& context, SliceCosts& costs) {
         const Body& body = context.body;
         StringMakers makers(context, &context != &contexts_.front());
         for (const Value user : body.values()) {
@@ -220,7 +269,8 @@ private:
             if (it.block == BlockId::None) continue;
             for (uint32_t position = 0; position < it.argument_count; ++position) {
                 SliceValue& operand = context[body.argument(user, position)];
-                const std::string_view reason = operand.is_cut() ? objection(context, makers, user, position) : "";
+                const std::string_view reason =
+                    operand.is_cut() ? objection(context, makers, costs, user, position) : "";
                 if (!reason.empty()) make_real(operand, reason);
             }
             if (it.op == Op::Return && it.argument_count == 1 &&
@@ -256,6 +306,9 @@ private:
         for (const Value access : context.uses.of(variable)) {
             if (body[access].op == Op::LoadVariable) {
                 if (why_read_whole.empty()) why_read_whole = context[access].why_real;
+                // Making the string on first need would cost a test for each of the uses.
+                if (context[access].why_real == reason_for(Unprofitable::RepeatedUse))
+                    return make_real(node, context[access].why_real);
             } else if ((is_parameter && node.cut != Cut::Slice) ||
                        !can_hold(node.cut, context, body.argument(access, 0))) {
                 return make_real(node, shares_variable);

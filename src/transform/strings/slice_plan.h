@@ -26,6 +26,9 @@ struct SliceValue : SliceNode {
     SliceContext* callee = nullptr;
     // Where a string is made: the variable that it was cut from, if any.
     ir::VariableId whole = ir::VariableId::None;
+    // For a cut: whether some paths make its string after all, and the inputs for which none is made.
+    bool is_moved = false;
+    std::string_view condition;
 };
 
 struct SliceContext {

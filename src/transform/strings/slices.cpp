@@ -13,7 +13,7 @@
 #include "ir/edit.h"
 #include "transform/clones.h"
 #include "transform/redirect.h"
-#include "transform/strings/slice_plan.h"
+#include "transform/strings/slice_costs.h"
 #include "transform/strings/strings.h"
 #include "transform/strings/text_calls.h"
 
@@ -45,6 +45,7 @@ public:
         for (const Value value : originals) {
             if (body_[value].block != BlockId::None) lower_variable_access(value, !uses.of(value).empty());
         }
+        split_in_place();
     }
 
 private:
@@ -64,8 +65,26 @@ private:
             }
             homes_.back() = add_variable(body_, models_.type_of(cut));
             if (is_parameter) entry.store(homes_.back(), entry.call(models_.helper(cut, "Of"), {entry.load(variable)}));
-            if (!is_parameter && body_[variable].kind == VariableKind::Local)
+            if (!is_parameter && body_[variable].kind == VariableKind::Local && !body_.init_locals)
                 entry.store(homes_.back(), entry.zero(models_.type_of(cut)));
+        }
+    }
+
+    // Pieces are large, so a variable gets a new split without a copy of them.
+    void split_in_place() {
+        const Uses uses(body_);
+        for (const Value store : body_.values()) {
+            if (body_[store].op != Op::StoreVariable || body_[store].block == BlockId::None) continue;
+            const Value pieces = body_.argument(store, 0);
+            if (body_[pieces].op != Op::Call || body_[pieces].method != models_.helper(Cut::Pieces, "Of") ||
+                uses.of(pieces).size() != 1) {
+                continue;
+            }
+            Builder out(body_, store);
+            out.call(models_.helper(Cut::Pieces, "Assign"),
+                     {out.address(body_[store].variable), body_.argument(pieces, 0)});
+            remove(body_, store);
+            remove(body_, pieces);
         }
     }
 
@@ -75,18 +94,17 @@ private:
         return is_reference(home) ? out.load(home) : out.address(home);
     }
 
-    Value address_of(Builder& out, Value value, Value user) {
+    Value address_of(Builder& out, Value value, const Type* type, Value user) {
         if (body_[value].op == Op::LoadVariable && is_cut(value) && !is_stored_between(body_, graph_, value, user))
             return address_of(out, homes_[index_of(body_[value].variable)]);
-        const Type* pieces = models_.type_of(Cut::Pieces);
-        const VariableId copy = add_variable(body_, pieces);
-        out.store(copy, is_cut(value) ? value : out.zero(pieces));
+        const VariableId copy = add_variable(body_, type);
+        out.store(copy, adapt(out, value, type, user));
         return out.address(copy);
     }
 
     Value adapt(Builder& out, Value value, const Type* wanted, Value user) {
         const Cut cut = models_.cut_of(wanted);
-        if (cut == Cut::Pieces && wanted->kind == TypeKind::ByRef) return address_of(out, value, user);
+        if (cut != Cut::None && wanted->kind == TypeKind::ByRef) return address_of(out, value, wanted->element, user);
         if (cut == Cut::None || is_cut(value) || body_[value].type == wanted) return value;
         return body_[value].op == Op::Null ? out.zero(wanted) : out.call(models_.helper(cut, "Of"), {value});
     }
@@ -106,7 +124,10 @@ private:
     void redirect(Value user, const Method* method) {
         Builder out(body_, user);
         const std::vector<Value> arguments = adapted_arguments(out, user, *method);
-        const bool makes_string = is_text(body_[user].type) && !is_cut(user) && !is_text(signature_of(*method).result);
+        const Type* result = signature_of(*method).result;
+        if (models_.cut_of(result) == Cut::Pieces && result != models_.type_of(Cut::Pieces))
+            return become_call(user, models_.helper(Cut::Pieces, "Of"), {out.call(method, arguments)});
+        const bool makes_string = is_text(body_[user].type) && !is_cut(user) && !is_text(result);
         if (!makes_string) return become_call(user, method, arguments);
         const Value slice = out.call(method, arguments);
         const VariableId whole = context_[user].whole;
@@ -165,10 +186,9 @@ private:
             return set_argument(access, 0, adapt(out, body_.argument(access, 0), type, access));
         }
         if (!is_cut(access)) return become_call(access, models_.helper(Cut::Slice, "Keep"), {out.address(home)});
-        if (context_[it.variable].cut == Cut::Pieces) {
-            return is_used ? become_call(access, models_.helper(Cut::Pieces, "Copy"), {address_of(out, home)})
-                           : remove(body_, access);
-        }
+        if (!is_used) return remove(body_, access);
+        if (context_[it.variable].cut == Cut::Pieces)
+            return become_call(access, models_.helper(Cut::Pieces, "Copy"), {address_of(out, home)});
         body_[access].type = type;
         body_[access].variable = home;
     }
@@ -215,18 +235,26 @@ void lower_slices(Rewrite& rewrite, std::deque<SliceContext>& contexts) {
     clones.commit();
 }
 
+void report_cut(Outcome& outcome, const SliceValue& node) {
+    if (node.cut == Cut::Pieces)
+        outcome.only_for(
+            "up to four letters or one word as separators, and up to 16 pieces unless they are read in order");
+    if (!node.condition.empty()) outcome.only_for(node.condition);
+    if (node.is_moved) outcome.moved_to_rare_path();
+}
+
 void rewrite_with_slices(Rewrite& rewrite, Reach reach) {
     const SliceModels& models = rewrite.shop.state<SliceModels>();
     if (!rewrite.shop.support.is_usable(rewrite.target, *models.helper(Cut::Pieces, "At")->def)) return;
     std::deque<SliceContext> contexts = plan_slices(rewrite, reach);
     if (contexts.empty()) return;
-
+    note_remaining_allocations(models, contexts);
     bool is_gain = false;
     for (const Value value : rewrite.body.values()) {
         const Instruction& it = rewrite.body[value];
         const SliceValue& node = contexts[0][value];
         if (!it.is_call()) continue;
-        if (node.is_cut()) rewrite.removed(value, it.type);
+        if (node.is_cut()) report_cut(rewrite.removed(value, it.type), node);
         if (!node.why_real.empty() && cuts_string(*it.method)) rewrite.left(value, node.why_real);
         is_gain |= node.is_cut();
     }
