@@ -91,9 +91,18 @@ struct Gathered<T>
     [MethodImpl(AggressiveInlining)]
     public void Add(T item)
     {
-        if (items == null || count == items.Length) items = GatherBuffers<T>.OfThread().Grow(items);
         // The buffer is exactly a T[], so the store needs no check of the element's type.
-        Unsafe.Add(ref MemoryMarshal.GetArrayDataReference(items), (uint)count++) = item;
+        if (items != null && (uint)count < (uint)items.Length) Unsafe.Add(ref MemoryMarshal.GetArrayDataReference(items), (uint)count) = item;
+        else items = GrowAndAdd(items, count, item);
+        count++;
+    }
+
+    [MethodImpl(NoInlining)]
+    static T[] GrowAndAdd(T[] full, int count, T item)
+    {
+        T[] larger = GatherBuffers<T>.OfThread().Grow(full);
+        larger[count] = item;
+        return larger;
     }
 
     // Mono is slow to reach a thread's field from shared code, so this remembers the buffers.
@@ -125,15 +134,25 @@ struct Gathered<T>
 
     public readonly T[] ToArray()
     {
-        T[] result = NewArray(count);
-        if (count == 0) return result;
-        CopyOut(items, result);
+        if (count == 0) return Empty();
+        T[] result = CopyOut(items, count);
         Release();
         return result;
     }
 
-    static void CopyOut(T[] buffer, T[] result) => new ReadOnlySpan<T>(buffer, 0, result.Length).CopyTo(result);
-    static void CopyOut_Fallback(T[] buffer, T[] result) => Array.Copy(buffer, result, result.Length);
+    static T[] CopyOut(T[] buffer, int count)
+    {
+        T[] result = GC.AllocateUninitializedArray<T>(count);
+        new ReadOnlySpan<T>(buffer, 0, count).CopyTo(result);
+        return result;
+    }
+
+    static T[] CopyOut_Fallback(T[] buffer, int count)
+    {
+        var result = new T[count];
+        Array.Copy(buffer, result, count);
+        return result;
+    }
 
     public readonly List<T> ToList() => MoveInto(new List<T>(CapacityFor(count, FitsListExactly)));
 

@@ -50,6 +50,12 @@ sealed class MatchTally<T>(Func<T, bool> predicate) : Sink<T>
         if (predicate(item)) Count = checked(Count + 1);
         return true;
     }
+
+    public override bool AcceptFromArray(T item)
+    {
+        if (predicate(item)) Count++;
+        return true;
+    }
 }
 
 sealed class Fold<T, A>(Func<A, T, A> step) : Sink<T>

@@ -130,6 +130,9 @@ abstract class Sink<T>
     /// <summary>False where it wants no more.</summary>
     public abstract bool Accept(T item);
 
+    /// <summary>The same, from an array or a span, whose elements are too few to overflow a count.</summary>
+    public virtual bool AcceptFromArray(T item) => Accept(item);
+
     /// <summary>The source has run out, and its enumerator is not disposed yet.</summary>
     public virtual void RanOut() { }
 
