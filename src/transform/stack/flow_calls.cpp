@@ -323,7 +323,7 @@ void FlowVisitor::call_method(const CallView& call, Route& route, const Method* 
     if (it.op == Op::NewObject || (method->def->is_constructor() && route.shape == nullptr)) {
         refusal = "it is passed to the constructor of a struct, or of an object on the heap";
     } else if (is_direct) {
-        refusal = enter(call, route, variant_for_target(plan_.rewrite, *method));
+        refusal = enter(call, route, *variant_for_target(plan_.rewrite, method));
     } else if ((call.passed() & ~plan_.cached_lambdas()) != 0 && call_each_override(call, route)) {
         return;
     }

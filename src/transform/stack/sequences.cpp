@@ -77,10 +77,10 @@ const Method* source_method(const Rewrite& rewrite, const Method& intrinsic, con
     return found != nullptr ? instantiate(*found->def, found->owner, intrinsic.arguments) : nullptr;
 }
 
-const Method& variant_for_target(const Rewrite& rewrite, const Method& part) {
-    if (!needs_cloning(*part.def) || rewrite.shop.support.is_usable(rewrite.target, *part.def)) return part;
-    const Method* fallback = find_method(part.owner, std::string(part.def->name) + "_Fallback");
-    return fallback != nullptr ? *instantiate(*fallback->def, part.owner, part.arguments) : part;
+const Method* variant_for_target(const Rewrite& rewrite, const Method* part) {
+    if (!needs_cloning(*part->def) || rewrite.shop.support.is_usable(rewrite.target, *part->def)) return part;
+    const Method* fallback = find_method(part->owner, std::string(part->def->name) + "_Fallback");
+    return fallback != nullptr ? instantiate(*fallback->def, part->owner, part->arguments) : part;
 }
 
 bool enumerates_on_heap(const Workshop& shop, const Assembly& target, const Body& body, Value call) {

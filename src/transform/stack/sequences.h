@@ -21,7 +21,7 @@ bool is_model_shape(const Shape& shape);
 const Method* source_method(const Rewrite& rewrite, const Method& intrinsic, const Shape* shape);
 
 // A part of a model, or its sibling `Name_Fallback` where the target framework lacks what that part needs.
-const Method& variant_for_target(const Rewrite& rewrite, const Method& part);
+const Method* variant_for_target(const Rewrite& rewrite, const Method* part);
 
 // Whether the call is of a LINQ operator with a result, which allocates an enumerator that its model would not.
 bool enumerates_on_heap(const Workshop& shop, const Assembly& target, const ir::Body& body, ir::Value call);
