@@ -66,8 +66,6 @@ struct Site {
     Frequency frequency = Frequency::Sometimes;
     Escape escape = Escape::Unknown;
     Fate fate = Fate::Heap;
-    // `optimize` takes it off the heap.
-    bool removable = false;
 
     const Type* type = nullptr;     // What is allocated; null where that is not known.
     std::optional<uint64_t> bytes;  // Its heap size, where that is constant.

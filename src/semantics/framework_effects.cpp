@@ -109,11 +109,14 @@ StackUse stack_use_of(const Method& method) {
         if (def.owner->name == "StackFrame")
             return skips_frames ? StackUse::NumberedFrame : takes_flag_at_most ? StackUse::OwnFrame : StackUse::None;
         if (def.owner->name == "StackTrace" && (skips_frames || takes_flag_at_most)) return StackUse::WholeTrace;
+        if (def.owner->name == "StackTrace" && signature_of(method).parameters[0]->is("System", "Exception"))
+            return StackUse::ThrowersFrame;
     } else if (name_space == "System.Reflection") {
         if (def.name == "GetCallingAssembly") return StackUse::CallersFrame;
         if (def.name == "GetCurrentMethod" || def.name == "GetExecutingAssembly") return StackUse::OwnFrame;
     } else if (name_space == "System") {
         if (method.is("System", "Environment", "get_StackTrace")) return StackUse::WholeTrace;
+        if (method.is("System", "Exception", "get_TargetSite")) return StackUse::ThrowersFrame;
         // Mono does not flag these, though they look for the name in their caller's assembly.
         if ((method.is("System", "Type", "GetType") || method.is("System", "Activator", "CreateInstance")) &&
             takes_first(method, ElementType::String)) {

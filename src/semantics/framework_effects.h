@@ -27,6 +27,7 @@ enum class StackUse : uint8_t {
     CallersFrame,   // Also the one above.
     NumberedFrame,  // Its first argument is the number of frames to skip.
     WholeTrace,
+    ThrowersFrame,  // That of the method which threw an exception, wherever it is.
 };
 
 StackUse stack_use_of(const Method& method);

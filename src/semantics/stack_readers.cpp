@@ -39,7 +39,8 @@ int8_t reach_of_call(const Assembly& caller, const Method& callee, const std::ar
     // Nobody can tell what a method of a missing library does.
     if (callee.def->missing && !callee.owner->is_array()) return 0;
     switch (stack_use_of(callee)) {
-        case StackUse::None: return -1;
+        case StackUse::None:
+        case StackUse::ThrowersFrame: return -1;
         case StackUse::OwnFrame: return 0;
         case StackUse::CallersFrame: return 1;
         case StackUse::WholeTrace: return takes_frames_from_traces(caller) ? searched_trace_reach : printed_trace_reach;
@@ -51,7 +52,22 @@ int8_t reach_of_call(const Assembly& caller, const Method& callee, const std::ar
     return skipped ? static_cast<int8_t>(std::clamp<int64_t>(*skipped, 0, INT8_MAX)) : searched_trace_reach;
 }
 
-int8_t own_reach(const MethodDef& method) {
+// A library that does so, such as a test runner, only reports what it finds.
+bool asks_who_threw(const Assembly* assembly) {
+    if (!assembly->is_input()) return false;
+    const Metadata& metadata = assembly->metadata();
+    for (const uint32_t row : metadata.rows(Table::MemberRef)) {
+        const auto member = metadata.row<MemberRefRow>(row);
+        const std::string_view name = metadata.string(member.name);
+        const bool may_ask = name == "get_TargetSite" || (name == ".ctor" && member.parent.table() == Table::TypeRef &&
+                                                          name_of_type(metadata, member.parent).name == "StackTrace" &&
+                                                          takes_frames_from_traces(*assembly));
+        if (may_ask && stack_use_of(*assembly->method({Table::MemberRef, row})) == StackUse::ThrowersFrame) return true;
+    }
+    return false;
+}
+
+int8_t own_reach(const MethodDef& method, bool are_throwers_read) {
     int8_t reach = -1;
     if (!method.has_body()) return reach;
     try {
@@ -63,6 +79,7 @@ int8_t own_reach(const MethodDef& method) {
             if (std::erase(joins, it.offset) != 0) earlier = {};
             const OperandKind operand = info_of(it.opcode).operand;
             if (it.opcode == Opcode::Br || it.opcode == Opcode::BrS) joins.push_back(it.operand);
+            if (it.opcode == Opcode::Throw && are_throwers_read) reach = std::max<int8_t>(reach, 0);
             if (operand == OperandKind::Method)
                 reach =
                     std::max(reach, reach_of_call(method.assembly(), *method.assembly().method(it.token()), earlier));
@@ -78,11 +95,12 @@ int8_t own_reach(const MethodDef& method) {
 
 StackReaders::StackReaders(const CallGraph& graph) : graph_(graph), reach_(graph.node_count(), -1) {
     constexpr size_t nodes_per_batch = 1024;
+    const bool are_throwers_read = std::ranges::any_of(graph.assemblies(), asks_who_threw);
     parallel_for((reach_.size() + nodes_per_batch - 1) / nodes_per_batch, [&](size_t batch) {
         for (size_t node = batch * nodes_per_batch; node < std::min((batch + 1) * nodes_per_batch, reach_.size());
              ++node) {
             if (const MethodDef* method = graph.method_at(static_cast<CallGraph::Node>(node)))
-                reach_[node] = own_reach(*method);
+                reach_[node] = own_reach(*method, are_throwers_read);
         }
     });
     std::vector<CallGraph::Node> pending;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/operands.h"
+#include "semantics/runtimes.h"
 #include "types/layout.h"
 
 namespace unheap::transform {
@@ -46,9 +47,10 @@ size_t estimated_size(const AddedCode& added, const Type* type) {
 
 FrameSize frame_of(const AddedCode& added, const Body& body) {
     FrameSize frame;
-    const auto count = [&](const Type* type) {
+    const auto count = [&](const Type* type, bool is_carried) {
         const size_t size = round_up(estimated_size(added, type), word);
         (lives_in_memory(type) ? frame.structs : frame.scalars) += size;
+        if (is_carried && !lives_in_memory(type)) frame.carried += size;
         if (type->stack == StackKind::Struct && is_generated(*type->def)) frame.storage += size;
     };
     std::vector<bool> is_used(body.variables.size()), is_spilled(body.instructions.size());
@@ -77,11 +79,11 @@ FrameSize frame_of(const AddedCode& added, const Body& body) {
             returned.push_back(it.type);
     }
     for (const VariableId id : body.variable_ids()) {
-        if (is_used[index_of(id)]) count(body[id].type);
+        if (is_used[index_of(id)]) count(body[id].type, body[id].kind == VariableKind::Temporary);
         if (index_of(id) < body.argument_count) frame.scalars += word;
     }
     for (const Value id : body.values()) {
-        if (is_spilled[index_of(id)]) count(body[id].type);
+        if (is_spilled[index_of(id)]) count(body[id].type, true);
     }
     for (const Type* type : returned) frame.structs += round_up(estimated_size(added, type), word);
     frame.structs += outgoing;
@@ -91,9 +93,10 @@ FrameSize frame_of(const AddedCode& added, const Body& body) {
 
 FrameSize frame_as_compiled(const AddedCode& added, const Body& body) {
     FrameSize frame = frame_of(added, body);
-    const size_t carried =
-        word * static_cast<size_t>(std::ranges::count(body.variables, VariableKind::Temporary, &Variable::kind));
-    if (body.regions.size() > 1) frame.scalars -= std::min(frame.scalars, carried);
+    // The compiler's IL needs a few slots for them too, which they share.
+    constexpr size_t shared_slots = 2 * word;
+    if (body.regions.size() > 1 || runtimes_of(body.method->def->assembly()).has_desktop())
+        frame.scalars -= frame.carried - std::min(frame.carried, shared_slots);
     return frame;
 }
 

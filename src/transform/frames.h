@@ -15,6 +15,7 @@ struct FrameSize {
     size_t scalars = 0;  // In registers, as far as the optimizing JIT can keep them there.
     size_t storage = 0;  // The part of `structs` that has types which the rewriter added.
 
+    size_t carried = 0;  // The part of `scalars` that IL could keep on its stack across a branch.
     // A recursion by tail calls takes no stack at all, but the JIT makes none while a callee could hold such an
     // address.
     size_t lent_variables = 0;
@@ -26,7 +27,7 @@ struct FrameSize {
 FrameSize frame_of(const AddedCode& added, const ir::Body& body);
 
 // The same for a body as it was read, in the IL that its compiler wrote. Values that stay on IL's stack across a branch
-// get variables when the body is written again, and in a method with handlers Mono gives each of those a slot.
+// get variables when the body is written again, and Mono gives each of those a slot, as .NET does near handlers.
 FrameSize frame_as_compiled(const AddedCode& added, const ir::Body& body);
 
 // A value of a type variable counts as 16 bytes.

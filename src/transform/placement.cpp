@@ -217,8 +217,10 @@ std::optional<RewrittenPart> Splitter::rewritten_part(BlockId head) const {
 
 // Two levels of a recursion then share one frame. With a guard, the method might be too large for that.
 bool may_be_inlined_in_cycle(const Rewrite& rewrite, const Body& original) {
+    // For these, a constant or a new object among the arguments is enough to tip the JIT's choice.
+    constexpr uint32_t tiny_il = 32;
     return rewrite.shop.calls.is_called_directly_in_cycle(rewrite.source()) &&
-           judge_inline({.callee = original.method}) == Refusal::None;
+           (original.il_size <= tiny_il || judge_inline({.callee = original.method}) == Refusal::None);
 }
 
 std::unique_ptr<Rewrite> keep_recursion_deep(std::unique_ptr<Rewrite> rewrite, const Body& original) {
