@@ -20,7 +20,9 @@ sealed class GatherBuffers<T>
 
     [ThreadStatic] static GatherBuffers<T> own;
 
-    T[] spare;
+    // A query in the callback of another needs one of its own.
+    T[][] spares = new T[2][];
+    int spareCount;
     WeakReference largeSpare;
 
     [MethodImpl(NoInlining)]
@@ -30,16 +32,11 @@ sealed class GatherBuffers<T>
     [MethodImpl(NoInlining)]
     public T[] Grow(T[] full)
     {
-        if (full == null)
-        {
-            T[] taken = spare;
-            spare = null;
-            return taken ?? new T[FirstLength];
-        }
+        if (full == null) return spareCount != 0 ? spares[--spareCount] : new T[FirstLength];
         int length = (int)Math.Min(2L * full.Length, Math.Max(full.Length + 1L, MaxLength));
         T[] larger = length <= MaxKeptLength ? new T[length] : TakeLarge(length);
         Array.Copy(full, larger, full.Length);
-        Release(full, full.Length);
+        if (length > MaxKeptLength) Release(full, full.Length);
         return larger;
     }
 
@@ -56,8 +53,21 @@ sealed class GatherBuffers<T>
     public void Release(T[] buffer, int used)
     {
         Forget(buffer, used);
-        if (buffer.Length <= MaxKeptLength) spare = buffer;
-        else ReleaseLarge(buffer);
+        if (buffer.Length > MaxKeptLength) ReleaseLarge(buffer);
+        else if (spareCount < spares.Length && spares[spareCount] == buffer) spareCount++;
+        else Keep(buffer);
+    }
+
+    [MethodImpl(NoInlining)]
+    void Keep(T[] buffer)
+    {
+        if (spareCount == spares.Length)
+        {
+            var more = new T[2 * spareCount][];
+            Array.Copy(spares, more, spareCount);
+            spares = more;
+        }
+        spares[spareCount++] = buffer;
     }
 
     void Forget(T[] buffer, int used)

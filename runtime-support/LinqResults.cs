@@ -14,7 +14,7 @@ static class LinqResults
     const string Linq = "System.Linq.Enumerable::";
 
     /// <summary>What lets the framework answer First, Count or ToArray in a way that the models do not follow.</summary>
-    public const Traits ShortCuts = Traits.Unknown | Traits.Bare | Traits.OverQuery | Traits.SkipsSensitive;
+    public const Traits ShortCuts = Traits.Unknown | Traits.Bare | Traits.OverQuery | Traits.SkipsSensitive | Traits.Subclassed;
 
     // The framework words its own exceptions.
 

@@ -53,21 +53,36 @@ bool is_foreach_in_iterator(const Body& body, Value store) {
            step.method->def->name == "MoveNext";
 }
 
-bool is_loop_from(const Body& body, Value request, Value step) {
-    if (step == Value::None || body[step].op != Op::CallVirtual || body[step].method->def->name != "MoveNext")
-        return false;
+bool loads_variable(const Body& body, Value value, VariableId variable) {
+    return body[value].op == Op::LoadVariable && body[value].variable == variable;
+}
+
+// Whether one edge leads to `first`, and no other to the blocks from there to the read, which then sees each element once.
+bool has_one_way_to(const Body& body, BlockId first, Value read) {
+    for (BlockId at = first;; at = body.successors(at)[0]) {
+        size_t edges = 0;
+        for (const BlockId block : body.block_ids())
+            edges += static_cast<size_t>(std::ranges::count(body.successors(block), at));
+        if (edges != 1 || at == body[read].block) return edges == 1;
+    }
+}
+
+bool is_loop_from(const Body& body, Value request, VariableId enumerator) {
+    const auto calls = [&](Value call, std::string_view name) {
+        return call != Value::None && body[call].op == Op::CallVirtual && body[call].method->def->name == name &&
+               loads_variable(body, body.argument(call, 0), enumerator);
+    };
+    const Value step = next_effect(body, request);
+    if (!calls(step, "MoveNext")) return false;
     const Instruction& test = body[body[step].next];
     if (test.op != Op::Branch || test.argument_count != 1 || body.argument(body[step].next, 0) != step) return false;
     const auto targets = body.successors(test.block);
     const bool loops_if_taken = test.opcode == Opcode::Brtrue;
-    const Value read = next_effect(body, body[targets[loops_if_taken ? 0 : 1]].first);
-    return read != Value::None && body[read].op == Op::CallVirtual && body[read].method->def->name == "get_Current" &&
+    const BlockId round = targets[loops_if_taken ? 0 : 1];
+    const Value read = next_effect(body, body[round].first);
+    return calls(read, "get_Current") && has_one_way_to(body, round, read) &&
            !catches_between(body, body[test.block].region, body[body[request].block].region) &&
            !steps_past_the_end(body, request, step, targets[loops_if_taken ? 1 : 0]);
-}
-
-bool loads_variable(const Body& body, Value value, VariableId variable) {
-    return body[value].op == Op::LoadVariable && body[value].variable == variable;
 }
 
 // Whether the region's only handler is `finally { enumerator?.Dispose(); }`.
@@ -104,12 +119,9 @@ bool is_self_contained(const Body& body, const Uses& uses, const ForeachLoop& lo
            std::ranges::count_if(uses.of(enumerator), is_inside) == 2;
 }
 
-// Whether the read is reached only from the step, so that it sees each element once.
-bool follows_only_step(const Body& body, const ForeachLoop& loop) {
-    size_t edges = 0;
-    for (const BlockId block : body.block_ids())
-        edges += static_cast<size_t>(std::ranges::count(body.successors(block), body[loop.read].block));
-    return edges == 1 && std::ranges::count(body.successors(body[loop.step].block), body[loop.read].block) == 1;
+// Whether no jump lies between the step's test and the read.
+bool reads_right_after_step(const Body& body, const ForeachLoop& loop) {
+    return std::ranges::count(body.successors(body[loop.step].block), body[loop.read].block) == 1;
 }
 
 }  // namespace
@@ -126,13 +138,10 @@ bool is_plain_foreach(const Body& body, const Uses& uses, Value call) {
     // The compiler gives loops that follow each other one variable, so each store must start a loop.
     const VariableId enumerator = body[stores[0]].variable;
     size_t loops = 0, steps = 0, reads = 0;
-    const auto is_enumerator = [&](Value value) {
-        return body[value].op == Op::LoadVariable && body[value].variable == enumerator;
-    };
+    
     for (const Value access : uses.of(enumerator)) {
         if (body[access].op == Op::StoreVariable) {
-            const Value step = next_effect(body, access);
-            if (!is_loop_from(body, access, step) || !is_enumerator(body.argument(step, 0))) return false;
+            if (!is_loop_from(body, access, enumerator)) return false;
             ++loops;
             continue;
         }
@@ -148,7 +157,7 @@ bool is_plain_foreach(const Body& body, const Uses& uses, Value call) {
         }
     }
     const auto disposes = [&](const Region& region) {
-        return region.kind == RegionKind::Finally && is_enumerator(body[region.entry].first);
+        return region.kind == RegionKind::Finally && loads_variable(body, body[region.entry].first, enumerator);
     };
     return steps == loops && reads == loops &&
            static_cast<size_t>(std::ranges::count_if(body.regions, disposes)) == loops;
@@ -172,7 +181,7 @@ std::optional<ForeachLoop> find_foreach_loop(const Body& body, const Uses& uses,
     const Type* read_as = body[loop.read].method->owner;
     const VariableId enumerator = body[store].variable;
     const bool fits = read_as == body[request].type && only_disposes(body, loop.region, enumerator) &&
-                      is_self_contained(body, uses, loop, enumerator) && follows_only_step(body, loop);
+                      is_self_contained(body, uses, loop, enumerator) && reads_right_after_step(body, loop);
     return fits ? std::optional(loop) : std::nullopt;
 }
 

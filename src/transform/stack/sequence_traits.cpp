@@ -63,7 +63,7 @@ uint32_t traits_of_chain(const Plan& plan, Mask source, const Type* cursor, Know
 uint32_t traits_of_object(const Plan& plan, const Object& object, KnownTraits& known) {
     const Shape& shape = *object.shape;
     if (shape.kind == ShapeKind::Array)
-        return indexed | (object.length >= 0 && object.length < shortest_vectorized_array ? 0 : bare | verbatim);
+        return indexed | verbatim | (object.length >= 0 && object.length < shortest_vectorized_array ? 0 : bare);
     if (!is_model_shape(shape)) return is_state_machine(*shape.type->def) ? unsized : bare | any_sequence;
     const Type* kind = base_of(shape.type);
     if (is_support_type(kind, "Streaming`1")) return unsized;
