@@ -76,9 +76,7 @@ Token TypeReferences::scope_of_missing(const TypeDef& def) {
 // The installed framework may keep a type elsewhere than the assembly's target does.
 Token TypeReferences::scope_of_framework_type(const TypeDef& def) {
     const std::optional<TypeHome> home = home_in_target(assembly_, def);
-    if (!home)
-        return def.assembly == assembly_.universe().core_library() && core_scope_ ? core_scope_
-                                                                                  : reference_to(*def.assembly);
+    if (!home) fail("{}: its target framework is not known to have {}", assembly_.path(), full_name(def));
     if (home->reference != 0) return copy_reference(home->assembly->metadata(), home->reference);
     return reference_to(*home->assembly, home->version);
 }

@@ -72,6 +72,7 @@ private:
         ReferencedType& type = types_.emplace_back(read_referenced_type(metadata_, row));
         if (!type.scope) return;
         const FrameworkType* listed = sampled_ ? find_framework_type(type.name) : nullptr;
+        if (listed != nullptr && listed->homes.empty()) listed = nullptr;  // It is there only for its rules.
         if (pack_ != nullptr) {
             look_up_in_pack(type);
         } else if (listed != nullptr) {

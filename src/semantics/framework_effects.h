@@ -2,6 +2,7 @@
 #pragma once
 
 #include "semantics/effects.h"
+#include "semantics/member_facts.h"
 
 namespace unheap {
 
@@ -19,16 +20,6 @@ bool never_returns_null(const Method& method);
 
 // A type of the framework whose hash code and equality depend on nothing but its own value and type arguments.
 bool is_plain_key(const Type* type);
-
-// Which frames a method looks at, counted from its caller.
-enum class StackUse : uint8_t {
-    None,
-    OwnFrame,       // That of the method which calls it, or that method's assembly.
-    CallersFrame,   // Also the one above.
-    NumberedFrame,  // Its first argument is the number of frames to skip.
-    WholeTrace,
-    ThrowersFrame,  // That of the method which threw an exception, wherever it is.
-};
 
 StackUse stack_use_of(const Method& method);
 

@@ -6,6 +6,9 @@
 #include "semantics/member_signatures.h"
 #include "semantics/origin.h"
 #include "support/error.h"
+#include "support/glob.h"
+#include "support/words.h"
+#include "types/access.h"
 #include "types/names.h"
 
 namespace unheap {
@@ -14,15 +17,6 @@ namespace unheap {
 std::string_view framework_table_text();
 
 namespace {
-
-// Takes the text before the next `separator` off the front, and trims it.
-std::string_view take_until(std::string_view& text, char separator) {
-    const size_t end = std::min(text.find(separator), text.size());
-    std::string_view taken = text.substr(0, end);
-    text.remove_prefix(std::min(end + 1, text.size()));
-    taken.remove_prefix(std::min(taken.find_first_not_of(' '), taken.size()));
-    return taken.substr(0, taken.find_last_not_of(" \r") + 1);
-}
 
 FrameworkVersion parse_sampled_version(std::string_view word, std::string_view line) {
     const std::optional<FrameworkVersion> version = parse_framework_version(word);
@@ -41,6 +35,18 @@ void parse_type_line(std::string_view line, FrameworkType& type) {
         type.homes.push_back({version, assembly.empty() ? core_contract_of(version.family) : assembly});
         if (type.since.in(version.family) == 0) type.since.in(version.family) = version.number;
     }
+    type.facts = take_until(rest, '|');
+}
+
+constexpr std::string_view any_prefix = "any ", internal_prefix = "internal ", only_prefix = "only ";
+
+FrameworkRule parse_rule_line(std::string_view line) {
+    FrameworkRule rule{.is_for_internals = line.starts_with(internal_prefix)};
+    take_until(line, ' ');
+    rule.pattern = take_until(line, '|');
+    rule.runtimes = take_until(line, '|');
+    rule.facts = take_until(line, '|');
+    return rule;
 }
 
 FrameworkMember parse_member_line(std::string_view line, const FrameworkType& type) {
@@ -48,6 +54,11 @@ FrameworkMember parse_member_line(std::string_view line, const FrameworkType& ty
     FrameworkMember member{.signature = take_until(rest, '|')};
     member.name = name_in_signature(member.signature);
     std::string_view versions = take_until(rest, '|');
+    member.facts = take_until(rest, '|');
+    if (versions.starts_with(only_prefix)) {
+        member.only_on = versions.substr(only_prefix.size());
+        return member;
+    }
     if (versions.empty()) member.since = type.since;
     while (!versions.empty()) {
         const FrameworkVersion version = parse_sampled_version(take_until(versions, ' '), line);
@@ -61,7 +72,11 @@ FrameworkType parse_type_section(std::string_view text) {
     parse_type_line(take_until(text, '\n'), type);
     while (!text.empty()) {
         const std::string_view line = take_until(text, '\n');
-        if (!line.empty() && !line.starts_with('#')) type.members.push_back(parse_member_line(line, type));
+        if (line.starts_with(any_prefix) || line.starts_with(internal_prefix)) {
+            type.rules.push_back(parse_rule_line(line));
+        } else if (!line.empty() && !line.starts_with('#')) {
+            type.members.push_back(parse_member_line(line, type));
+        }
     }
     std::ranges::stable_sort(type.members, {}, &FrameworkMember::name);
     return type;
@@ -83,8 +98,12 @@ public:
 
     const FrameworkType* find(std::string_view name) {
         const auto found = std::ranges::lower_bound(sections_, name, {}, &Section::name);
-        if (found == sections_.end() || found->name != name) return nullptr;
-        return &type_at(static_cast<size_t>(found - sections_.begin()));
+        const auto position = static_cast<size_t>(found - sections_.begin());
+        if (found != sections_.end() && found->name == name) return &type_at(position);
+        // A section for a whole namespace ends in '*', which sorts before all the names that it stands for.
+        const std::string_view before = position != 0 ? sections_[position - 1].name : "";
+        const bool is_covered = before.ends_with('*') && name.starts_with(before.substr(0, before.size() - 1));
+        return is_covered ? &type_at(position - 1) : nullptr;
     }
 
     size_t size() const { return sections_.size(); }
@@ -151,10 +170,22 @@ const FrameworkMember* FrameworkType::find(std::string_view signature) const {
     return found != overloads.end() ? &*found : nullptr;
 }
 
+bool FrameworkRule::matches(const MethodDef& method) const {
+    if (is_for_internals && method.access() >= Access::Family && is_public_type(method.owner)) return false;
+    if (pattern.find('`') == std::string_view::npos) return glob_matches(pattern, method.name);
+    return glob_matches(pattern, fmt::format("{}`{}", method.name, method.generic_count));
+}
+
+bool may_be_listed(const TypeDef& def) {
+    // Before .NET Core, Unsafe came in a package of its name.
+    return is_framework_code(def) || (def.name == "Unsafe" && !def.missing && def.token &&
+                                      def.assembly->name() == "System.Runtime.CompilerServices.Unsafe");
+}
+
 const FrameworkType* find_framework_type(std::string_view full_name) { return table_index().find(full_name); }
 
 const FrameworkType* find_framework_type(const TypeDef& def) {
-    return is_framework_code(def) ? find_framework_type(full_name(def)) : nullptr;
+    return may_be_listed(def) ? find_framework_type(full_name(def)) : nullptr;
 }
 
 const FrameworkMember* find_framework_member(const MethodDef& def) { return find_row_of(def); }
@@ -171,6 +202,9 @@ std::vector<const FrameworkType*> all_framework_types() {
         const FrameworkType& type = table_index().type_at(position);
         if (!types.empty() && types.back()->name == type.name) {
             fail("the table of framework members lists {} twice", type.name);
+        }
+        if (!types.empty() && types.back()->name.ends_with('*') && glob_matches(types.back()->name, type.name)) {
+            fail("the table of framework members lists {} beside its whole namespace", type.name);
         }
         for (const FrameworkMember& member : type.members) {
             if (type.find(member.signature) == &member) continue;

@@ -1,16 +1,12 @@
 // The table of framework types and members. Its text is in semantics/framework/*.txt, and looks like this:
 //
 //     System.Collections.Generic.Stack`1 | fx2.0=System std2.0 net2.0=System.Collections
-//         Push(!0)
-//         TryPop(!0&): Boolean | std2.1 net2.0
+//         internal Grow | net8 net9 net10 | Grows
+//         Push(!0) | | self=inserts
+//         TryPop(!0&): Boolean | std2.1 net2.0 | self=removes
 //
-// A type's line gives, for each family that has the type, the first version that does and the assembly that holds it.
-// That is the family's core contract (mscorlib, netstandard or System.Runtime) where none is named. A family appears
-// again where the type moved. A member's line gives its signature, as member_signatures.h spells it, and its own first
-// versions unless they are the type's. A line that starts with '#' is a comment.
-//
-// Only the versions in `sampled_versions` appear. The tests compare every line with their reference assemblies, and
-// print the right line for one that is wrong or missing.
+// The columns are a name or signature, the versions that have it, and its facts; docs/framework-table.md has the
+// details. Most code asks member_facts.h or target.h, and not the table itself.
 #pragma once
 
 #include <array>
@@ -38,6 +34,18 @@ struct FirstVersions {
 struct FrameworkMember {
     std::string_view name, signature;
     FirstVersions since;
+    std::string_view only_on;  // For a signature that no reference pack has, the runtimes that do.
+    std::string_view facts;
+};
+
+// Facts for all the methods of a type whose names fit a pattern. It is for intrinsics, and for a runtime's internals,
+// whose signatures change with any release.
+struct FrameworkRule {
+    bool is_for_internals;     // It leaves out the methods that a program can call.
+    std::string_view pattern;  // A glob. If it has a backtick, the number of generic parameters follows the name.
+    std::string_view runtimes, facts;
+
+    bool matches(const MethodDef& method) const;
 };
 
 struct FrameworkType {
@@ -49,6 +57,8 @@ struct FrameworkType {
     std::string_view name;  // As full_name gives it.
     FirstVersions since;
     std::vector<Home> homes;
+    std::string_view facts;
+    std::vector<FrameworkRule> rules;
     std::vector<FrameworkMember> members;  // By name.
 
     // The assembly that holds it in that version; empty where the version lacks it.
@@ -57,9 +67,11 @@ struct FrameworkType {
     const FrameworkMember* find(std::string_view signature) const;
 };
 
+// Whether the type is the framework's own, and not a namesake.
+bool may_be_listed(const TypeDef& def);
+
 // These give null for what is not listed. A type's lines are parsed when it is first asked for.
 const FrameworkType* find_framework_type(std::string_view full_name);
-// A namesake outside the framework is not listed.
 const FrameworkType* find_framework_type(const TypeDef& def);
 const FrameworkMember* find_framework_member(const MethodDef& def);
 const FrameworkMember* find_framework_member(const FieldDef& def);

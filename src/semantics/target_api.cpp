@@ -64,11 +64,21 @@ private:
     std::vector<Entry> rows_;
 };
 
+// The AssemblyRef row of the core assembly, or 0. An assembly of structs and interfaces need not name System.Object.
+uint32_t core_reference_of(const Metadata& metadata, FrameworkFamily family) {
+    if (const uint32_t supplier = supplier_of_object(metadata)) return supplier;
+    for (const uint32_t row : metadata.rows(Table::AssemblyRef)) {
+        if (metadata.string(metadata.row<AssemblyRefRow>(row).name) == core_contract_of(family)) return row;
+    }
+    return 0;
+}
+
 struct TargetApi {
     explicit TargetApi(const Assembly& assembly)
         : target(target_version_of(assembly.module())),
           uses_unity(framework_target_of(assembly.module()).uses_unity),
-          listed_version(target.version) {
+          listed_version(target.version),
+          core_reference(core_reference_of(assembly.metadata(), target.version.family)) {
         const Assembly* core = assembly.universe().core_library();
         const auto installed = core != nullptr ? target_of_core_library(core->module()) : std::nullopt;
         has_all_installed = installed && installed->family == FrameworkFamily::Core &&
@@ -83,6 +93,7 @@ struct TargetApi {
     TargetVersion target;
     bool uses_unity;
     FrameworkVersion listed_version;  // The version by which the table is read.
+    uint32_t core_reference;
     bool has_all_installed;
     ConcurrentMap<const void*, bool> declared;  // By definition.
 };
@@ -135,8 +146,8 @@ bool is_in_every_core_assembly(const TypeDef& def) {
 }
 
 std::optional<TypeHome> listed_home(const Assembly& from, const TypeDef& def) {
-    const uint32_t supplier = supplier_of_object(from.metadata());
-    if (supplier != 0 && is_in_every_core_assembly(def)) return TypeHome{&from, supplier};
+    const uint32_t core = api_of(from).core_reference;
+    if (core != 0 && is_in_every_core_assembly(def)) return TypeHome{&from, core};
     const FrameworkType* type = find_framework_type(def);
     const std::string_view name = type != nullptr ? type->home_in(api_of(from).listed_version) : "";
     return name.empty() ? std::nullopt : home_in_contract(from, def, name);

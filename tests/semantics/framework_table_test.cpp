@@ -128,6 +128,8 @@ TEST(FrameworkTable, ListsEachMemberForExactlyThePacksThatHaveIt) {
             EXPECT_TRUE(std::ranges::all_of(sampled_packs(), is_right))
                 << "Under " << type->name << ", if the signature is right, it should read:\n"
                 << true_line(type->name, member.signature);
+            EXPECT_TRUE(member.since != FirstVersions() || !member.only_on.empty())
+                << "No pack has " << member.signature;
         }
     }
 }

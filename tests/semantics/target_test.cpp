@@ -46,19 +46,20 @@ INSTANTIATE_TEST_SUITE_P(Targets, OptimizedFor,
                                          "net8", "net10"));
 
 TEST(Target, HasWhatItNamesOrTheTableListsOrIsInstalledForIt) {
-    const std::string source = "public static class Uses { public static object Make() => new System.Random(3); }";
+    const std::string source = R"(class Uses { object Make() => new System.Reflection.AssemblyName("a"); })";
     const Assembly& old = load(compile_text("Uses", source, {.target = Target::Mono}));
-    const TypeDef& random = *old.universe().find_core_type({"System", "Random"});
+    constexpr TypeName unlisted{"System.Reflection", "AssemblyName"};
+    const Type* name = old.universe().find_core_type(unlisted)->self;
     const Type* number = old.universe().primitive(ElementType::I4);
-    EXPECT_TRUE(target_has(old, *find_method(random.self, ".ctor", std::array{number})));
-    EXPECT_FALSE(target_has(old, *find_method(random.self, "Next")));
+    EXPECT_TRUE(
+        target_has(old, *find_method(name, ".ctor", std::array{old.universe().primitive(ElementType::String)})));
+    EXPECT_FALSE(target_has(old, *find_method(name, "get_FullName")));
     EXPECT_TRUE(target_has(old, *find_method(number, "ToString", TypeList())));
     EXPECT_FALSE(target_has(old, *find_method(number, "TryFormat")));
     EXPECT_FALSE(target_has(old, old.universe().find_core_type({"System", "Span`1"})->self));
 
     const Assembly& current = load(compile_text("Uses", source));
-    EXPECT_TRUE(
-        target_has(current, *find_method(current.universe().find_core_type({"System", "Random"})->self, "Next")));
+    EXPECT_TRUE(target_has(current, *find_method(current.universe().find_core_type(unlisted)->self, "get_FullName")));
     EXPECT_FALSE(
         target_has(current, *find_method(current.universe().primitive(ElementType::String), "FastAllocateString")));
 }

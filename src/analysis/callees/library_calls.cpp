@@ -58,24 +58,11 @@ bool is_default_equality(const Method& method) {
            method.owner->arguments.size() == 1 && method.def->is_virtual();
 }
 
-// In the code that the compiler writes around an await, these allocate only for exceptions, or not at all.
-bool is_async_plumbing(const MethodDef& method) {
-    const TypeDef& outer = method.owner->enclosing != nullptr ? *method.owner->enclosing : *method.owner;
-    return outer.name_space == compiler_services &&
-           (method.name == "GetResult" || method.name == "get_Task" || method.name == "SetException" ||
-            method.name == "Start" || (method.name == "SetResult" && outer.generic_count == 0));
-}
-
-// The core library's arithmetic and text kernels allocate only to throw or to fill a table, and are long to read.
+// The core library's arithmetic and text kernels are long to read, and a search would find nothing in them.
 bool only_computes(const MethodDef& method) {
-    constexpr std::string_view kernels =
-        "Math MathF BitOperations Ascii Utf8Utility Utf16Utility PackedSpanHelpers ProbabilisticMap DecCalc BigInteger "
-        "Ordinal OrdinalCasing";
-    const TypeDef& owner = *method.owner;
-    if (owner.assembly != owner.assembly->universe().core_library()) return false;
-    if (owner.name == "Number") return method.name.starts_with("TryParse") || method.name.starts_with("NumberTo");
-    if (owner.name == "SpanHelpers") return method.generic_count == 0;
-    return lists_word(kernels, owner.name) && !signature_of(method.self).result->is_reference();
+    // System.Runtime.Numerics has a class Number of its own, whose parsers make arrays.
+    return &method.assembly() == method.assembly().universe().core_library() &&
+           facts_of(method).has(MemberTrait::OnlyComputes) && !signature_of(method.self).result->is_reference();
 }
 
 bool gets_enumerator(const Method& method) {
@@ -95,13 +82,9 @@ Answer avoids_enumerator(const ir::Body& body, ir::Value call) {
     const bool is_list = source->is_array() || source->is(collections, "List`1");
     if (is_query && is_list && has(body.universe().runtime(), trait::specializes_queries_on_lists)) return Answer::Yes;
 
-    const std::string_view name = method.def->name;
-    if (is_query && is_list && count == 1 && lists_word("First FirstOrDefault Last LastOrDefault", name)) {
-        return Answer::Yes;
-    }
-    const bool asks_collection = is_query ? name == "Contains" || (count == 1 && lists_word("Count Any", name))
-                                          : lists_word("AddRange InsertRange .ctor", name);
-    if (!asks_collection) return Answer::No;
+    const MemberFacts& facts = facts_of(method);
+    if (is_list && facts.has(MemberTrait::IndexesLists)) return Answer::Yes;
+    if (!facts.has(MemberTrait::AsksCollections)) return Answer::No;
     const auto is_collection = [&](const Type* type) { return type->is(collections, "ICollection`1"); };
     return is_list || is_collection(source) || std::ranges::any_of(all_interfaces(source), is_collection)
                ? Answer::Yes
@@ -109,20 +92,18 @@ Answer avoids_enumerator(const ir::Body& body, ir::Value call) {
 }
 
 // Methods that nearly always make their result, though the search cannot tell: it lies in an override, in the runtime,
-// or behind too many conditions.
+// or behind too many conditions. For text and arrays this goes by the naming conventions that all libraries follow.
 bool usually_makes_result(const Method& method) {
     const Type* result = signature_of(method).result;
     if (!result->is_reference()) return false;
-    const std::string_view name = method.def->name, owner = method.def->owner->name;
+    const std::string_view name = method.def->name;
     if (result->primitive == ElementType::String) {
         return method.def->is_virtual() && lists_word("ToString GetString ReadLine ReadToEnd ReadString", name);
     }
     if (result->is_array() || result->is("System", "Array")) {
         return (name.starts_with("To") || name.starts_with("Get") || name.starts_with("Create")) && name != "GetBuffer";
     }
-    if (!method.def->assembly().is_framework()) return false;
-    return (owner == "Regex" && name == "Match") || (owner == "Delegate" && name == "Combine") ||
-           (owner == "Array" && name == "GetValue") || (owner == "Enum" && lists_word("Parse ToObject", name));
+    return facts_of(method).has(MemberTrait::UsuallyMakesResult);
 }
 
 // What the runtime allocates for a method whose effect is declared.
@@ -180,7 +161,7 @@ public:
             }
             return made;
         }
-        if (def.assembly().is_input() || is_async_plumbing(def)) return {};
+        if (def.assembly().is_input() || facts_of(def).has(MemberTrait::AwaitsWithoutAllocating)) return {};
         const BodyEvent event{call.method, body.constraint(value), {}, true, false, call.op == Op::CallVirtual};
         if (const CalleeAllocation box = key_box(event.callee, def); box.occasion != Occasion::Never) return box;
         const Method* target = target_of(event, {});

@@ -5,7 +5,6 @@
 #include "analysis/intrinsics.h"
 #include "metadata/il_body.h"
 #include "semantics/model_traits.h"
-#include "support/words.h"
 #include "types/hierarchy.h"
 #include "types/layout.h"
 
@@ -13,79 +12,6 @@ namespace unheap {
 namespace {
 
 constexpr std::string_view generic_collections = "System.Collections.Generic";
-
-struct DeclaredEffect {
-    std::string_view name_space, type;
-    std::string_view methods;  // Separated by spaces; none stands for all but ToString.
-    RuntimeEffect effect;
-};
-
-// The first row that matches counts.
-constexpr auto declared_effects = [] {
-    using enum RuntimeEffect;
-    constexpr std::string_view interop = "System.Runtime.InteropServices", threading = "System.Threading";
-    return std::to_array<DeclaredEffect>({
-        {"System", "Object", "MemberwiseClone", Clone},
-        {"System", "Object", "GetType", TypeOfObject},
-        {"System", "Object", "GetHashCode", Free},
-        {"System", "ValueType", "GetHashCode", HashStruct},
-        {"System", "ValueType", "Equals", CompareStruct},
-        {"System", "Enum", "Equals GetHashCode CompareTo HasFlag", Free},
-        {"System", "Type", "GetTypeFromHandle", TypeFromHandle},
-        {"System", "Type", "op_Equality", TypesEqual},
-        {"System", "Type", "op_Inequality", TypesDiffer},
-        {"System", "Type", "get_IsValueType", IsValueType},
-        {"System", "Type", "get_IsEnum", IsEnum},
-        {"System", "Type", "get_IsPrimitive get_IsByRefLike get_TypeHandle", Free},
-        {"System", "String", "FastAllocateString", NewString},
-        {"System", "String", "get_Length", StringLength},
-        {"System", "String", "get_Chars", Free},
-        {"System", "Array", "get_Length get_LongLength get_NativeLength", ArrayLength},
-        {"System", "Array", "Copy ConstrainedCopy CopyTo", CopyArray},
-        {"System", "Array", "Clear get_Rank GetLength GetLowerBound GetUpperBound", Free},
-        {"System", "Array", "GetGenericValueImpl SetGenericValueImpl", Free},
-        {"System", "GC", "AllocateUninitializedArray AllocateArray", NewArray},
-        {"System", "GC", "KeepAlive SuppressFinalize ReRegisterForFinalize", Free},
-        {"System", "Environment", "get_CurrentManagedThreadId", ThreadId},
-        {"System.Globalization", "CultureInfo", "get_CurrentCulture get_CurrentUICulture", Free},
-        {interop, "GCHandle", "InternalAlloc InternalFree InternalGet InternalSet", Free},
-        {"System.Collections", "HashHelpers", "GetPrime", TableSize},
-        {"System.Globalization", "NumberFormatInfo", "get_CurrentInfo", Free},
-        {"System", "Char", "ToUpperInvariant ToLowerInvariant", Free},
-        {"System", "Math", "", Free},
-        {"System", "MathF", "", Free},
-        {"System", "Buffer", "Memmove", Access},
-        {"System", "Buffer", "", Free},
-        {"System", "SpanHelpers", "Memmove Fill ClearWithoutReferences", Access},
-        {"System", "SpanHelpers", "ClearWithReferences", Free},
-        {"System", "PackedSpanHelpers", "", Free},
-        {"System", "Marvin", "", Free},
-        {"System.Numerics", "BitOperations", "", Free},
-        {"System.Numerics", "Vector", "", Free},
-        {"System.Numerics", "Vector`1", "", Free},
-        {threading, "Monitor", "Enter ReliableEnter TryEnter Exit IsEntered", Free},
-        {threading, "Lock", "Enter EnterScope TryEnter Exit", Free},
-        {threading, "Interlocked", "", Free},
-        {threading, "Volatile", "", Access},
-        {threading, "Thread", "get_CurrentThread SpinWait", Free},
-        {threading, "Thread", "get_ManagedThreadId", Free},
-        {interop, "MemoryMarshal", "GetArrayDataReference", Reinterpret},
-        {compiler_services, "Unsafe", "As AsRef Add AddByteOffset Subtract SubtractByteOffset", Reinterpret},
-        {compiler_services, "Unsafe", "AsPointer Unbox BitCast", Free},
-        {compiler_services, "Unsafe", "SizeOf", Constant},
-        {compiler_services, "Unsafe", "", Access},
-        {compiler_services, "RuntimeHelpers", "InitializeArray", InitializeArray},
-        {compiler_services, "RuntimeHelpers", "CreateSpan", CreateSpan},
-        {compiler_services, "RuntimeHelpers", "GetHashCode TryGetHashCode Equals EnsureSufficientExecutionStack", Free},
-        {compiler_services, "RuntimeHelpers", "EnumEquals EnumCompareTo GetMethodTable IsKnownConstant", Access},
-        {compiler_services, "RuntimeHelpers", "IsReferenceOrContainsReferences IsBitwiseEquatable", Constant},
-        {compiler_services, "RuntimeHelpers", "Box GetObjectValue GetUninitializedObject", Opaque},
-        {compiler_services, "JitHelpers", "", Free},
-        {compiler_services, "AsyncMethodBuilderCore", "Start", StartStateMachine},
-        {generic_collections, "EqualityComparer`1", "get_Default", DefaultEqualityComparer},
-        {generic_collections, "Comparer`1", "get_Default", DefaultComparer},
-    });
-}();
 
 // Whether native code can hand a new object back through a result, or through a parameter of this type.
 bool passes_objects_out(const Type* type, bool is_result) {
@@ -116,23 +42,7 @@ bool has_no_return(const MethodDef& method) {
 }
 
 RuntimeEffect effect_in_core_library(const MethodDef& method) {
-    const TypeDef& owner = *method.owner;
-    const bool makes_text = method.name == "ToString";
-    for (const DeclaredEffect& row : declared_effects) {
-        if (row.type != owner.name || row.name_space != owner.name_space) continue;
-        if (row.methods.empty() ? !makes_text : lists_word(row.methods, method.name)) return row.effect;
-    }
-    const TypeDef* outermost = &owner;
-    while (outermost->enclosing != nullptr) outermost = outermost->enclosing;
-    if (outermost->name_space.starts_with("System.Runtime.Intrinsics") && !makes_text) return RuntimeEffect::Free;
-    if (owner.self->is("System", "Activator") && method.name == "CreateInstance" && method.generic_count == 1) {
-        return RuntimeEffect::NewInstance;
-    }
-    // The searches that are not generic call no user code.
-    if (owner.self->is("System", "SpanHelpers") &&
-        (method.generic_count == 0 || method.name.find("ValueType") != std::string_view::npos)) {
-        return method.name == "SequenceEqual" ? RuntimeEffect::Access : RuntimeEffect::Free;
-    }
+    if (const RuntimeEffect declared = facts_of(method).runtime; declared != RuntimeEffect::None) return declared;
     if (method.has_body() && has_no_return(method) && is_intrinsic(method)) return effect_of_native_code(method);
     return RuntimeEffect::None;
 }
@@ -281,14 +191,6 @@ const Type* handle_stub(Universe& universe, bool of_field) {
     return stub != nullptr ? stub->self : nullptr;
 }
 
-bool grows_container(const MethodDef& method) {
-    constexpr std::string_view growers =
-        "AddWithResize PushWithResize Grow GrowForInsertion GrowTable Resize IncreaseCapacity EnsureCapacity "
-        "set_Capacity SetCapacity Initialize ExpandByABlock AppendWithExpansion MakeRoom CheckAndResizeBuffer";
-    const TypeDef& owner = *method.owner;
-    const bool is_container = owner.name_space.starts_with("System.Collections") || owner.name == "StringBuilder" ||
-                              owner.name == "MemoryStream" || owner.name == "ArrayBufferWriter`1";
-    return is_container && lists_word(growers, method.name);
-}
+bool grows_container(const MethodDef& method) { return facts_of(method).has(MemberTrait::Grows); }
 
 }  // namespace unheap

@@ -3,46 +3,10 @@
 
 #include <atomic>
 
+#include "semantics/member_facts.h"
 #include "types/per_method.h"
 
 namespace unheap {
-
-enum class RuntimeEffect : uint8_t {
-    None,  // The body tells.
-
-    // These allocate nothing.
-    Free,         // An ordinary call.
-    Access,       // The JIT expands it to loads and stores through its arguments.
-    Reinterpret,  // The JIT replaces it by its first argument, perhaps with an offset.
-    InitializeArray,
-    CreateSpan,
-    StringLength,
-    ArrayLength,
-    Constant,  // See constant_answer.
-    TypeFromHandle,
-    TypeOfObject,
-    TypesEqual,
-    TypesDiffer,
-    IsValueType,
-    IsEnum,
-    ThreadId,
-    TableSize,  // See hash_table_size.
-    DefaultEqualityComparer,
-    DefaultComparer,
-    StartStateMachine,  // Only runs MoveNext of its last argument.
-
-    // These allocate for some arguments.
-    CopyArray,   // Boxes when it copies values into references.
-    HashStruct,  // ValueType's fall-backs box fields, unless they can go by the bits.
-    CompareStruct,
-
-    // These allocate.
-    NewInstance,  // Of its type argument, whose constructor it runs.
-    Clone,
-    NewString,  // Its last argument is the length.
-    NewArray,   // Of its type argument; the first argument is the length.
-    Opaque,     // It may allocate anything.
-};
 
 // One for each universe; threads may share it.
 class RuntimeModels {

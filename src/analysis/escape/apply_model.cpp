@@ -133,8 +133,6 @@ private:
     void hide() { solver_.give_up(id_, Reason::NoBody); }
 
     bool read() {
-        // It calls an override.
-        if (method_.is("System", "Object", "Equals") && method_.def->is_static()) return false;
         graph_.add(call_.result, is_string(result_type_) ? Node::Inert : Node::Opaque);
         return true;
     }

@@ -10,94 +10,11 @@
 namespace unheap::points_to {
 namespace {
 
-struct ModelRow {
-    std::string_view name_space, type;
-    std::string_view methods;  // Separated by spaces; empty for all that no earlier row names.
-    Model model;
-};
-
-constexpr std::string_view interop_services = "System.Runtime.InteropServices";
-
-// clang-format off
-constexpr ModelRow model_rows[] = {
-    {"System", "Object", ".ctor GetType GetHashCode Equals ReferenceEquals", Model::Reads},
-    {"System", "Object", "MemberwiseClone", Model::Scans},
-    {"System", "ValueType", "ToString", Model::Reads},
-    {"System", "ValueType", "Equals GetHashCode", Model::Scans},
-    {"System", "Enum", "ToString GetHashCode Equals HasFlag CompareTo", Model::Reads},
-    {"System", "String", "Equals CompareTo GetHashCode", Model::Reads},
-    {"System", "String", "Intern", Model::Keeps},
-    {"System", "String", "", Model::Text},
-    {"System.Text", "StringBuilder", "", Model::Text},
-    {compiler_services, "DefaultInterpolatedStringHandler", "AppendLiteral ToStringAndClear ToString Clear", Model::Reads},
-    {compiler_services, "DefaultInterpolatedStringHandler", "AppendFormatted", Model::Interpolates},
-    {"System.Globalization", "CultureInfo", "get_InvariantCulture", Model::ReturnsInert},
-    {"System.Text", "Encoding", "get_UTF8 get_ASCII get_Unicode get_BigEndianUnicode get_UTF32 get_Latin1", Model::ReturnsInert},
-
-    {"System", "Array", "get_Length get_LongLength get_NativeLength get_Rank GetLength GetLongLength GetLowerBound "
-                        "GetUpperBound Clear Reverse", Model::Reads},
-    {"System", "Array", "Empty", Model::ReturnsInert},
-    {"System", "Array", "Copy CopyTo ConstrainedCopy", Model::CopiesToSecond},
-    {"System", "Array", "Clone", Model::ClonesArray},
-    {"System", "Array", "Fill", Model::Fills},
-    {"System", "Array", "Sort IndexOf LastIndexOf BinarySearch", Model::Compares},
-    {"System", "Buffer", "BlockCopy ByteLength GetByte SetByte", Model::Reads},
-    {"System", "Buffer", "Memmove", Model::CopiesToFirst},
-    {"System", "Buffer", "", Model::Scans},
-    {"System", "SpanHelpers", "Fill", Model::Fills},
-    {"System", "SpanHelpers", "", Model::Scans},
-    {"System", "Span`1", "Clear ToString", Model::Reads},
-    {"System", "ReadOnlySpan`1", "ToString", Model::Reads},
-    {"System", "GC", "KeepAlive SuppressFinalize GetGeneration", Model::Reads},
-    {"System", "GC", "AllocateArray AllocateUninitializedArray", Model::ReturnsFresh},
-
-    {"System", "Delegate", "op_Equality op_Inequality Equals GetHashCode get_Method", Model::Reads},
-    {"System", "Delegate", "Combine", Model::ReturnsEither},
-    {"System", "Delegate", "Remove RemoveAll", Model::ReturnsFirst},
-    {"System", "Delegate", "get_Target", Model::Loads},
-    {"System", "Delegate", "", Model::Hides},
-    {"System", "MulticastDelegate", "op_Equality op_Inequality Equals GetHashCode", Model::Reads},
-    {"System", "MulticastDelegate", "", Model::Hides},
-
-    {compiler_services, "Unsafe", "AreSame IsAddressGreaterThan IsAddressLessThan IsNullRef ByteOffset SkipInit", Model::Reads},
-    {compiler_services, "Unsafe", "NullRef", Model::ReturnsInert},
-    {compiler_services, "Unsafe", "Add Subtract AddByteOffset SubtractByteOffset", Model::Offsets},
-    {compiler_services, "Unsafe", "As", Model::Reinterprets},
-    {compiler_services, "Unsafe", "AsRef Unbox", Model::ReturnsFirst},
-    {compiler_services, "Unsafe", "BitCast", Model::CastsValue},
-    {compiler_services, "Unsafe", "AsPointer", Model::Hides},
-    {compiler_services, "Unsafe", "", Model::Scans},
-    {compiler_services, "RuntimeHelpers", "GetHashCode TryGetHashCode Equals InitializeArray GetMethodTable "
-                                          "ObjectHasComponentSize GetElementSize", Model::Reads},
-    {compiler_services, "RuntimeHelpers", "CreateSpan", Model::ReturnsInert},
-    {compiler_services, "RuntimeHelpers", "GetObjectValue", Model::ReturnsFirst},
-    {interop_services, "MemoryMarshal", "GetArrayDataReference", Model::Reinterprets},
-    {"", "<PrivateImplementationDetails>", "InlineArrayElementRef InlineArrayFirstElementRef", Model::Reinterprets},
-    {"", "<PrivateImplementationDetails>", "InlineArrayAsSpan InlineArrayAsReadOnlySpan", Model::MakesSpan},
-
-    {"System.Threading", "Monitor", "", Model::Reads},
-    {"System.Threading", "Lock", "Enter TryEnter EnterAndGetCurrentThreadId Exit", Model::Reads},
-    {"System.Threading", "Interlocked", "Exchange CompareExchange", Model::Exchanges},
-    {"System.Threading", "Volatile", "Read", Model::Loads},
-    {"System.Threading", "Volatile", "Write", Model::Exchanges},
-    {"System.Threading", "ThreadPool", "QueueUserWorkItem UnsafeQueueUserWorkItem", Model::Keeps},
-    {"System.Threading", "Thread", "Start", Model::Keeps},
-    {"System.Threading.Tasks", "Task", "FromResult", Model::Completes},
-    {"System.Threading.Tasks", "Task", "Run ContinueWith Start", Model::Keeps},
-    {"System.Threading.Tasks", "Task`1", "ContinueWith", Model::Keeps},
-    {"System.Threading.Tasks", "TaskFactory", "StartNew", Model::Keeps},
-    {compiler_services, "AsyncTaskMethodBuilder", "AwaitOnCompleted AwaitUnsafeOnCompleted", Model::Keeps},
-    {compiler_services, "AsyncTaskMethodBuilder`1", "AwaitOnCompleted AwaitUnsafeOnCompleted", Model::Keeps},
-    {compiler_services, "AsyncValueTaskMethodBuilder", "AwaitOnCompleted AwaitUnsafeOnCompleted", Model::Keeps},
-    {compiler_services, "AsyncValueTaskMethodBuilder`1", "AwaitOnCompleted AwaitUnsafeOnCompleted", Model::Keeps},
-    {compiler_services, "AsyncVoidMethodBuilder", "AwaitOnCompleted AwaitUnsafeOnCompleted", Model::Keeps},
-    {compiler_services, "AsyncIteratorMethodBuilder", "AwaitOnCompleted AwaitUnsafeOnCompleted", Model::Keeps},
-    {interop_services, "GCHandle", ".ctor Alloc set_Target", Model::Keeps},
-    {"System", "WeakReference", ".ctor set_Target", Model::Keeps},
-    {"System", "WeakReference`1", ".ctor SetTarget", Model::Keeps},
-    {"System.Runtime.ExceptionServices", "ExceptionDispatchInfo", "Throw", Model::Keeps},
-};
-// clang-format on
+// The C# compiler adds these to each assembly that uses an inline array.
+Model model_of_compiler_helper(const MethodDef& method) {
+    if (lists_word("InlineArrayElementRef InlineArrayFirstElementRef", method.name)) return Model::Reinterprets;
+    return lists_word("InlineArrayAsSpan InlineArrayAsReadOnlySpan", method.name) ? Model::MakesSpan : Model::None;
+}
 
 // Whether a value of the type can carry an address out of a call.
 bool may_hold_address(const Type* type) {
@@ -115,25 +32,11 @@ bool has_several_instance_fields(const TypeDef& def) {
 }  // namespace
 
 Model find_model(const MethodDef& method) {
-    const TypeDef& owner = *method.owner;
-    if (owner.enclosing != nullptr || method.missing) return Model::None;
-    // Before .NET Core, Unsafe came in a package of its name.
-    const bool trusted = is_framework(owner) || owner.assembly->name() == "System.Runtime.CompilerServices.Unsafe";
-    if (!trusted && !owner.name.starts_with('<')) return Model::None;
-    for (const ModelRow& row : model_rows) {
-        if (row.type == owner.name && row.name_space == owner.name_space &&
-            (row.methods.empty() || lists_word(row.methods, method.name))) {
-            return row.model;
-        }
-    }
-    return Model::None;
+    const bool is_compilers = !method.missing && method.owner->bare.is("", "<PrivateImplementationDetails>");
+    return is_compilers ? model_of_compiler_helper(method) : facts_of(method).escape;
 }
 
-bool converts_text(const Method& method) {
-    return method.owner->is("System.Text", "Encoding") &&
-           lists_word("GetString GetBytes GetChars GetByteCount GetCharCount TryGetBytes TryGetChars",
-                      method.def->name);
-}
+bool converts_text(const Method& method) { return facts_of(method).has(MemberTrait::ConvertsText); }
 
 bool is_empty_array(const FieldDef& field) {
     if (!field.is_readonly() || !is_framework(*field.owner)) return false;

@@ -1,37 +1,13 @@
 // What the analysis takes on trust about the framework: intrinsics, native methods, and code that hides references
-// behind pointers. All of it is in the tables of models.cpp.
+// behind pointers. The models of methods come from the table of framework members.
 #pragma once
 
+#include "semantics/member_facts.h"
 #include "types/members.h"
 
 namespace unheap::points_to {
 
-// "First" and "second" count the arguments that can hold a reference, the receiver included.
-enum class Model : uint8_t {
-    None,            // Its body tells.
-    Reads,           // Keeps nothing, and stores no reference.
-    ReturnsInert,    // The same, and its result can hold no reference.
-    ReturnsFirst,    // The same, and its result is its first argument, or an address inside it.
-    ReturnsEither,   // Its result stands for all its arguments.
-    ReturnsFresh,    // Its result is a new, empty array.
-    Completes,       // Its result is a finished task that holds its argument.
-    Offsets,         // Moves an address.
-    Reinterprets,    // Gives its argument another type.
-    CastsValue,      // The same for the bits of a struct.
-    Loads,           // Returns what its first argument holds.
-    Exchanges,       // Stores its second argument there, and returns what was there.
-    Fills,           // Stores its second argument in each element of its first.
-    CopiesToSecond,  // Elements, from its first argument.
-    CopiesToFirst,   // Elements, from its second argument.
-    ClonesArray,
-    MakesSpan,     // Over an inline array.
-    Scans,         // Treats the memory behind its arguments as raw bytes, and may call methods of what it finds.
-    Compares,      // The same for the elements of arrays, unless a delegate does the comparing.
-    Text,          // A method of String or StringBuilder: it copies text, and formats objects.
-    Interpolates,  // Appends a value to an interpolated string.
-    Keeps,         // Its arguments outlive it.
-    Hides,         // Its body must not be believed.
-};
+using Model = EscapeModel;
 
 Model find_model(const MethodDef& method);
 // A method with which the framework's own encodings copy text, and keep nothing.

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "rules/common/body_index.h"
+#include "semantics/member_facts.h"
 #include "semantics/model_traits.h"
-#include "support/words.h"
 #include "types/hierarchy.h"
 #include "types/universe.h"
 
@@ -16,38 +16,6 @@ using ir::Value;
 
 constexpr std::string_view generic_collections_namespace = "System.Collections.Generic";
 
-enum class FreeWhen : uint8_t {
-    PlainComparer,  // The table's comparer and key allocate nothing.
-    NotDerived,     // The object is of the framework's own class.
-    AlreadyMade,    // It lies in a readonly field, so its value is made only once.
-    SortsNumbers,   // The elements are numbers, and no comparer is given.
-};
-
-struct FreeCall {
-    std::string_view name_space, type, methods;
-    FreeWhen condition;
-};
-
-constexpr auto free_calls = std::to_array<FreeCall>({
-    {generic_collections_namespace, "Dictionary`2", "TryGetValue ContainsKey get_Item Remove", FreeWhen::PlainComparer},
-    {generic_collections_namespace, "HashSet`1", "TryGetValue Contains Remove", FreeWhen::PlainComparer},
-    {"System.Collections.Concurrent", "ConcurrentDictionary`2", "TryGetValue ContainsKey get_Item",
-     FreeWhen::PlainComparer},
-    {"System", "Random", "Next NextDouble NextSingle NextInt64 NextBytes", FreeWhen::NotDerived},
-    {"System", "Lazy`1", "get_Value", FreeWhen::AlreadyMade},
-    {"System", "Array", "Sort BinarySearch", FreeWhen::SortsNumbers},
-    {"System", "MemoryExtensions", "Sort", FreeWhen::SortsNumbers},
-    {generic_collections_namespace, "List`1", "Sort BinarySearch", FreeWhen::SortsNumbers},
-});
-
-std::optional<FreeWhen> condition_for(const MethodDef& method) {
-    for (const FreeCall& row : free_calls) {
-        if (method.owner->self->is(row.name_space, row.type) && lists_word(row.methods, method.name))
-            return row.condition;
-    }
-    return std::nullopt;
-}
-
 Value call_at(const ir::Body& body, uint32_t offset) {
     for (const Value at : body.values()) {
         if (body[at].offset == offset && body[at].is_call()) return at;
@@ -55,9 +23,8 @@ Value call_at(const ir::Body& body, uint32_t offset) {
     return Value::None;
 }
 
-bool is_result_of(const ir::Instruction& instruction, std::string_view type, std::string_view methods) {
-    return instruction.is_call() && instruction.method->owner->is("System", type) &&
-           lists_word(methods, instruction.method->def->name);
+bool is_result_of(const ir::Instruction& instruction, MemberTrait trait) {
+    return instruction.is_call() && facts_of(*instruction.method).has(trait);
 }
 
 // Asked about each instruction whose result may be stored in a field.
@@ -68,7 +35,7 @@ bool is_table_with_plain_comparer(const ir::Body& body, Value made) {
     const TypeList parameters = signature_of(*body[made].method).parameters;
     for (size_t position = 0; position < parameters.size(); ++position) {
         if (parameters[position]->is(generic_collections_namespace, "IEqualityComparer`1") &&
-            !is_result_of(body[body.argument(made, position)], "StringComparer", "get_Ordinal get_OrdinalIgnoreCase"))
+            !is_result_of(body[body.argument(made, position)], MemberTrait::GivesOrdinalComparer))
             return false;
     }
     return true;
@@ -76,7 +43,7 @@ bool is_table_with_plain_comparer(const ir::Body& body, Value made) {
 
 bool is_plain_random(const ir::Body& body, Value made) {
     return (body[made].op == Op::NewObject && body[made].type->is("System", "Random")) ||
-           is_result_of(body[made], "Random", "get_Shared");
+           is_result_of(body[made], MemberTrait::GivesSharedRandom);
 }
 
 bool only_holds(const FieldDef& field, ValueTest accepts, const FieldStores& stores) {
@@ -130,23 +97,21 @@ bool compares_for_free(const Type* key, CostModel& model) {
 // Mono sorts through a delegate, which it makes for each call.
 bool sorts_numbers(const Method& method) {
     const TypeList elements = method.owner->arguments.empty() ? method.arguments : method.owner->arguments;
-    const auto is_comparer = [](const Type* type) { return type->is_interface() || type->is_delegate(); };
     return elements.size() == 1 && is_number(elements[0]) &&
-           has(method.owner->universe->runtime(), trait::sorts_without_delegate) &&
-           std::ranges::none_of(signature_of(method).parameters, is_comparer);
+           has(method.owner->universe->runtime(), trait::sorts_without_delegate);
 }
 
 }  // namespace
 
-bool is_plain_lookup(const MethodDef& method) { return condition_for(method) == FreeWhen::PlainComparer; }
-bool may_be_free_call(const MethodDef& method) { return condition_for(method).has_value(); }
+bool is_plain_lookup(const MethodDef& method) { return facts_of(method).free == FreeWhen::PlainComparer; }
+bool may_be_free_call(const MethodDef& method) { return facts_of(method).free != FreeWhen::Never; }
 
 bool is_free_call(const CostStep& step, const Contract& contract, CostModel& model, const FieldStores& stores) {
     ir::Body body;
     if (step.item->target == nullptr || !import_callee(*step.method, body)) return false;
     const Value call = call_at(body, step.item->offset);
-    const auto condition = call != Value::None ? condition_for(*body[call].method->def) : std::nullopt;
-    if (!condition) return false;
+    const FreeWhen condition = call != Value::None ? facts_of(*body[call].method).free : FreeWhen::Never;
+    if (condition == FreeWhen::Never) return false;
     const Method& callee = *body[call].method;
     // The others throw, or allocate when they are first used.
     if (contract.strict && (condition != FreeWhen::PlainComparer || callee.def->name == "get_Item")) return false;
@@ -157,15 +122,17 @@ bool is_free_call(const CostStep& step, const Contract& contract, CostModel& mod
     };
     const auto receiver_is = [&](ValueTest accepts) {
         return argument_is(0, [&](Value source) {
-            if (is_result_of(body[source], "Random", "get_Shared")) return true;
+            if (is_result_of(body[source], MemberTrait::GivesSharedRandom)) return true;
             const FieldDef* field = loaded_field(body, source);
             return field != nullptr && only_holds(*field, accepts, stores);
         });
     };
     const auto is_runtime_type = [&](Value key) {
-        return is_result_of(body[key], "Type", "GetTypeFromHandle") || is_result_of(body[key], "Object", "GetType");
+        const RuntimeEffect effect = body[key].is_call() ? facts_of(*body[key].method).runtime : RuntimeEffect::None;
+        return effect == RuntimeEffect::TypeFromHandle || effect == RuntimeEffect::TypeOfObject;
     };
-    switch (*condition) {
+    switch (condition) {
+        case FreeWhen::Never: break;
         case FreeWhen::PlainComparer:
             return !callee.owner->arguments.empty() &&
                    (compares_for_free(callee.owner->arguments[0], model) || argument_is(1, is_runtime_type)) &&

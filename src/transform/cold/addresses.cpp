@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "semantics/member_facts.h"
 #include "types/layout.h"
 
 namespace unheap::transform::cold {
@@ -14,9 +15,7 @@ bool stays_within_element(const Body& body, Value call, Value address) {
     const Method& method = *body[call].method;
     if (signature_of(method).has_this() && std::ranges::count(body.arguments(call).subspan(1), address) == 0)
         return true;
-    const std::string_view name_space = method.def->owner->name_space;
-    return is_framework_code(*method.def->owner) &&
-           (name_space == "System" || name_space == "System.Threading" || name_space.starts_with("System.Collections"));
+    return facts_of(method).has(MemberTrait::StaysInElement);
 }
 
 bool consumes_address(const Body& body, Value user, Value address, bool is_in_array) {

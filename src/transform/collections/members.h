@@ -1,10 +1,11 @@
-// What the framework's members do with a collection, as documented. A member that is not listed may keep the
-// collection, or show its capacity.
+// The collections that are reused, and the uses of them that are allowed. Those come from the table of framework
+// members.
 #pragma once
 
 #include <optional>
 
 #include "ir/body.h"
+#include "semantics/collection_use.h"
 
 namespace unheap::transform::collections {
 
@@ -32,33 +33,10 @@ bool is_buffer_site(const ir::Body& body, const ir::Instruction& instruction);
 // Whether a variable of this type could be meant to hold one.
 bool is_collection_or_interface(const Type* type);
 
-// How a reference leads to the collection.
-enum class Role : uint8_t {
-    None,
-    Itself,
-    View,      // An enumerator, a query, the keys, an interpolation handler: the framework's own, and it only reads.
-    Writer,    // A StringWriter around the builder.
-    Borrowed,  // A reference or a span into the array.
-    Callback,  // A delegate whose target reaches the collection.
-};
-
-using Effects = uint16_t;
-namespace effect {
-constexpr Effects inserts = 0x1;       // One element, which a hash table hashes.
-constexpr Effects inserts_many = 0x2;  // And grows by another rule.
-constexpr Effects looks_up = 0x4;      // Hashes a key, unless the table has never had storage.
-constexpr Effects removes = 0x8;
-constexpr Effects splits = 0x10;         // A builder, into more chunks.
-constexpr Effects lends_storage = 0x20;  // To a CopyTo or a TryFormat: see sources.h.
-constexpr Effects copies_slots = 0x40;   // May take over a set's free slots, if its capacity suits.
-constexpr Effects frees_slots = 0x80;    // Removes from a hash table, but not everything.
-constexpr Effects sorts = 0x100;
-}  // namespace effect
-
-struct MemberUse {
-    Effects effects = 0;
-    Role result = Role::None;  // For a constructor, the role of the new object.
-};
+using Role = CollectionRole;
+using Effects = CollectionEffects;
+using MemberUse = CollectionUse;
+namespace effect = collection_effect;
 
 // A call of a table's own member that takes a key, and changes nothing unless it finds it.
 bool looks_up_one_key(const ir::Instruction& call);

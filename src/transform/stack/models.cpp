@@ -1,64 +1,18 @@
 #include "transform/stack/models.h"
 
-#include <algorithm>
-
+#include "semantics/member_facts.h"
 #include "types/hierarchy.h"
 
 namespace unheap::transform::stack {
-namespace {
-
-struct MethodList {
-    std::string_view name_space, type, methods;  // The names stand between spaces.
-};
-
-constexpr std::string_view list_searches =
-    " ConvertAll Exists Find FindAll FindIndex FindLast FindLastIndex ForEach RemoveAll Sort TrueForAll ";
-
-constexpr MethodList invoking_methods[] = {
-    {"System.Collections.Generic", "List`1", list_searches},
-    {"System", "Array", list_searches},
-    {"System.Collections.Generic", "HashSet`1", " RemoveWhere "},
-    {"System.Collections.Generic", "SortedSet`1", " RemoveWhere "},
-    {"System.Collections.Concurrent", "ConcurrentDictionary`2", " AddOrUpdate GetOrAdd "},
-    {"System.Linq", "Enumerable",
-     " Aggregate All Any Average Count First FirstOrDefault Last LastOrDefault LongCount Max MaxBy Min MinBy Single "
-     "SingleOrDefault Sum ToDictionary ToLookup "},
-    {"System", "MemoryExtensions", " Sort "},
-    {"System", "String", " Create "},
-    {"System.Runtime.CompilerServices", "ConditionalWeakTable`2", " GetValue "},
-    {"System.Text.RegularExpressions", "Regex", " Replace "},
-    {"System.Threading", "LazyInitializer", " EnsureInitialized "},
-};
-
-constexpr MethodList formatting_methods[] = {
-    {"System", "String", " Concat Format "},
-    {"System", "Convert", " ToString "},
-    {"System.Text", "StringBuilder", " Append AppendFormat "},
-};
-
-bool is_listed(std::span<const MethodList> lists, const MethodDef& method) {
-    const TypeDef& owner = *method.owner;
-    const auto names_it = [&](const MethodList& list) {
-        if (list.type != owner.name || list.name_space != owner.name_space) return false;
-        for (size_t at = list.methods.find(method.name); at != std::string_view::npos;
-             at = list.methods.find(method.name, at + 1)) {
-            const size_t end = at + method.name.size();
-            if (at > 0 && end < list.methods.size() && list.methods[at - 1] == ' ' && list.methods[end] == ' ')
-                return true;
-        }
-        return false;
-    };
-    return std::ranges::any_of(lists, names_it) && !method.missing && is_framework_code(owner);
-}
-
-}  // namespace
 
 bool only_invokes(const MethodDef& method, size_t position) {
-    return is_listed(invoking_methods, method) && signature_of(method.self).parameters[position]->is_delegate();
+    return facts_of(method).has(MemberTrait::OnlyInvokes) &&
+           signature_of(method.self).parameters[position]->is_delegate();
 }
 
 bool only_formats(const MethodDef& method) {
-    return is_listed(formatting_methods, method) || (method.name == "OnHeap" && method.assembly().is_support_library());
+    return facts_of(method).has(MemberTrait::OnlyFormats) ||
+           (method.name == "OnHeap" && method.assembly().is_support_library());
 }
 
 bool is_model_class(const Type* type) {
@@ -82,8 +36,9 @@ bool is_never_cloned(const MethodDef& method) {
 }
 
 bool has_special_handling(const Workshop& shop, const MethodDef& method) {
-    return !shop.support.models_of(method).empty() || is_listed(invoking_methods, method) ||
-           is_listed(formatting_methods, method) || method.name == "InitializeArray";
+    const MemberFacts& facts = facts_of(method);
+    return !shop.support.models_of(method).empty() || facts.has(MemberTrait::OnlyInvokes) ||
+           facts.has(MemberTrait::OnlyFormats) || facts.runtime == RuntimeEffect::InitializeArray;
 }
 
 }  // namespace unheap::transform::stack

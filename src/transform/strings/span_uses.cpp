@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "semantics/member_facts.h"
 #include "types/hierarchy.h"
 #include "types/layout.h"
 
@@ -12,13 +13,6 @@ namespace {
 using namespace ir;
 
 constexpr unsigned max_span_depth = 3;
-
-bool may_see_address(const Method& method) {
-    const std::string_view name = method.def->name, name_space = method.def->owner->name_space;
-    const bool is_handler = method.owner->def->name.ends_with("InterpolatedStringHandler");
-    return name == "Overlaps" || name == "op_Equality" || name == "op_Inequality" || name == "GetPinnableReference" ||
-           (name_space.starts_with("System.Runtime.") && !is_handler);
-}
 
 class SpanFollower {
 public:
@@ -52,7 +46,7 @@ private:
             return it.op == Op::StoreVariable || it.op == Op::Load || (it.op == Op::Return && depth_ > 0);
         if (it.method->def->missing || it.extra != 0 || (it.op == Op::CallVirtual && !is_final(*it.method)))
             return false;
-        if (is_framework_code(*it.method->def->owner)) return !may_see_address(*it.method);
+        if (is_framework_code(*it.method->def->owner)) return facts_of(*it.method).has(MemberTrait::OnlyReadsSpan);
 
         const IndexedBody* callee = depth_ < max_span_depth ? bodies_.of(*it.method) : nullptr;
         if (callee == nullptr || callee->body.argument_count != it.argument_count) return false;
