@@ -3,6 +3,7 @@
 #include "semantics/origin.h"
 #include "semantics/target.h"
 #include "semantics/target_api.h"
+#include "types/names.h"
 
 namespace unheap::emit {
 namespace {
@@ -62,6 +63,9 @@ Token References::member_token(const Def& def, const Type* owner) {
     if (const auto known = members_.find(key); known != members_.end()) return known->second;
     if (is_framework_code(*def.owner) && !is_own && !target_declares(assembly_, def)) {
         if (const Token existing = existing_reference(assembly_, def, owner)) return members_[key] = existing;
+        if (!def.missing) {
+            fail("{}: its target framework is not known to have {}", assembly_.path(), full_name(def));
+        }
     }
 
     BlobIndex signature{};

@@ -4,9 +4,9 @@
 
 #include "ir/sound_body.h"
 #include "semantics/annotations.h"
-#include "semantics/target.h"
 #include "transform/cost.h"
 #include "transform/frames.h"
+#include "transform/target_check.h"
 
 namespace unheap::transform {
 namespace {
@@ -34,7 +34,7 @@ std::string_view why_body_must_stay(const Rewrite& rewrite) {
 // Why the step that has just changed `before` must be undone, or empty. Throws RewriteFault.
 std::string_view why_undone(Rewrite& rewrite, const ir::Body& before) {
     if (const std::string_view reason = why_body_must_stay(rewrite); !reason.empty()) return reason;
-    if (!target_has(rewrite.target, rewrite.body)) return "the target framework is too old";
+    if (!target_has_all_reached(rewrite)) return "the target framework is too old";
     const AddedCode& added = rewrite.shop.added;
     const FrameSize was = frame_of(added, before), is = frame_of(added, rewrite.body);
     const size_t growth = is.storage - std::min(is.storage, was.storage);

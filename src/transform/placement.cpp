@@ -12,6 +12,7 @@
 #include "transform/optional_code.h"
 #include "transform/outline.h"
 #include "transform/stack/simplify.h"
+#include "transform/target_check.h"
 
 namespace unheap::transform {
 namespace {
@@ -261,6 +262,8 @@ std::unique_ptr<Rewrite> rewrite_method(Workshop& shop, const Body& body) {
     if (!rewrite->changed()) return rewrite;
     keep_libraries_needed(*rewrite, *body.method, rewrite->body);
     if (const std::string_view reason = why_needs_more(*rewrite, body); !reason.empty()) rewrite->withdraw(reason);
+    // The guard of a recursion brings support code that no pass has checked.
+    if (rewrite->changed() && !target_has_all_reached(*rewrite)) rewrite->withdraw("the target framework is too old");
     require_valid(rewrite->body);
     rewrite->list_ir("in the end");
     rewrite->forbids_inlining = must_not_be_inlined(*rewrite);
