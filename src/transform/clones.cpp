@@ -28,7 +28,6 @@ constexpr size_t max_inlined_instructions = 24, max_inlined_model_instructions =
 constexpr size_t max_inlined_lone_instructions = 1200;
 constexpr size_t max_growth_by_inlining = 1500;
 constexpr uint16_t inlining_flags = impl_flag::aggressive_inlining | impl_flag::aggressive_optimization;
-constexpr std::string_view no_access = "its code would need access to private members of several types";
 constexpr std::string_view frame_would_grow = "it is passed to a recursive method, whose frame would grow";
 
 bool mentions_variables(const Body& body) {

@@ -20,6 +20,7 @@ public:
     // The first variables of `body` are the parameters.
     void define(const Method* clone, ir::Body body);
 
+    static constexpr std::string_view no_access = "its code would need access to private members of several types";
     struct Refusal {
         const Method* culprit;  // A clone, or the rewritten method.
         std::string_view reason;

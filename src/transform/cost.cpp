@@ -26,7 +26,7 @@ struct Prices {
 };
 
 // .NET zeroes with vector instructions, and Mono with a loop in managed code.
-constexpr Prices on_net{25, 24, 16}, on_mono{40, 4, 64};
+constexpr Prices on_net{25, 24, 16}, on_mono{40, 4, 58};
 // A path may get slower by one part in this many.
 constexpr unsigned tolerance = 4;
 

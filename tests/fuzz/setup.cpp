@@ -10,9 +10,6 @@
 namespace unheap::test {
 namespace {
 
-// `scripts/setup packs` installs it.
-
-
 // The methods that the runner finds by reflection. A wildcard would also keep the types that are nested in theirs.
 std::string trimmer_roots(const std::vector<std::string>& cases) {
     std::string types;

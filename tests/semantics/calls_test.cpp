@@ -72,7 +72,9 @@ TEST(CallTargets, AreCertainOnlyByTheRulesOfTheLanguage) {
 
 TEST(CallGraphs, FindEveryKindOfCycle) {
     const CallGraph graph(calls_fixture().universe());
-    const auto recurses = [&](const char* name) { return graph.may_recurse(method_named(calls_fixture(), "Cycles", name)); };
+    const auto recurses = [&](const char* name) {
+        return graph.may_recurse(method_named(calls_fixture(), "Cycles", name));
+    };
     for (const char* name : {"Direct", "Ping", "Pong", "Virtual", "ThroughDelegate", "ThroughFramework"})
         EXPECT_TRUE(recurses(name)) << name;
     EXPECT_TRUE(graph.may_recurse(method_named(calls_fixture(), "Walker", "Visit"))) << "a subclass elsewhere may";

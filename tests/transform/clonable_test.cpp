@@ -89,13 +89,15 @@ TEST(Trimmer, HasNoWarningForACastThatFails) {
         static class Program {
             static int SizeOf(Shape shape, bool asSquare) => asSquare ? ((Square)shape).Size : shape.Size;
             static int Main(string[] words) => SizeOf(new Shape { Size = 0 }, words.Length != 0);
-        })", {.executable = true});
+        })",
+                                              {.executable = true});
     const std::string folder = scratch_folder();
     ASSERT_TRUE(loses_allocation(unheap_json({"optimize", original, "--output", folder}), "Program::Main"));
     const std::string optimized = folder + original.substr(original.rfind('/'));
     EXPECT_TRUE(contains(run_program(Host::FirstTier, optimized, {"cast"}).errors, "type 'Shape' to type 'Square'"));
     EXPECT_EQ(output_of({"dotnet", trimmer_path(), "-a", optimized, "entrypoint", "-d", framework_folder(), "--action",
-                         "skip", "--trim-mode", "skip", "--action", "link", "Casts", "-out", scratch_folder()}), "");
+                         "skip", "--trim-mode", "skip", "--action", "link", "Casts", "-out", scratch_folder()}),
+              "");
 }
 
 TEST(SecurityTransparentCode, StaysVerifiableForNetFramework) {

@@ -57,7 +57,7 @@ bool loads_variable(const Body& body, Value value, VariableId variable) {
     return body[value].op == Op::LoadVariable && body[value].variable == variable;
 }
 
-// Whether one edge leads to `first`, and no other to the blocks from there to the read, which then sees each element once.
+// Whether each block from `first` to the read has one edge leading to it. The read then sees each element once.
 bool has_one_way_to(const Body& body, BlockId first, Value read) {
     for (BlockId at = first;; at = body.successors(at)[0]) {
         size_t edges = 0;
@@ -138,7 +138,7 @@ bool is_plain_foreach(const Body& body, const Uses& uses, Value call) {
     // The compiler gives loops that follow each other one variable, so each store must start a loop.
     const VariableId enumerator = body[stores[0]].variable;
     size_t loops = 0, steps = 0, reads = 0;
-    
+
     for (const Value access : uses.of(enumerator)) {
         if (body[access].op == Op::StoreVariable) {
             if (!is_loop_from(body, access, enumerator)) return false;

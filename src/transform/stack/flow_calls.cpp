@@ -368,6 +368,11 @@ void FlowVisitor::pass_handles(const CallView& call, const Method& model) {
         if (passing == Passing::AsHandle || !call.types[position]->is_reference()) continue;
         for_each_object(call.masks[position], [&](unsigned number) {
             const Object& object = plan_.objects[number];
+            // The framework can compare some structs by their bytes, where the default comparer boxes each.
+            const Type* element = object.shape->type->element;
+            if (model.def->name == "IndexOf" && element != nullptr &&
+                (element->stack == StackKind::Struct || element->is_variable()))
+                return plan_.escape(bit_of(number), reason_for(Unprofitable::FrameworkIsFaster));
             if (passing == Passing::AsItIs || object.shape->type != vector_of(parameters[position]->arguments[0])) {
                 return plan_.escape(bit_of(number), "it is passed to the framework");
             }

@@ -21,7 +21,6 @@ using namespace ir;
 using namespace stack;
 
 constexpr size_t max_root_instructions = 20'000;
-constexpr std::string_view no_access = "its code would need access to private members of several types";
 
 // Thrown, returned or stored at once, as most new objects are.
 bool is_given_away_at_once(const Body& body, Value id) {
@@ -39,7 +38,7 @@ bool settle(Plan& plan) {
         find_homes(plan);
         for_each_object(plan.changed ? 0 : plan.on_stack(), [&](unsigned object) {
             if (!plan.changed && storage_type(plan, plan.objects[object]) == nullptr)
-                plan.escape(bit_of(object), no_access);
+                plan.escape(bit_of(object), Clones::no_access);
         });
     } while (plan.changed);
     return true;

@@ -169,7 +169,7 @@ private:
             grow(out, builder, parts);
             return Value::None;
         }
-        if (parts.size() == 1) {
+        if (parts.size() == 1 && parts[0].padding == Value::None) {
             append(out, builder, parts);
         } else {
             // A builder that must grow gets the text in one piece, so that its capacity, or its refusal, is what it
