@@ -22,7 +22,7 @@ unsafe struct ArrayLease<T, TLength>
         T[] array = item;
         item = null;
         if (array == null || array.Length > SpareLimits.BytesEach / sizeof(T)) return;
-        if (array.Length > MaxClearedSingly) Array.Clear(array, 0, array.Length);
+        if (array.Length > MaxClearedSingly) Blocks.ClearArray(array);
         else for (int at = 0; at < array.Length; at++) array[at] = default;
         Shelf<T[], TLength>.Put(array, array.Length * sizeof(T));
     }

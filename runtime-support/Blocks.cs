@@ -67,6 +67,36 @@ static unsafe class Blocks
     [MethodImpl(AggressiveInlining)]
     static void Clear_Fallback<T>(T* items, int count) => BlockInstructions.Fill((byte*)items, 0, (uint)(count * sizeof(T)));
 
+    /// <summary>For an array that is not empty, and is of exactly this type.</summary>
+    [MethodImpl(AggressiveInlining)]
+    public static void ClearArray<T>(T[] array) => new Span<T>(array).Clear();
+
+    // On Mono, Array.Clear takes as long to start as this loop takes for a few kilobytes. Elements start at a whole word.
+    [MethodImpl(AggressiveInlining)]
+    static void ClearArray_Fallback<T>(T[] array)
+    {
+        const int MaxBytesClearedInWords = 2048;
+        if (!IsPlain<T>() || array.Length > MaxBytesClearedInWords / sizeof(T)) Array.Clear(array, 0, array.Length);
+        else fixed (T* items = &array[0]) ClearWords((nint*)items, (byte*)(items + array.Length));
+    }
+
+    static void ClearWords(nint* words, byte* end)
+    {
+        for (; words + 8 <= end; words += 8)
+        {
+            words[0] = 0;
+            words[1] = 0;
+            words[2] = 0;
+            words[3] = 0;
+            words[4] = 0;
+            words[5] = 0;
+            words[6] = 0;
+            words[7] = 0;
+        }
+        while (words + 1 <= end) *words++ = 0;
+        for (byte* at = (byte*)words; at < end; at++) *at = 0;
+    }
+
     [MethodImpl(AggressiveInlining)]
     public static void Fill<T>(T* items, int count, T value) => MemoryMarshal.CreateSpan(ref *items, count).Fill(value);
 

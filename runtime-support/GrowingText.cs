@@ -128,6 +128,13 @@ struct GrowingText
     {
         text = value;
         pending = alsoPending = null;
+        Release();
+    }
+
+    /// <summary>Gives the builder back, where the text is not needed any more.</summary>
+    [MethodImpl(AggressiveInlining)]
+    public void Release()
+    {
         if (builder == null) return;
         SpareBuilders<GrowingText>.Put(builder, SpareLimits.BytesEach / sizeof(char));
         builder = null;

@@ -4,6 +4,8 @@
 // tells from a new one. A spare that has never held more elements than now has grown as a new one would have, and is
 // kept itself. Any other is copied element by element, so that the copy grows in that way. Either way the shelf loses a
 // spare, so a method that mostly keeps its collection mostly gets a new one, and copies nothing.
+//
+// Little more than finding the shelf is inlined: the rest would take the registers that the method's own loops need.
 using System.Collections.Generic;
 using System.Runtime.CompilerServices;
 using static System.Runtime.CompilerServices.MethodImplOptions;
@@ -19,7 +21,10 @@ struct KeepableLease<T> where T : class
     SpareHistory history;
 
     [MethodImpl(AggressiveInlining)]
-    public T Take() => Shelf<T, T[]>.Take(null, out history);
+    public T Take() => Shelf<T, T[]>.Existing is { } shelf ? TakeFrom(shelf) : null;
+
+    [MethodImpl(NoInlining)]
+    T TakeFrom(Shelf<T, T[]> shelf) => shelf.Remove(null, out history);
 
     /// <summary>Ends the lease, and tells whether <see cref="Copy"/> must become a copy of <see cref="Former"/>.</summary>
     [MethodImpl(AggressiveInlining)]
@@ -34,18 +39,22 @@ struct KeepableLease<T> where T : class
 
     [MethodImpl(AggressiveInlining)]
     public readonly TStatic Substitute<TStatic>(TStatic reference) where TStatic : class =>
-        Former != null && (object)reference == Former ? (TStatic)(object)Copy : reference;
+        Former == null ? reference : SubstituteCopy(reference);
+
+    [MethodImpl(NoInlining)]
+    readonly TStatic SubstituteCopy<TStatic>(TStatic reference) where TStatic : class =>
+        (object)reference == Former ? (TStatic)(object)Copy : reference;
 
     /// <summary>Ends the lease. True where the collection went back to its shelf, and must be cleared at once.</summary>
     [MethodImpl(AggressiveInlining)]
-    public bool Put(int count, int bytesEach)
+    public bool Put(Shelf<T, T[]> shelf, int count, int bytesEach)
     {
         T used = Item;
         Item = null;
         long bytes = (long)count * bytesEach;
         if (count > MaxCount || bytes > SpareLimits.BytesEach) return false;
         if (bytes > history.Bytes) history.Bytes = (int)bytes;
-        Shelf<T, T[]>.Put(used, null, history);
+        shelf.Add(used, null, history);
         return true;
     }
 }
@@ -57,7 +66,7 @@ unsafe struct KeepableListLease<T>
     [MethodImpl(AggressiveInlining)]
     public List<T> New() => lease.Item = lease.Take() ?? new List<T>();
 
-    [MethodImpl(AggressiveInlining)]
+    [MethodImpl(NoInlining)]
     public void HandOver()
     {
         if (lease.HandOver(lease.Item?.Count ?? 0, sizeof(T))) lease.Copy = Copy(lease.Former);
@@ -76,7 +85,14 @@ unsafe struct KeepableListLease<T>
     [MethodImpl(AggressiveInlining)]
     public void End()
     {
-        if (lease.Item is { } used && lease.Put(used.Count, sizeof(T))) used.Clear();
+        if (lease.Item != null) PutOn(Shelf<List<T>, List<T>[]>.Current);
+    }
+
+    [MethodImpl(NoInlining)]
+    void PutOn(Shelf<List<T>, List<T>[]> shelf)
+    {
+        List<T> used = lease.Item;
+        if (lease.Put(shelf, used.Count, sizeof(T))) used.Clear();
     }
 }
 
@@ -93,7 +109,7 @@ unsafe struct KeepableSetLease<T>
     [MethodImpl(NoInlining)]
     static HashSet<T> Make() => new();
 
-    [MethodImpl(AggressiveInlining)]
+    [MethodImpl(NoInlining)]
     public void HandOver()
     {
         if (lease.HandOver(lease.Item?.Count ?? 0, sizeof(T) + BytesBesideEntry)) lease.Copy = Copy(lease.Former);
@@ -112,7 +128,14 @@ unsafe struct KeepableSetLease<T>
     [MethodImpl(AggressiveInlining)]
     public void End()
     {
-        if (lease.Item is { } used && lease.Put(used.Count, sizeof(T) + BytesBesideEntry)) used.Clear();
+        if (lease.Item != null) PutOn(Shelf<HashSet<T>, HashSet<T>[]>.Current);
+    }
+
+    [MethodImpl(NoInlining)]
+    void PutOn(Shelf<HashSet<T>, HashSet<T>[]> shelf)
+    {
+        HashSet<T> used = lease.Item;
+        if (lease.Put(shelf, used.Count, sizeof(T) + BytesBesideEntry)) used.Clear();
     }
 }
 
@@ -129,7 +152,7 @@ unsafe struct KeepableDictionaryLease<TKey, TValue>
     [MethodImpl(NoInlining)]
     static Dictionary<TKey, TValue> Make() => new();
 
-    [MethodImpl(AggressiveInlining)]
+    [MethodImpl(NoInlining)]
     public void HandOver()
     {
         if (lease.HandOver(lease.Item?.Count ?? 0, sizeof(TKey) + sizeof(TValue) + BytesBesideEntry)) lease.Copy = Copy(lease.Former);
@@ -148,6 +171,13 @@ unsafe struct KeepableDictionaryLease<TKey, TValue>
     [MethodImpl(AggressiveInlining)]
     public void End()
     {
-        if (lease.Item is { } used && lease.Put(used.Count, sizeof(TKey) + sizeof(TValue) + BytesBesideEntry)) used.Clear();
+        if (lease.Item != null) PutOn(Shelf<Dictionary<TKey, TValue>, Dictionary<TKey, TValue>[]>.Current);
+    }
+
+    [MethodImpl(NoInlining)]
+    void PutOn(Shelf<Dictionary<TKey, TValue>, Dictionary<TKey, TValue>[]> shelf)
+    {
+        Dictionary<TKey, TValue> used = lease.Item;
+        if (lease.Put(shelf, used.Count, sizeof(TKey) + sizeof(TValue) + BytesBesideEntry)) used.Clear();
     }
 }

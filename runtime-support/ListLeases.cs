@@ -40,6 +40,8 @@ unsafe struct ListLease<T, TUse>
         [MethodImpl(AggressiveInlining)] get => typeof(TUse) == typeof(SortedPastCount);
     }
 
+    public readonly bool IsIdle => item == null;
+
     [MethodImpl(AggressiveInlining)]
     public List<T> New() => item = Shelf<List<T>, TUse>.Take() ?? new List<T>();
 
@@ -107,12 +109,16 @@ unsafe struct ListLease<T, TUse>
 /// <summary>For lists that are put into another collection, and so are in use together.</summary>
 struct InnerListsLease<T>
 {
-    List<List<T>> taken;
+    ListLease<T, AnyUse> first;
+    List<List<T>> taken;  // The others.
 
-    public List<T> New()
+    [MethodImpl(AggressiveInlining)]
+    public List<T> New() => first.IsIdle ? first.New() : Another();
+
+    List<T> Another()
     {
         taken ??= Shelf<List<List<T>>, List<T>>.Take() ?? new List<List<T>>();
-        if (taken.Count == SpareLimits.CountPerShelf) return new List<T>();
+        if (taken.Count == SpareLimits.CountPerShelf - 1) return new List<T>();
         List<T> list = default(ListLease<T, AnyUse>).New();
         taken.Add(list);
         return list;
@@ -120,12 +126,17 @@ struct InnerListsLease<T>
 
     public List<T> New(int capacity) => (uint)capacity > SpareLimits.CountPerShelf ? new List<T>(capacity) : New();
 
+    // In this order they are taken again as they were this time, so each is as large as it will likely need to be.
+    [MethodImpl(AggressiveInlining)]
     public void End()
     {
-        if (taken == null) return;
-        // In this order they are taken again as they were this time, so each is as large as it will likely need to be.
-        ListLease<T, AnyUse>.Put(taken[0]);
-        for (int at = taken.Count - 1; at > 0; at--) ListLease<T, AnyUse>.Put(taken[at]);
+        first.End();
+        if (taken != null) EndOthers();
+    }
+
+    void EndOthers()
+    {
+        for (int at = taken.Count - 1; at >= 0; at--) ListLease<T, AnyUse>.Put(taken[at]);
         taken.Clear();
         Shelf<List<List<T>>, List<T>>.Put(taken, taken.Capacity * sizeof(long));
         taken = null;

@@ -66,8 +66,14 @@ unsafe struct Pieces
     {
         uint slot = (uint)(index - pieces.first);
         if (slot >= (uint)pieces.filled) return pieces.all != null ? pieces.Indexed(index) : pieces.Seek(index);
-        uint entry = pieces.window[slot];
-        return new() { Text = pieces.split.Source.Text, Start = pieces.origin + (ushort)entry, Length = (int)(entry >> 16) };
+        return pieces.InWindow(slot);
+    }
+
+    [MethodImpl(AggressiveInlining)]
+    readonly Slice InWindow(uint slot)
+    {
+        uint entry = window[slot];
+        return new() { Text = split.Source.Text, Start = origin + (ushort)entry, Length = (int)(entry >> 16) };
     }
 
     [MethodImpl(AggressiveInlining)]
@@ -79,6 +85,25 @@ unsafe struct Pieces
 
     [MethodImpl(NoInlining)]
     Slice Seek(int index)
+    {
+        if (countPlusOne != 0 || !split.IsSimple(WindowSize) || (uint)index >= (uint)FillAtOnce()) return SeekFar(index);
+        return InWindow((uint)index);
+    }
+
+    // Most of the time of a very short text would otherwise go into calls. Gives the number of pieces.
+    [MethodImpl(AggressiveInlining)]
+    int FillAtOnce()
+    {
+        int count;
+        fixed (uint* entries = window) count = split.FindAll(entries);
+        origin = split.Source.Start;
+        next = split.End + 1;
+        countPlusOne = count + 1;
+        return filled = count;
+    }
+
+    [MethodImpl(NoInlining)]
+    Slice SeekFar(int index)
     {
         if (split.Made != null) return Slice.Of(split.Made[index]);
         split.Source.RequireText();
@@ -131,7 +156,10 @@ unsafe struct Pieces
 
     // Gives the count plus one.
     [MethodImpl(NoInlining)]
-    int CountAll()
+    int CountAll() => split.IsSimple(WindowSize) ? FillAtOnce() + 1 : CountFar();
+
+    [MethodImpl(NoInlining)]
+    int CountFar()
     {
         if (split.Made != null) return countPlusOne = split.Made.Length + 1;
         split.Source.RequireText();

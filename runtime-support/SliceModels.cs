@@ -45,37 +45,36 @@ static partial class SliceModels
 
     [MethodImpl(AggressiveInlining)]
     public static Split String_Split(Slice self, char at, StringSplitOptions options) =>
-        Split.Handles(self, All, options) ? Split.AtLetters(self, at, at, at, at, All, options) : Split.Of(Real(self).Split(at, options));
+        Split.Handles(self, All, options) ? Split.AtLetters(self, Separators.Pack(at), All, options) : Split.Of(Real(self).Split(at, options));
 
     [MethodImpl(AggressiveInlining)]
     public static Split String_Split(Slice self, char at, int limit, StringSplitOptions options) =>
-        Split.Handles(self, limit, options) ? Split.AtLetters(self, at, at, at, at, limit, options)
+        Split.Handles(self, limit, options) ? Split.AtLetters(self, Separators.Pack(at), limit, options)
                                             : Split.Of(Real(self).Split(at, limit, options));
 
+    // None of these calls another, because the JIT gives up on inlining a large method at the second level.
     [MethodImpl(AggressiveInlining)]
-    public static Split String_Split(Slice self, char[] at) => String_Split(self, at, All, StringSplitOptions.None);
+    public static Split String_Split(Slice self, char[] at) =>
+        at?.Length > 4 || !Split.Handles(self, All, 0) ? Split.Of(Split.OnHeap(self, at, All, 0)) : Split.AtAny(self, at, All, 0);
 
     [MethodImpl(AggressiveInlining)]
-    public static Split String_Split(Slice self, char[] at, int limit) => String_Split(self, at, limit, StringSplitOptions.None);
+    public static Split String_Split(Slice self, char[] at, int limit) =>
+        at?.Length > 4 || !Split.Handles(self, limit, 0) ? Split.Of(Split.OnHeap(self, at, limit, 0)) : Split.AtAny(self, at, limit, 0);
 
     [MethodImpl(AggressiveInlining)]
-    public static Split String_Split(Slice self, char[] at, StringSplitOptions options) => String_Split(self, at, All, options);
+    public static Split String_Split(Slice self, char[] at, StringSplitOptions options) =>
+        at?.Length > 4 || !Split.Handles(self, All, options) ? Split.Of(Split.OnHeap(self, at, All, options)) : Split.AtAny(self, at, All, options);
 
     [MethodImpl(AggressiveInlining)]
-    public static Split String_Split(Slice self, char[] at, int limit, StringSplitOptions options)
-    {
-        int count = at == null ? 0 : at.Length;
-        if (count > 4 || !Split.Handles(self, limit, options)) return Split.Of(Real(self).Split(at, limit, options));
-        if (count == 0) return Split.AtWord(self, null, limit, options);
-        return Split.AtLetters(self, at[0], at[count > 1 ? 1 : 0], at[count > 2 ? 2 : 0], at[count - 1], limit, options);
-    }
+    public static Split String_Split(Slice self, char[] at, int limit, StringSplitOptions options) =>
+        at?.Length > 4 || !Split.Handles(self, limit, options) ? Split.Of(Split.OnHeap(self, at, limit, options)) : Split.AtAny(self, at, limit, options);
 
     [MethodImpl(AggressiveInlining)]
     public static Split String_Split(Slice self, ReadOnlySpan<char> at)
     {
         if (at.Length > 4 || self.Text == null) return Split.Of(Real(self).Split(at));
         if (at.Length == 0) return Split.AtWord(self, null, All, 0);
-        return Split.AtLetters(self, at[0], at[at.Length > 1 ? 1 : 0], at[at.Length > 2 ? 2 : 0], at[at.Length - 1], All, 0);
+        return Split.AtLetters(self, Separators.Pack(at[0], at[at.Length > 1 ? 1 : 0], at[at.Length > 2 ? 2 : 0], at[at.Length - 1]), All, 0);
     }
 
     [MethodImpl(AggressiveInlining)]
@@ -160,6 +159,7 @@ static partial class SliceModels
     [MethodImpl(AggressiveInlining)]
     static bool AreSame(string a, int first, string b, int second, int length) => a.AsSpan(first, length).SequenceEqual(b.AsSpan(second, length));
 
+    [MethodImpl(AggressiveInlining)]
     static bool AreSame_Fallback(string a, int first, string b, int second, int length)
     {
         const int MaxComparedSingly = 8;

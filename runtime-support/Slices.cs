@@ -48,7 +48,7 @@ struct Slice
     /// <summary>For an index that has been checked, so that a loop over the letters has one test and not two.</summary>
     [MethodImpl(AggressiveInlining)]
     public static char UncheckedAt(string text, int start, int index) =>
-        Unsafe.Add(ref Unsafe.Add(ref Unsafe.AsRef(in text.GetPinnableReference()), (uint)start), (uint)index);
+        Unsafe.Add(ref Unsafe.AsRef(in text.GetPinnableReference()), (uint)(start + index));
 
     [MethodImpl(AggressiveInlining)]
     static char UncheckedAt_Fallback(string text, int start, int index) => text[start + index];

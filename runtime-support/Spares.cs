@@ -14,6 +14,13 @@ static class SpareLimits
     public const int BytesEach = 64 * 1024;
     public const int BytesPerShelf = 128 * 1024;
     public const int CountPerShelf = 64;
+
+    /// <summary>True on the targets that have spans. The others may run on Mono, where each Array.Clear calls the runtime.</summary>
+    [MethodImpl(AggressiveInlining)]
+    public static bool ClearsTablesQuickly() => default(Span<byte>).IsEmpty;
+
+    [MethodImpl(AggressiveInlining)]
+    static bool ClearsTablesQuickly_Fallback() => false;
 }
 
 /// <summary>What is known of a spare's earlier uses.</summary>
@@ -58,34 +65,52 @@ sealed class Shelf<T, TUse> where T : class
         else (current ??= new Shelf<T, TUse>()).Push(item, null, new() { Bytes = bytes });
     }
 
+    /// <summary>Null where the thread has put no spare with a history yet.</summary>
+    public static Shelf<T, TUse> Existing
+    {
+        [MethodImpl(AggressiveInlining)] get => current;
+    }
+
+    public static Shelf<T, TUse> Current
+    {
+        [MethodImpl(AggressiveInlining)] get => current ??= new Shelf<T, TUse>();
+    }
+
+    /// <summary>The spare that has neither a comparer nor a history, or null.</summary>
+    [MethodImpl(AggressiveInlining)]
+    public static T TakeNearest()
+    {
+        T item = nearest;
+        if (item != null) nearest = null;
+        return item;
+    }
+
     /// <summary>A spare that has the same comparer, with its history; or null, with an empty one.</summary>
     [MethodImpl(AggressiveInlining)]
-    public static T Take(object comparer, out SpareHistory history)
+    public T Remove(object comparer, out SpareHistory history)
     {
-        Shelf<T, TUse> shelf = current;
-        if (shelf == null || ((shelf.top.Item == null || shelf.top.Comparer != comparer) && (shelf.count == 0 || !shelf.MoveToTop(comparer))))
+        if ((top.Item == null || top.Comparer != comparer) && (count == 0 || !MoveToTop(comparer)))
         {
             history = default;
             return null;
         }
-        T item = shelf.top.Item;
-        shelf.top.Item = null;
-        history = shelf.top.History;
+        T item = top.Item;
+        top.Item = null;
+        history = top.History;
         return item;
     }
 
     [MethodImpl(AggressiveInlining)]
-    public static void Put(T item, object comparer, SpareHistory history)
+    public void Add(T item, object comparer, SpareHistory history)
     {
-        Shelf<T, TUse> shelf = current ??= new Shelf<T, TUse>();
-        if (shelf.top.Item != null)
+        if (top.Item != null)
         {
-            shelf.Push(item, comparer, history);
+            Push(item, comparer, history);
             return;
         }
-        shelf.top.Item = item;
-        if (shelf.top.Comparer != comparer) shelf.top.Comparer = comparer;
-        shelf.top.History = history;
+        top.Item = item;
+        if (top.Comparer != comparer) top.Comparer = comparer;
+        top.History = history;
     }
 
     [MethodImpl(NoInlining)]

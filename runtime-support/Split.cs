@@ -8,10 +8,31 @@ namespace Unheap.Generated;
 /// <summary>Up to four letters to split at. Fewer are repeated: a a a a, a b a b, or a b c c.</summary>
 struct Separators
 {
-    public char A, B, C, D;
+    const ulong Ones = 0x0001_0001_0001_0001;
+
+    public ulong Packed;
+
+    readonly char A => (char)Packed;
+    readonly char B => (char)(Packed >> 16);
+    readonly char C => (char)(Packed >> 32);
+    readonly char D => (char)(Packed >> 48);
 
     [MethodImpl(AggressiveInlining)]
-    public readonly bool Has(char letter) => letter == A || letter == B || letter == C || letter == D;
+    public static ulong Pack(char only) => only * Ones;
+
+    [MethodImpl(AggressiveInlining)]
+    public static ulong Pack(char a, char b, char c, char d) => a | (ulong)b << 16 | (ulong)c << 32 | (ulong)d << 48;
+
+    public static ulong Pack(char[] few) =>
+        few?.Length > 0 ? Pack(few[0], few[few.Length > 1 ? 1 : 0], few[few.Length > 2 ? 2 : 0], few[few.Length - 1]) : 0;
+
+    /// <summary>Compares all four at once: subtracting one from each borrows only if one of the differences is zero.</summary>
+    [MethodImpl(AggressiveInlining)]
+    public static bool Has(ulong packed, char letter)
+    {
+        ulong differences = packed ^ letter * Ones;
+        return ((differences - Ones) & ~differences & Ones << 15) != 0;
+    }
 
     /// <summary>Gives <paramref name="end"/> where there is none.</summary>
     public readonly unsafe int Search(string text, int at, int end)
@@ -31,7 +52,6 @@ struct Separators
         return at;
     }
 
-    /// <summary>Negative where the target has no fast way to count them.</summary>
     public readonly int CountIn(string text, int at, int end)
     {
         ReadOnlySpan<char> all = text.AsSpan(at, end - at);
@@ -39,7 +59,15 @@ struct Separators
                (D == A || D == B || D == C ? 0 : all.Count(D));
     }
 
-    readonly int CountIn_Fallback(string text, int at, int end) => -1;
+    readonly int CountIn_Fallback(string text, int at, int end)
+    {
+        ulong packed = Packed;
+        char only = A;
+        int count = 0;
+        if (packed == Pack(only)) for (; at < end; at++) count += text[at] == only ? 1 : 0;
+        else for (; at < end; at++) count += Has(packed, text[at]) ? 1 : 0;
+        return count;
+    }
 }
 
 struct Split
@@ -77,8 +105,15 @@ struct Split
         new() { Source = text, word = word, limit = limit, options = (byte)options };
 
     [MethodImpl(AggressiveInlining)]
-    public static Split AtLetters(Slice text, char a, char b, char c, char d, int limit, StringSplitOptions options) =>
-        new() { Source = text, hasLetters = true, letters = new() { A = a, B = b, C = c, D = d }, limit = limit, options = (byte)options };
+    public static Split AtLetters(Slice text, ulong packed, int limit, StringSplitOptions options) =>
+        new() { Source = text, hasLetters = true, letters = { Packed = packed }, limit = limit, options = (byte)options };
+
+    [MethodImpl(AggressiveInlining)]
+    public static Split AtAny(Slice text, char[] at, int limit, StringSplitOptions options) =>
+        new() { Source = text, hasLetters = at?.Length > 0, letters = { Packed = Separators.Pack(at) }, limit = limit, options = (byte)options };
+
+    [MethodImpl(NoInlining)]
+    public static string[] OnHeap(Slice text, char[] at, int limit, StringSplitOptions options) => Slice.Real(text).Split(at, limit, options);
 
     /// <summary>Copying the struct as a whole would wait for the narrow stores that have just made it.</summary>
     [MethodImpl(AggressiveInlining)]
@@ -89,10 +124,7 @@ struct Split
         Source.Length = other.Source.Length;
         Made = other.Made;
         word = other.word;
-        letters.A = other.letters.A;
-        letters.B = other.letters.B;
-        letters.C = other.letters.C;
-        letters.D = other.letters.D;
+        letters.Packed = other.letters.Packed;
         limit = other.limit;
         options = other.options;
         hasLetters = other.hasLetters;
@@ -101,6 +133,27 @@ struct Split
     public readonly int End
     {
         [MethodImpl(AggressiveInlining)] get => Source.Start + Source.Length;
+    }
+
+    /// <summary>Whether the text is so short that it has at most <paramref name="room"/> pieces, and each letter can be tested alone.</summary>
+    [MethodImpl(AggressiveInlining)]
+    public readonly bool IsSimple(int room) =>
+        Source.Length < room && Source.Text != null && word == null && limit == int.MaxValue && options <= RemovesEmpty;
+
+    /// <summary>Of a simple split, in one pass. An entry has the start within the source in its low half, and the length in its high half.</summary>
+    [MethodImpl(AggressiveInlining)]
+    public readonly unsafe int FindAll(uint* entries)
+    {
+        int count = 0, start = 0, length = Source.Length;
+        for (int at = 0; at < length; at++)
+        {
+            char letter = Source.At(at);
+            if (hasLetters ? !Separators.Has(letters.Packed, letter) : !Slice.IsWhiteSpace(letter)) continue;
+            if (at > start || options == 0) entries[count++] = (uint)(start | (at - start) << 16);
+            start = at + 1;
+        }
+        if (length > start || options == 0) entries[count++] = (uint)(start | (length - start) << 16);
+        return count;
     }
 
     /// <summary>Where the piece that starts at <paramref name="at"/>, and follows so many others, ends.</summary>
@@ -112,7 +165,7 @@ struct Split
         if (!hasLetters) return word != null ? FindWord(at, end) : FindWhiteSpace(at, end);
         string text = Source.Text;
         for (int near = end - at > LettersTriedSingly ? at + LettersTriedSingly : end; at < near; at++)
-            if (letters.Has(text[at])) return at;
+            if (Separators.Has(letters.Packed, text[at])) return at;
         return at == end ? end : letters.Search(text, at, end);
     }
 
@@ -160,8 +213,7 @@ struct Split
     public readonly int CountFrom(int at, int count)
     {
         int end = End;
-        if (hasLetters && (options & RemovesEmpty) == 0 && letters.CountIn(Source.Text, at, end) is >= 0 and int separators)
-            return Math.Min(limit, count + separators + 1);
+        if (hasLetters && (options & RemovesEmpty) == 0) return Math.Min(limit, count + letters.CountIn(Source.Text, at, end) + 1);
         while (at <= end)
         {
             int stop = FindEnd(at, count);

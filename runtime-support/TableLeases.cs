@@ -22,6 +22,7 @@ struct TableLease<T> where T : class
     public int Size;
     // The comparer lives for ever, and it cannot matter that a spare consults it while empty.
     public bool TrustsComparer;
+    bool isNew;
 
     /// <summary>Looks for a spare. False where a table with this comparer must not be kept.</summary>
     [MethodImpl(AggressiveInlining)]
@@ -32,7 +33,9 @@ struct TableLease<T> where T : class
         if (wanted != null && !TrustsComparer && !IsStockComparer(wanted)) return false;
         Size = capacity;
         comparer = wanted;
-        Item = Shelf<T, object>.Take(wanted, out history);
+        history = default;
+        Item = (wanted == null ? Shelf<T, object>.TakeNearest() : null) ?? Shelf<T, object>.Existing?.Remove(wanted, out history);
+        isNew = Item == null;
         return true;
     }
 
@@ -49,14 +52,32 @@ struct TableLease<T> where T : class
     {
         T used = Item;
         Item = null;
+        // Where clearing it takes longer than making it, a table becomes a spare only once it has held more.
+        if (count == 1 && Size == 0 && isNew && !SpareLimits.ClearsTablesQuickly()) return false;
         long needed = (long)(count > Size ? count : Size) * (entryBytes + BytesBesideEntry);
+        if (needed <= NegligibleBytes && history.Bytes <= NegligibleBytes && comparer == null)
+        {
+            Shelf<T, object>.Put(used, NegligibleBytes);
+            return true;
+        }
         if (needed > SpareLimits.BytesEach) return false;
         if (needed > history.Bytes) history.Bytes = (int)needed;
         if (history.Bytes <= NegligibleBytes || history.Bytes <= needed * OversizeFactor) history.OversizedUses = 0;
         else if (++history.OversizedUses > MaxOversizedUses) return false;
-        Shelf<T, object>.Put(used, comparer, history);
+        Shelf<T, object>.Current.Add(used, comparer, history);
         return true;
     }
+
+    /// <summary>
+    /// Whether a table that <see cref="Put"/> refused grew from nothing until it was too large. Without its storage it is
+    /// still worth keeping: the JIT of .NET may have had the table itself on the stack, so a new one would allocate more.
+    /// </summary>
+    [MethodImpl(AggressiveInlining)]
+    public readonly bool HasOutgrownLimit(int count, int entryBytes) =>
+        Size == 0 && count > SpareLimits.BytesEach / (entryBytes + BytesBesideEntry);
+
+    [MethodImpl(AggressiveInlining)]
+    public readonly void PutTrimmed(T used) => Shelf<T, object>.Current.Add(used, comparer, default);
 }
 
 unsafe struct SetLease<T>
@@ -106,7 +127,16 @@ unsafe struct SetLease<T>
     [MethodImpl(AggressiveInlining)]
     public void End()
     {
-        if (table.Item is { } used && table.Put(used.Count, sizeof(T))) used.Clear();
+        if (table.Item is not { } used) return;
+        if (table.Put(used.Count, sizeof(T))) used.Clear();
+        else if (table.HasOutgrownLimit(used.Count, sizeof(T))) KeepTrimmed(used);
+    }
+
+    void KeepTrimmed(HashSet<T> used)
+    {
+        used.Clear();
+        used.TrimExcess();
+        table.PutTrimmed(used);
     }
 }
 
@@ -159,6 +189,17 @@ unsafe struct DictionaryLease<TKey, TValue>
     [MethodImpl(AggressiveInlining)]
     public void End()
     {
-        if (table.Item is { } used && table.Put(used.Count, sizeof(TKey) + sizeof(TValue))) used.Clear();
+        if (table.Item is not { } used) return;
+        if (table.Put(used.Count, sizeof(TKey) + sizeof(TValue))) used.Clear();
+        else if (table.HasOutgrownLimit(used.Count, sizeof(TKey) + sizeof(TValue))) KeepTrimmed(used);
     }
+
+    void KeepTrimmed(Dictionary<TKey, TValue> used)
+    {
+        used.Clear();
+        used.TrimExcess(0);
+        table.PutTrimmed(used);
+    }
+
+    void KeepTrimmed_Fallback(Dictionary<TKey, TValue> used) { }
 }

@@ -18,13 +18,15 @@ namespace unheap::transform::stack {
 namespace {
 
 // Mono zeroes the stack in managed code. Where a long array is mostly there to be copied or searched, that costs more
-// than the rest of the work, and a spare from the `buffers` pass is faster.
-bool is_slower_than_framework(const Assembly& target, const Method& model, const Type* element, uint32_t capacity) {
+// than the rest of the work, and a spare from the `buffers` pass is faster. An array of a run-time length is reached
+// through a handle, which Mono keeps in memory and copies: that costs more than allocating a short array.
+bool is_slower_than_framework(const Assembly& target, const Method& model, const Object& array) {
     constexpr size_t max_bytes = 256;
+    if (!runtimes_of(target).has_desktop()) return false;
     const std::string_view name = model.def->name;
     const bool is_brief = name == "Copy" || name == "CopyTo" || name == "BlockCopy" || name == "IndexOf";
-    return is_brief && runtimes_of(target).has_desktop() &&
-           size_t{capacity} * inline_size(element).value_or(1) > max_bytes;
+    if (array.length == unknown_length) return is_brief || name == "SortIntegers" || name == "CopyLetters";
+    return is_brief && size_t{array.capacity} * inline_size(array.shape->type->element).value_or(1) > max_bytes;
 }
 
 using namespace ir;
@@ -376,7 +378,7 @@ void FlowVisitor::pass_handles(const CallView& call, const Method& model) {
             if (passing == Passing::AsItIs || object.shape->type != vector_of(parameters[position]->arguments[0])) {
                 return plan_.escape(bit_of(number), "it is passed to the framework");
             }
-            if (is_slower_than_framework(plan_.rewrite.target, model, object.shape->type->element, object.capacity))
+            if (is_slower_than_framework(plan_.rewrite.target, model, object))
                 return plan_.escape(bit_of(number), reason_for(Unprofitable::FrameworkIsFaster));
             plan_.expose_slot(number, 0, "the array that holds it is passed to the framework");
         });

@@ -13,8 +13,8 @@ using namespace ir;
 
 // An array whose length is known only at run time gets room for this much, and goes on the heap when it is longer.
 constexpr uint32_t guarded_array_bytes = 256, guarded_grid_bytes = 512, guarded_elements = 64;
-// Mono takes longer to zero more than to allocate a short array.
-constexpr uint32_t guarded_bytes_on_mono = 128;
+// Mono zeroes more than this by a call, which takes as long as allocating a short array.
+constexpr uint32_t guarded_bytes_on_mono = 64;
 constexpr int64_t max_constant_length = (1 << dimension_bits) - 1;
 
 // A type variable may stand for a struct of any size, so only so many of its values go into a frame.

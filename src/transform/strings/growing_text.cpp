@@ -88,6 +88,7 @@ public:
         }
         is_worthwhile_ = std::ranges::any_of(
             growths_, [&](const Growth& each) { return repeats(body, body[each.call].block, interrupts); });
+        if (is_worthwhile_ && !has_tail_call(body)) find_unfinished_returns(body, std::move(interrupts));
     }
 
     bool is_worthwhile() const { return is_worthwhile_; }
@@ -147,6 +148,10 @@ public:
             }
             remove(body, access);
         }
+        for (const Value exit : unfinished_returns_) {
+            Builder out(body, exit);
+            call(out, "Release", {});
+        }
     }
 
 private:
@@ -165,6 +170,26 @@ private:
         return false;
     }
 
+    // The returns that can follow an addition with the variable neither read nor replaced on the way. The builder would
+    // be lost there, and each call would make a new one.
+    void find_unfinished_returns(const Body& body, std::vector<bool> closed) {
+        std::vector<BlockId> pending;
+        for (const Growth& growth : growths_) {
+            const BlockId block = body[growth.call].block;
+            if (std::ranges::count(pending, block) == 0) pending.push_back(block);
+            closed[index_of(block)] = true;
+        }
+        while (!pending.empty()) {
+            const BlockId from = pending.back();
+            pending.pop_back();
+            if (body.terminator(from).op == Op::Return) unfinished_returns_.push_back(body[from].last);
+            for (const BlockId to : body.successors(from)) {
+                if (!closed[index_of(to)]) pending.push_back(to);
+                closed[index_of(to)] = true;
+            }
+        }
+    }
+
     // One or two strings, which the formatting pass could not do without.
     static bool adds_finished_strings(const Body& body, const Growth& growth) {
         const TypeList parameters = signature_of(*body[growth.call].method).parameters;
@@ -175,7 +200,7 @@ private:
 
     VariableId variable_;
     std::vector<Growth> growths_;
-    std::vector<Value> measurements_, samples_, others_;
+    std::vector<Value> measurements_, samples_, others_, unfinished_returns_;
     bool is_worthwhile_ = false;
 };
 

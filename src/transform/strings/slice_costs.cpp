@@ -51,10 +51,10 @@ void for_each_cut_given(SliceContext& context, VariableId variable,
 
 // Mono keeps a struct in memory and copies it for each call. Only these models are as fast there as the real method.
 bool is_fast_without_struct_promotion(std::string_view model) {
-    constexpr std::string_view prefixes[] = {"String_get_Length", "String_IsNullOr", "String_op_",   "String_Sub",
-                                             "String_Remove",     "String_Trim",     "String_Split", "String_Concat",
-                                             "StringBuilder_",    "Joiner_",         "Composing_",   "GrowingText_",
-                                             "Slice_Of"};
+    constexpr std::string_view prefixes[] = {
+        "String_get_Length", "String_IsNullOr", "String_op_Implicit", "String_Sub", "String_Remove", "String_Trim",
+        "String_Split",      "String_Concat",   "StringBuilder_",     "Joiner_",    "Composing_",    "GrowingText_",
+        "Slice_Of"};
     return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return model.starts_with(prefix); });
 }
 
