@@ -10,6 +10,7 @@
 
 #include "metadata/il_body.h"
 #include "semantics/framework_effects.h"
+#include "semantics/member_facts.h"
 #include "semantics/origin.h"
 #include "semantics/program.h"
 #include "semantics/subtypes.h"
@@ -20,9 +21,9 @@
 namespace unheap {
 namespace {
 
-// The hubs after the methods: for the framework, for missing libraries, for constructors that Activator runs, and
-// for delegates by the shape of their signature.
-constexpr uint32_t framework_hub = 0, missing_hub = 1, activator_hub = 2, first_delegate_hub = 3;
+// The hubs after the methods: for the framework, for missing libraries, for constructors that Activator runs, for
+// reflection, and for delegates by the shape of their signature.
+constexpr uint32_t framework_hub = 0, missing_hub = 1, activator_hub = 2, reflection_hub = 3, first_delegate_hub = 4;
 constexpr uint32_t max_delegate_parameters = 17, fixed_hub_count = first_delegate_hub + 2 * max_delegate_parameters;
 constexpr uint32_t methods_per_batch = 1024;
 // How many calls deep the JIT is taken to inline.
@@ -33,19 +34,37 @@ bool is_invoke(const Method& method) { return method.owner->is_delegate() && met
 bool may_hold_code(const Type* type) {
     while (type->element != nullptr) type = type->element;
     if (type->primitive != ElementType::End) return type->primitive == ElementType::Object;
-    if (type->def == nullptr || type->def->missing || !type->is_value_type()) return true;
+    if (type->def == nullptr || type->def->missing) return true;
+    if (!type->is_value_type())
+        return !type->is("System.Text", "StringBuilder") && !type->is("System", "IFormatProvider");
     const bool is_stock = is_framework_code(*type->def) || type->def->assembly->is_support_library();
     return !type->is_enum() && (!is_stock || std::ranges::any_of(type->arguments, may_hold_code));
 }
 
+// Whether it is known to handle the objects that it is given without calling any of their methods.
+bool treats_objects_as_data(const Method& method) {
+    const FrameworkEffects known = framework_effects_of(method);
+    if (!known.own.any_of(Effect::CallsUnknownCode)) return std::ranges::none_of(known.keys, may_hold_code);
+    const TypeDef& owner = *method.def->owner;
+    if (method.owner->is_delegate()) return method.def->is_constructor();
+    if (owner.assembly->is_support_library())
+        return owner.name.starts_with("ArrayLease") || owner.name.starts_with("Spare");
+    if (owner.name_space == "System.Threading") return lists_word("Interlocked Monitor Volatile", owner.name);
+    const auto is_element = [&](const Type* type) {
+        return !may_hold_code(type) || type == method.owner->arguments[0];
+    };
+    return lists_word("List`1 Queue`1 Stack`1", owner.name) && facts_of(method).has(MemberTrait::OnlyMovesElements) &&
+           std::ranges::all_of(signature_of(method).parameters, is_element);
+}
+
 // Whether the framework could call the program back through an argument, or through what the receiver holds.
 bool may_hand_over_objects(const Method& method) {
-    const FrameworkEffects known = framework_effects_of(method);
-    if (!known.own.any_of(Effect::CallsUnknownCode) && known.keys.empty()) return false;
+    if (treats_objects_as_data(method)) return false;
     const std::string_view name_space = method.def->owner->name_space;
+    const bool uses_contents = lists_word("Sort GetHashCode ToString", method.def->name);
     return name_space.starts_with("System.Threading") || name_space == "System.Reflection" ||
            std::ranges::any_of(signature_of(method).parameters, may_hold_code) ||
-           (!method.def->is_constructor() && std::ranges::any_of(method.owner->arguments, may_hold_code));
+           (uses_contents && std::ranges::any_of(method.owner->arguments, may_hold_code));
 }
 
 // It runs a delegate without parameters that it was given earlier.
@@ -184,6 +203,7 @@ std::optional<CallGraph::Node> CallGraph::direct_node(const Method& callee) cons
     if (is_invoke(callee)) return delegate_hub(signature_of(callee), signature_of(callee).parameters.size());
     if (callee.def->missing) return method_count_ + missing_hub;
     if (const std::optional<Node> node = node_of(*callee.def)) return node;
+    if (callee.is("System.Reflection", "MethodBase", "Invoke")) return method_count_ + reflection_hub;
     if (makes_value_lazily(callee)) return delegate_hub(signature_of(callee), 0);
     if (callee.is("System", "Activator", "CreateInstance")) return method_count_ + activator_hub;
     return may_hand_over_objects(callee) ? std::optional(method_count_ + framework_hub) : std::nullopt;
@@ -273,7 +293,7 @@ CallGraph::Calls CallGraph::calls_by_name(std::span<const Calls> batches) const 
         const auto found = users.find(method.name);
         if (found == users.end()) continue;
         for (const Node user : found->second) connect_as_delegate(user, method.self, method.is_abstract(), calls);
-        calls.edges.emplace_back(method_count_ + framework_hub, node);
+        calls.edges.emplace_back(method_count_ + reflection_hub, node);
     }
     return calls;
 }

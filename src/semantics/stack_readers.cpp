@@ -17,15 +17,19 @@ constexpr int8_t searched_trace_reach = 6;
 // In the text of a trace, a copy reads like its original. Such text is mostly made for a report of a failure.
 constexpr int8_t printed_trace_reach = 1;
 
-bool takes_frames_from_traces(const Assembly& assembly) {
+bool names_member(const Assembly& assembly, std::string_view type, std::string_view name_start) {
     const Metadata& metadata = assembly.metadata();
     for (const uint32_t row : metadata.rows(Table::MemberRef)) {
         const auto member = metadata.row<MemberRefRow>(row);
-        if (metadata.string(member.name).starts_with("GetFrame") &&
-            name_of_type(metadata, member.parent).name == "StackTrace")
+        if (metadata.string(member.name).starts_with(name_start) && name_of_type(metadata, member.parent).name == type)
             return true;
     }
     return false;
+}
+
+// A copy has its original's lines, so only the frame's method would give it away.
+bool takes_frames_from_traces(const Assembly& assembly) {
+    return names_member(assembly, "StackTrace", "GetFrame") && names_member(assembly, "StackFrame", "GetMethod");
 }
 
 std::optional<int64_t> constant_of(const IlInstruction& it) {
@@ -91,6 +95,26 @@ int8_t own_reach(const MethodDef& method, bool are_throwers_read) {
     return reach;
 }
 
+// A hub has no frame. One for callbacks has so many callers that only the nearest frame is followed there. Where the
+// reach is a guess, even that is done only for the reader itself: every lambda that logs would otherwise count.
+void spread_to_callers(const CallGraph& graph, std::vector<int8_t>& reaches, bool is_exact) {
+    std::vector<CallGraph::Node> pending;
+    for (CallGraph::Node node = 0; node < reaches.size(); ++node) {
+        if (reaches[node] > 0) pending.push_back(node);
+    }
+    for (size_t next = 0; next < pending.size(); ++next) {
+        const int8_t reach = reaches[pending[next]];
+        const int through_callback = is_exact || reach == searched_trace_reach ? 1 : -1;
+        for (const CallGraph::Node caller : graph.callers(pending[next])) {
+            const int through_hub = graph.is_callback_hub(caller) ? through_callback : reach;
+            const int left = graph.method_at(caller) != nullptr ? reach - 1 : through_hub;
+            if (left <= reaches[caller]) continue;
+            reaches[caller] = static_cast<int8_t>(left);
+            if (left > 0) pending.push_back(caller);
+        }
+    }
+}
+
 }  // namespace
 
 StackReaders::StackReaders(const CallGraph& graph) : graph_(graph), reach_(graph.node_count(), -1) {
@@ -103,21 +127,13 @@ StackReaders::StackReaders(const CallGraph& graph) : graph_(graph), reach_(graph
                 reach_[node] = own_reach(*method, are_throwers_read);
         }
     });
-    std::vector<CallGraph::Node> pending;
-    for (CallGraph::Node node = 0; node < reach_.size(); ++node) {
-        if (reach_[node] > 0) pending.push_back(node);
-    }
-
-    for (size_t next = 0; next < pending.size(); ++next) {
-        const int8_t reach = reach_[pending[next]];
-        for (const CallGraph::Node caller : graph.callers(pending[next])) {
-            // A hub has no frame. One for callbacks has so many callers that only the nearest frame is followed there.
-            const int left = graph.method_at(caller) != nullptr ? reach - 1 : graph.is_callback_hub(caller) ? 1 : reach;
-            if (left <= reach_[caller]) continue;
-            reach_[caller] = static_cast<int8_t>(left);
-            if (left > 0) pending.push_back(caller);
-        }
-    }
+    std::vector<int8_t> searched = reach_;
+    for (size_t node = 0; node < reach_.size(); ++node)
+        (reach_[node] == searched_trace_reach ? reach_ : searched)[node] = -1;
+    spread_to_callers(graph, reach_, true);
+    spread_to_callers(graph, searched, false);
+    std::ranges::transform(reach_, searched, reach_.begin(),
+                           [](int8_t exact, int8_t guess) { return std::max(exact, guess); });
 }
 
 bool StackReaders::is_observed(const MethodDef& method) const {

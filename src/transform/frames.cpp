@@ -30,19 +30,24 @@ size_t outgoing_bytes(const AddedCode& added, const Body& body, Value call) {
     return in_memory + in_registers - std::min(in_registers, argument_register_bytes);
 }
 
+// `structs_left` ends the descent where invalid metadata has structs that hold each other.
+size_t size_within(const AddedCode& added, const Type* type, size_t& structs_left) {
+    if (!lives_in_memory(type)) return inline_size(type).value_or(word);
+    if (type->def == nullptr || type->def->missing || structs_left == 0) return assumed_size_of_variable;
+    if (!type->open && !is_generated(*type->def)) return inline_size(type).value_or(assumed_size_of_variable);
+    --structs_left;
+    size_t size = 0;
+    for (const FieldDef& field : fields_of(*type->def)) {
+        if (!field.is_static()) size += size_within(added, instantiate(field, type)->type, structs_left);
+    }
+    return size * std::max(1U, added.inline_array_length(*type->def));
+}
+
 }  // namespace
 
 size_t estimated_size(const AddedCode& added, const Type* type) {
-    if (!lives_in_memory(type)) return inline_size(type).value_or(word);
-    if (type->def == nullptr || type->def->missing) return assumed_size_of_variable;
-    if (!type->open && !is_generated(*type->def)) return inline_size(type).value_or(assumed_size_of_variable);
-    size_t size = 0;
-    for (const FieldDef& field : fields_of(*type->def)) {
-        const Type* part = field.is_static() ? nullptr : instantiate(field, type)->type;
-        // The runtime refuses a struct that holds itself.
-        if (part != nullptr && part->def != type->def) size += estimated_size(added, part);
-    }
-    return size * std::max(1U, added.inline_array_length(*type->def));
+    size_t structs_left = 512;
+    return size_within(added, type, structs_left);
 }
 
 FrameSize frame_of(const AddedCode& added, const Body& body) {
@@ -71,7 +76,7 @@ FrameSize frame_of(const AddedCode& added, const Body& body) {
         const bool is_last = body[it.next].op == Op::Return && body[it.block].region == RegionId::Root;
         size_t& most = is_last ? outgoing_last : outgoing;
         most = std::max(most, outgoing_bytes(added, body, id));
-        frame.has_tail_call |= is_last && it.op != Op::NewObject;
+        frame.ends_in_self_call |= is_last && it.op != Op::NewObject && it.method->def == body.method->def;
         frame.lent_variables += static_cast<size_t>(std::ranges::count_if(
             body.arguments(id), [&](Value argument) { return body[argument].op == Op::VariableAddress; }));
         if (is_last) continue;
@@ -104,7 +109,7 @@ bool shortens_recursion(const FrameSize& before, const FrameSize& after) {
     const auto grows_by_a_tenth = [](size_t was, size_t is, size_t overhead) {
         return is > was && 10 * round_up(is - was, stack_alignment) > was + overhead;
     };
-    return (before.has_tail_call && after.lent_variables > before.lent_variables) ||
+    return (before.ends_in_self_call && after.lent_variables > before.lent_variables) ||
            grows_by_a_tenth(before.structs, after.structs, optimized_overhead) ||
            grows_by_a_tenth(before.total(), after.total(), unoptimized_overhead);
 }

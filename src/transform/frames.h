@@ -19,7 +19,7 @@ struct FrameSize {
     // A recursion by tail calls takes no stack at all, but the JIT makes none while a callee could hold such an
     // address.
     size_t lent_variables = 0;
-    bool has_tail_call = false;
+    bool ends_in_self_call = false;
 
     size_t total() const { return structs + scalars; }
 };

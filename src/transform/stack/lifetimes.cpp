@@ -30,9 +30,19 @@ std::vector<const Type*> types_of_fields(const Type* type) {
 
 // Whether it is a class with a finalizer, or a struct with a field of such a class.
 bool is_declared_finalizable(const Type* type) {
-    if (type->def == nullptr || type->is_interface() || holds_no_objects(type)) return false;
-    if (type->is_reference() || type->incomplete) return may_have_finalizer(type);
-    return std::ranges::any_of(types_of_fields(type), is_declared_finalizable);
+    std::vector<const Type*> pending{type};
+    for (size_t structs = 0; !pending.empty();) {
+        const Type* held = pending.back();
+        pending.pop_back();
+        if (held->def == nullptr || held->is_interface() || holds_no_objects(held)) continue;
+        if (held->is_reference() || held->incomplete) {
+            if (may_have_finalizer(held)) return true;
+            continue;
+        }
+        if (++structs > max_searched_types) return true;
+        std::ranges::copy(types_of_fields(held), std::back_inserter(pending));
+    }
+    return false;
 }
 
 }  // namespace
