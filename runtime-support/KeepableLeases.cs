@@ -21,7 +21,11 @@ struct KeepableLease<T> where T : class
     SpareHistory history;
 
     [MethodImpl(AggressiveInlining)]
-    public T Take() => Shelf<T, T[]>.Existing is { } shelf ? TakeFrom(shelf) : null;
+    public T Take()
+    {
+        history.Bytes = 0;
+        return Shelf<T, T[]>.Existing is { IsStocked: true } shelf ? TakeFrom(shelf) : null;
+    }
 
     [MethodImpl(NoInlining)]
     T TakeFrom(Shelf<T, T[]> shelf) => shelf.Remove(null, out history);

@@ -76,6 +76,11 @@ sealed class Shelf<T, TUse> where T : class
         [MethodImpl(AggressiveInlining)] get => current ??= new Shelf<T, TUse>();
     }
 
+    public bool IsStocked
+    {
+        [MethodImpl(AggressiveInlining)] get => top.Item != null || count != 0;
+    }
+
     /// <summary>The spare that has neither a comparer nor a history, or null.</summary>
     [MethodImpl(AggressiveInlining)]
     public static T TakeNearest()

@@ -34,8 +34,10 @@ struct TableLease<T> where T : class
         Size = capacity;
         comparer = wanted;
         history = default;
-        Item = (wanted == null ? Shelf<T, object>.TakeNearest() : null) ?? Shelf<T, object>.Existing?.Remove(wanted, out history);
-        isNew = Item == null;
+        T spare = wanted == null ? Shelf<T, object>.TakeNearest() : null;
+        if (spare == null && Shelf<T, object>.Existing is { IsStocked: true } shelf) spare = shelf.Remove(wanted, out history);
+        isNew = spare == null;
+        if (spare != null) Item = spare;
         return true;
     }
 
