@@ -16,8 +16,7 @@ struct FrameSize {
     size_t storage = 0;  // The part of `structs` that has types which the rewriter added.
 
     size_t carried = 0;  // The part of `scalars` that IL could keep on its stack across a branch.
-    // A recursion by tail calls takes no stack at all, but the JIT makes none while a callee could hold such an
-    // address.
+    // The JIT turns a method's last call of itself into a loop, unless a callee could hold a variable's address.
     size_t lent_variables = 0;
     bool ends_in_self_call = false;
 
