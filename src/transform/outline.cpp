@@ -42,6 +42,7 @@ struct Protocol {
 // In the order in which call_part passes them.
 std::vector<const Type*> parameter_types(const Body& body, const Outline& outline, const Protocol& protocol) {
     std::vector<const Type*> types;
+    types.reserve(outline.inputs.size());
     for (const VariableId variable : outline.inputs) types.push_back(body[variable].type);
     for (const VariableId variable : outline.by_address) types.push_back(byref_to(body[variable].type));
     for (const Value value : outline.temporaries) {
@@ -249,6 +250,7 @@ void call_part(Body& body, const Outline& outline, const Method* part, const Fie
         code.enter(calling);
     }
     std::vector<Value> arguments;
+    arguments.reserve(outline.inputs.size());
     for (const VariableId variable : outline.inputs) arguments.push_back(code.load(variable));
     for (const VariableId variable : outline.by_address) arguments.push_back(code.address(variable));
     std::ranges::copy(outline.temporaries, std::back_inserter(arguments));

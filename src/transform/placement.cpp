@@ -96,6 +96,7 @@ private:
     // They do not overlap.
     std::vector<RewrittenPart> parts_for_branches() const {
         std::vector<BlockId> heads;
+        heads.reserve(gains_.size());
         for (const Gain& gain : gains_) heads.push_back(branches_.around(gain.block));
         std::erase(heads, BlockId::None);
         // Outer branches come first, and take the inner ones along.
