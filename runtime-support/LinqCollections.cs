@@ -95,6 +95,14 @@ sealed unsafe class SpanFiller<T>(nint address) : Sink<T>
         if ((uint)at < (uint)slots.Length) slots[at] = item;
         return true;
     }
+
+    // The JIT may keep `count` in memory, as other loops of the method use it too.
+    public override bool AcceptProjected(T item, int index)
+    {
+        Span<T> slots = *(Span<T>*)address;
+        if ((uint)index < (uint)slots.Length) slots[index] = item;
+        return true;
+    }
 }
 
 sealed class ArrayFiller<T>(T[] slots) : Sink<T>

@@ -51,7 +51,7 @@ sealed class MatchTally<T>(Func<T, bool> predicate) : Sink<T>
         return true;
     }
 
-    public override bool AcceptFromArray(T item)
+    public override bool AcceptFromArray(T item, int index)
     {
         if (predicate(item)) Count++;
         return true;

@@ -112,7 +112,7 @@ static class LinqWalks
 
     public static void Array<T>(T[] array, Sink<T> sink)
     {
-        for (int at = 0; at < array.Length && sink.AcceptFromArray(array[at]); at++) { }
+        for (int at = 0; at < array.Length && sink.AcceptFromArray(array[at], at); at++) { }
     }
 
     public static bool TryArray<T>(IEnumerable<T> source, Sink<T> sink)
@@ -145,7 +145,7 @@ static class LinqWalks
             return;
         }
         Span<T> items = CollectionsMarshal.AsSpan(list);
-        for (int at = 0; at < items.Length && sink.AcceptFromArray(items[at]); at++) { }
+        for (int at = 0; at < items.Length && sink.AcceptFromArray(items[at], at); at++) { }
     }
 
     static void List_Fallback<T>(List<T> list, Sink<T> sink, ListAccess access)

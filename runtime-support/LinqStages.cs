@@ -79,6 +79,8 @@ sealed class Select<T, R, TCursor>(IEnumerable<T> source, Func<T, R> selector) :
     sealed class Projection(Func<T, R> selector, Sink<R> next) : StageSink<T>
     {
         public override bool Accept(T item) => next.Accept(selector(item));
+        public override bool AcceptFromArray(T item, int index) => next.AcceptProjected(selector(item), index);
+        public override bool AcceptProjected(T item, int index) => next.AcceptProjected(selector(item), index);
     }
 
     sealed class Steps(Reader<T> input, Func<T, R> selector) : Stage<T, R>(input)

@@ -131,7 +131,10 @@ abstract class Sink<T>
     public abstract bool Accept(T item);
 
     /// <summary>The same, from an array or a span, whose elements are too few to overflow a count.</summary>
-    public virtual bool AcceptFromArray(T item) => Accept(item);
+    public virtual bool AcceptFromArray(T item, int index) => Accept(item);
+
+    /// <summary>Takes what projections alone have made of the array's element with this index.</summary>
+    public virtual bool AcceptProjected(T item, int index) => Accept(item);
 
     /// <summary>The source has run out, and its enumerator is not disposed yet.</summary>
     public virtual void RanOut() { }
