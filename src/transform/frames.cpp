@@ -109,8 +109,10 @@ bool shortens_recursion(const FrameSize& before, const FrameSize& after) {
     const auto grows_by_a_tenth = [](size_t was, size_t is, size_t overhead) {
         return is > was && 10 * round_up(is - was, stack_alignment) > was + overhead;
     };
+    // The optimizing JIT keeps a struct of one word, such as the lease of an array, as it would one more scalar.
+    const bool has_more_structs = after.structs > before.structs + word;
     return (before.ends_in_self_call && after.lent_variables > before.lent_variables) ||
-           grows_by_a_tenth(before.structs, after.structs, optimized_overhead) ||
+           (has_more_structs && grows_by_a_tenth(before.structs, after.structs, optimized_overhead)) ||
            grows_by_a_tenth(before.total(), after.total(), unoptimized_overhead);
 }
 
