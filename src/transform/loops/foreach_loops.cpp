@@ -67,6 +67,23 @@ bool has_one_way_to(const Body& body, BlockId first, Value read) {
     }
 }
 
+// Whether a `finally` around the step disposes the enumerator, and the step cannot run again after that.
+bool is_disposed_last(const Body& body, Value request, Value step, VariableId enumerator) {
+    const auto disposes = std::ranges::find_if(body.regions, [&](const Region& region) {
+        return region.kind == RegionKind::Finally && loads_variable(body, body[region.entry].first, enumerator) &&
+               body.is_within(body[body[step].block].region, region.guarded);
+    });
+    if (disposes == body.regions.end()) return false;
+    const auto is_inside = [&](BlockId block) { return body.is_within(body[block].region, disposes->guarded); };
+    for (const BlockId block : body.block_ids()) {
+        if (!is_inside(block)) continue;
+        for (const BlockId next : body.successors(block)) {
+            if (!is_inside(next) && steps_past_the_end(body, request, step, next)) return false;
+        }
+    }
+    return true;
+}
+
 bool is_loop_from(const Body& body, Value request, VariableId enumerator) {
     const auto calls = [&](Value call, std::string_view name) {
         return call != Value::None && body[call].op == Op::CallVirtual && body[call].method->def->name == name &&
@@ -81,6 +98,7 @@ bool is_loop_from(const Body& body, Value request, VariableId enumerator) {
     const BlockId round = targets[loops_if_taken ? 0 : 1];
     const Value read = next_effect(body, body[round].first);
     return calls(read, "get_Current") && has_one_way_to(body, round, read) &&
+           is_disposed_last(body, request, step, enumerator) &&
            !catches_between(body, body[test.block].region, body[body[request].block].region) &&
            !steps_past_the_end(body, request, step, targets[loops_if_taken ? 1 : 0]);
 }
