@@ -12,6 +12,19 @@ using namespace ir;
 
 namespace {
 
+// ThenBy hands its callback to its source, which may be the program's own unless LINQ has just made it.
+bool may_sort_foreign_source(const Body& body, Value call) {
+    while (body[call].op == Op::Call && body[call].method->owner->is("System.Linq", "Enumerable")) {
+        if (!body[call].method->def->name.starts_with("ThenBy")) return false;
+        call = body.argument(call, 0);
+        if (body[call].op != Op::Call || !body[call].method->owner->is("System.Linq", "Enumerable")) return true;
+        // Others, such as First, may give any object.
+        if (!body[call].method->def->name.starts_with("ThenBy"))
+            return !body[call].method->def->name.starts_with("Order");
+    }
+    return false;
+}
+
 bool is_library_method(const Method& method) {
     const TypeDef& owner = *method.def->owner;
     return !method.def->missing && (is_framework_code(owner) || (owner.category == Category::Delegate));
@@ -177,7 +190,8 @@ void Tracker::follow_call(TrackedFrame& frame, Value call, uint32_t position, co
     const bool is_handler = path->step == Step::Address && path->rest == end_in(Role::View);
     if (path->step != Step::None && !is_handler) return refuse(unlisted_member);
     const bool is_known = is_final(method) || gives_stock_encoding(frame.body[frame.body.argument(call, 0)]);
-    if (method.owner->is_delegate() || !is_known) return refuse(unseen_code);
+    if (method.owner->is_delegate() || !is_known || (position != 0 && may_sort_foreign_source(frame.body, call)))
+        return refuse(unseen_code);
     const uint32_t parameter = position - (has_receiver ? 1 : 0);
     const Path* result = apply(use_as_argument(method, parameter, path->role, collection_), frame, call);
     if (result == nullptr) return;

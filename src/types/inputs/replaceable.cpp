@@ -68,10 +68,10 @@ AssemblyNames platform_builds_for(const std::string& folder) {
 
 std::vector<bool> find_replaceable(std::span<const Module* const> modules, const std::vector<bool>& is_beside_core) {
     // The files inside a .nupkg are not on the disk.
-    std::map<std::string_view, AssemblyNames> among_inputs;
+    std::map<std::string, AssemblyNames> among_inputs;
     for (const Module* module : modules) {
         const std::string_view root = root_of_platform_build(module->path());
-        if (!root.empty()) among_inputs[root].insert(assembly_name_in(module->path()));
+        if (!root.empty()) among_inputs[std::string(root)].insert(assembly_name_in(module->path()));
     }
     std::map<std::string, AssemblyNames> by_folder;
     std::vector<bool> answers;
@@ -81,7 +81,8 @@ std::vector<bool> find_replaceable(std::span<const Module* const> modules, const
             answers.push_back(false);
             continue;
         }
-        const auto [twins, is_new] = by_folder.try_emplace(folder, among_inputs[root_of_portable_build(folder)]);
+        const auto [twins, is_new] =
+            by_folder.try_emplace(folder, among_inputs[std::string(root_of_portable_build(folder))]);
         if (is_new && module->file().on_disk()) twins->second.merge(platform_builds_for(folder));
         answers.push_back(!root_of_platform_build(module->path()).empty() ||
                           twins->second.contains(assembly_name_in(module->path())) ||
