@@ -173,8 +173,9 @@ std::string describe_entry_cost(const FindingEntry& entry) {
 std::string describe_entry(const FindingEntry& entry) {
     const MethodDef& head = *entry.findings.front()->entry;
     const std::string name = user_name(head);
+    const MethodDef* move_next = move_next_of(head);
     const bool reaches_further = std::ranges::any_of(entry.findings, [&](const Finding* finding) {
-        return finding->place.method != move_next_of(head) && !describe_place(finding->place).ends_with(name);
+        return finding->place.method != move_next && !describe_place(finding->place).ends_with(name);
     });
     return fmt::format("{} in {}{}, {}", counted(entry.findings.size(), "finding"), name,
                        reaches_further ? " and what it calls" : "", describe_entry_cost(entry));

@@ -94,35 +94,41 @@ bool loads_foreign_delegate(const Assembly& assembly, const IlInstruction& it) {
     }
 }
 
-using MethodsByName = boost::unordered_flat_map<std::string_view, std::vector<const MethodDef*>>;
+// Virtual methods by their type and name. Those of interfaces have no type here, as any class may inherit them.
+using OverrideIndex =
+    boost::unordered_flat_map<std::pair<const TypeDef*, std::string_view>, std::vector<const MethodDef*>>;
 
 // Lists each virtual method under its own name, and under the name of any method that it overrides explicitly.
-MethodsByName index_overrides(std::span<const Assembly* const> assemblies) {
-    MethodsByName index;
+OverrideIndex index_overrides(std::span<const Assembly* const> assemblies) {
+    OverrideIndex index;
+    const auto add = [&](std::string_view name, const MethodDef& method) {
+        index[{method.owner->category == Category::Interface ? nullptr : method.owner, name}].push_back(&method);
+    };
     for (const Assembly* assembly : assemblies) {
         const Metadata& metadata = assembly->metadata();
         for (const uint32_t row : metadata.rows(Table::MethodDef)) {
             const MethodDef& method = assembly->method_def(row);
-            if (method.is_virtual() && method.has_body()) index[method.name].push_back(&method);
+            if (method.is_virtual() && method.has_body()) add(method.name, method);
         }
         for (const uint32_t row : metadata.rows(Table::MethodImpl)) {
             const auto [type, body, declaration] = metadata.row<MethodImplRow>(row);
-            index[assembly->method(declaration)->def->name].push_back(assembly->method(body)->def);
+            add(assembly->method(declaration)->def->name, *assembly->method(body)->def);
         }
     }
     return index;
 }
 
 // The types that may declare what a virtual call of a member of `owner` runs: its subtypes, and for an interface also
-// their base classes, from which they can inherit an implementation.
-boost::unordered_flat_set<const TypeDef*> possible_owners(const TypeDef& owner,
-                                                          std::span<const Assembly* const> assemblies) {
-    boost::unordered_flat_set<const TypeDef*> owners{&owner};
+// their base classes, from which they can inherit an implementation. Null stands for all interfaces.
+std::vector<const TypeDef*> possible_owners(const TypeDef& owner, std::span<const Assembly* const> assemblies) {
+    std::vector<const TypeDef*> owners{nullptr, &owner};
+    boost::unordered_flat_set<const TypeDef*> seen{&owner};
     for (const Assembly* assembly : assemblies) {
         for (const TypeDef* subtype : subtypes_in(*assembly, owner)) {
-            const Type* at = subtype->self;
-            while (at != nullptr && owners.insert(at->def).second && owner.category == Category::Interface)
-                at = base_of(at);
+            for (const Type* at = subtype->self; at != nullptr && seen.insert(at->def).second;) {
+                owners.push_back(at->def);
+                at = owner.category == Category::Interface ? base_of(at) : nullptr;
+            }
         }
     }
     return owners;
@@ -306,22 +312,23 @@ void CallGraph::connect_outside_implementer(const MethodDef& method, Node hub, s
 }
 
 void CallGraph::connect_overrides(std::span<const MethodDef* const> called, std::vector<Edge>& edges) const {
-    MethodsByName overrides = index_overrides(assemblies_);
-    boost::unordered_flat_map<const TypeDef*, boost::unordered_flat_set<const TypeDef*>> owners;
+    const OverrideIndex overrides = index_overrides(assemblies_);
+    boost::unordered_flat_map<const TypeDef*, std::vector<const TypeDef*>> owners;
     for (const MethodDef* method : called) {
         const Node hub = override_hubs_.at(method);
         // The object may be the framework's own, which may call the program back.
         if (!node_of(*method)) edges.emplace_back(hub, method_count_ + framework_hub);
         const size_t edges_before = edges.size();
-        const std::vector<const MethodDef*>& candidates = overrides[method->name];
         if (!owners.contains(method->owner))
             owners.emplace(method->owner, possible_owners(*method->owner, assemblies_));
-        const auto& fitting = owners.at(method->owner);
-        for (const MethodDef* candidate : candidates) {
-            const std::optional<Node> node = node_of(*candidate);
-            if (node && (fitting.contains(candidate->owner) || candidate->owner->category == Category::Interface) &&
-                signature_of(candidate->self).parameters.size() == signature_of(method->self).parameters.size()) {
-                edges.emplace_back(hub, *node);
+        const size_t parameter_count = signature_of(method->self).parameters.size();
+        for (const TypeDef* owner : owners.at(method->owner)) {
+            const auto named = overrides.find({owner, method->name});
+            if (named == overrides.end()) continue;
+            for (const MethodDef* candidate : named->second) {
+                const std::optional<Node> node = node_of(*candidate);
+                if (node && signature_of(candidate->self).parameters.size() == parameter_count)
+                    edges.emplace_back(hub, *node);
             }
         }
         if (edges.size() == edges_before && node_of(*method)) connect_outside_implementer(*method, hub, edges);

@@ -51,6 +51,16 @@ const Method* override_in_receiver_class(const ir::Body& body, ir::Value call) {
     return is_class ? resolve_virtual(receiver, body[call].method) : nullptr;
 }
 
+// The method whose declared effects hold for a call. Those of Object.GetHashCode do not hold for a known override.
+const MethodDef& described_method(const ir::Body& body, ir::Value call, const Method* certain_target) {
+    const MethodDef& named = *body[call].method->def;
+    if (body.constraint(call) != nullptr)
+        return certain_target != nullptr && certain_target->owner->is_value_type() ? *certain_target->def : named;
+    const bool is_object_method = named.owner->self->primitive == ElementType::Object;
+    const Method* override = is_object_method ? override_in_receiver_class(body, call) : nullptr;
+    return override != nullptr ? *override->def : named;
+}
+
 // The stub of a runtime-async method wraps what this instruction returns in a task.
 CalleeAllocation task_at_return(const BodyIndex& index, ir::Value exit, const Type* task) {
     if (has_cached_task(index, index.body.argument(exit, 0), task->arguments[0])) return {};
@@ -86,14 +96,9 @@ public:
         if (def.missing) return {};
         if (def.is_abstract() && body.constraint(value) == nullptr && gets_enumerator(*call.method))
             return {{Occasion::Enumerator, call.type, {}, &def}};
-        // What is declared of Object.GetHashCode does not hold for an override.
         const Type* constraint = body.constraint(value);
         const Method* target = certain_target({call.method, call.op == Op::CallVirtual, constraint});
-        const Method* known = constraint == nullptr && def.owner->self->primitive == ElementType::Object
-                                  ? override_in_receiver_class(body, value)
-                              : constraint != nullptr && target != nullptr && target->owner->is_value_type() ? target
-                                                                                                             : nullptr;
-        if (const RuntimeEffect effect = models_.effect_of(known != nullptr ? *known->def : def);
+        if (const RuntimeEffect effect = models_.effect_of(described_method(body, value, target));
             effect != RuntimeEffect::None)
             return {of_runtime(body, value, effect)};
         if (call.op != Op::NewObject && call.method->owner->is_delegate()) return {of_delegate(*call.method)};

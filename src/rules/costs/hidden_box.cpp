@@ -8,6 +8,7 @@
 #include "analysis/callees/runtime_models.h"
 #include "analysis/source/generated_code.h"
 #include "rules/checks.h"
+#include "rules/common/comparers.h"
 #include "rules/costs/advice.h"
 #include "support/error.h"
 #include "support/words.h"
@@ -88,17 +89,6 @@ struct ComparerUse {
     const Type* key;
     bool hashes;
 };
-
-bool takes_comparer(const ir::Body& body, Value call) {
-    const TypeList parameters = signature_of(*body[call].method).parameters;
-    const size_t first = body[call].argument_count - parameters.size();
-    for (size_t position = 0; position < parameters.size(); ++position) {
-        if (parameters[position]->is("System.Collections.Generic", "IEqualityComparer`1")) {
-            return body[body.argument(call, first + position)].op != Op::Null;
-        }
-    }
-    return false;
-}
 
 std::optional<ComparerUse> default_comparer_use(const Method& method) {
     const TypeDef& owner = *method.def->owner;
@@ -190,7 +180,7 @@ void check_boxing_comparer(const MethodCheck& check, Value call) {
     if (!has_struct_argument(method)) return;
     const auto use = default_comparer_use(method);
     const Type* boxed = use ? boxed_by_comparer(use->key, use->hashes) : nullptr;
-    if (boxed == nullptr || takes_comparer(check.body(), call)) return;
+    if (boxed == nullptr || passes_comparer(check.body(), call)) return;
     if (check.method.frequency_of(call) == Frequency::Throw) return;
     // A record compares its members in code that the user cannot change.
     if (method.def->name == "get_Default" &&

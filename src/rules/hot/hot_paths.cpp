@@ -89,9 +89,10 @@ public:
         }
         for (const Site& site : scanned_.sites) {
             if (!is_hot(site.value) || !is_recurring(site)) continue;
-            const SiteBytes bytes = bytes_of(site);
+            const bool is_usual = usually_allocates(code_, index_, site);
+            const SiteBytes bytes = bytes_of(site, is_usual);
             result_.costs.emplace_back(site.offset, cost_at(site.value, bytes.expected));
-            if (reported[ir::index_of(site.value)] || !allocates_steadily(code_, index_, site)) continue;
+            if (reported[ir::index_of(site.value)] || !is_usual || !is_beyond_doubt(index_, site)) continue;
             apply(site.value, bytes, [&](const HotCheck& check) {
                 for (const RuleInfo& rule : rule_table()) {
                     if (rule.checks.hot_site != nullptr) rule.checks.hot_site(check, site);
@@ -152,14 +153,14 @@ private:
                body_[index_.source(body_.argument(site.value, 0))].op == Op::NewObject;
     }
 
-    SiteBytes bytes_of(const Site& site) {
+    SiteBytes bytes_of(const Site& site, bool is_usual) {
         SiteBytes bytes{site.bytes};
         const auto buffer = buffer_of(index_, site);
         const auto length = buffer ? lengths_.estimate(index_, buffer->length) : std::nullopt;
         if (const auto of_buffer = length ? buffer->bytes_for(length->count) : std::nullopt; of_buffer > bytes.size)
             bytes = {of_buffer, length->is_payload};
         bytes.expected =
-            expected_bytes_of(site, bytes.size, usually_allocates(code_, index_, site) || grows_new_collection(site));
+            expected_bytes_of(site, bytes.size, is_usual || grows_new_collection(site));
         return bytes;
     }
 

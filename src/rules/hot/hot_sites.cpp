@@ -4,6 +4,7 @@
 
 #include "analysis/source/generated_code.h"
 #include "rules/common/annotations.h"
+#include "rules/common/comparers.h"
 #include "types/hierarchy.h"
 
 namespace unheap {
@@ -34,29 +35,6 @@ bool enumerates_fresh_iterator(const BodyIndex& index, ir::Value call) {
         const MethodDef& maker = *index.body[source].method->def;
         return maker.owner->self->is("System.Linq", "Enumerable") ? index.body[source].type->is_interface()
                                                                   : move_next_of(maker) != nullptr;
-    });
-}
-
-bool is_made_without_comparer(CodePoint collection) {
-    const auto is_comparer = [](const Type* type) {
-        return type->is("System.Collections.Generic", "IEqualityComparer`1") ||
-               type->is("System.Collections.Generic", "IComparer`1");
-    };
-    return collection->op == ir::Op::NewObject && calls_framework(*collection) &&
-           std::ranges::none_of(signature_of(*collection->method).parameters, is_comparer);
-}
-
-// Whether the collection that a call is applied to has the default comparer, wherever the program makes it.
-bool has_default_comparer(ProgramCode& code, CodePoint call) {
-    if (call->argument_count == 0 || call->op == ir::Op::NewObject) return false;
-    const CodePoint collection = call.argument(0).source();
-    if (collection->op != ir::Op::LoadField && collection->op != ir::Op::LoadStatic)
-        return is_made_without_comparer(collection);
-    const FieldDef& field = *collection->field->def;
-    if (field.missing || !field.owner->assembly->is_input()) return false;
-    const std::vector<CodePoint> writes = code.writes_of(*collection->field);
-    return !writes.empty() && std::ranges::all_of(writes, [](CodePoint write) {
-        return stores_field(write->op) && is_made_without_comparer(write.last_argument().source());
     });
 }
 
@@ -98,8 +76,7 @@ bool usually_allocates(ProgramCode& code, const BodyIndex& index, const Site& si
     return call_usually_allocates(index.body[site.value], site);
 }
 
-bool allocates_steadily(ProgramCode& code, const BodyIndex& index, const Site& site) {
-    if (!usually_allocates(code, index, site)) return false;
+bool is_beyond_doubt(const BodyIndex& index, const Site& site) {
     // A type variable may stand for a class, which needs no box.
     if (site.kind == SiteKind::Box && site.type->is_variable() && !site.detail.empty()) return false;
     // A type of a missing assembly, such as Vector3, may be a struct.
