@@ -314,7 +314,7 @@ Effects key_effects(const Type* key, KeyUse use, unsigned depth, bool is_boxed) 
     if (exact_types.empty()) return Effects::all();
     for (const Type* exact : exact_types) {
         const Place place = key->is_value_type() ? Place::Variable : Place::Other;
-        const Effects own = exact_key_effects(exact, use, depth - 1, is_boxed);
+        const Effects own = exact_key_effects(exact, use, depth - 1, is_boxed || !key->is_value_type());
         effects |=
             seen_from_caller(own, place) | (own.any_of(Effect::WritesReceiver) ? Effect::WritesMemory : Effects());
     }

@@ -64,7 +64,7 @@ bool is_tied_to_its_method(const ir::Body& body) {
             return true;
     }
     // The driver refuses to change such bodies, and a copy is changed too.
-    return shares_objects_with_filter(body) || trimmer_may_drop_handlers(body);
+    return shares_objects_with_filter(body, Arguments::MayChangeForm) || trimmer_may_drop_handlers(body);
 }
 
 // The arguments of an attribute of the assembly; none where it lacks the attribute.

@@ -36,7 +36,8 @@ std::string_view why_body_must_stay(const Rewrite& rewrite) {
 // Why the step that has just changed `before` must be undone, or empty. Throws RewriteFault.
 std::string_view why_undone(Rewrite& rewrite, const ir::Body& before) {
     if (const std::string_view reason = why_body_must_stay(rewrite); !reason.empty()) return reason;
-    if (shares_objects_with_filter(before)) return "an exception filter of its method shares objects with other code";
+    if (shares_objects_with_filter(before, Arguments::KeepTheirForm))
+        return "an exception filter of its method shares objects with other code";
     if (trimmer_may_drop_handlers(rewrite.body)) return "the trimmer could then drop a handler of its method";
     if (!target_has_all_reached(rewrite)) return "the target framework is too old";
     const AddedCode& added = rewrite.env.added;

@@ -25,7 +25,7 @@ bool is_fixed_argument(const Body& body, const Uses& uses, VariableId variable) 
 
 }  // namespace
 
-bool shares_objects_with_filter(const Body& body) {
+bool shares_objects_with_filter(const Body& body, Arguments arguments) {
     if (std::ranges::count(body.regions, RegionKind::Filter, &Region::kind) == 0) return false;
     const Uses uses(body);
     for (const RegionId filter : body.region_ids()) {
@@ -40,7 +40,7 @@ bool shares_objects_with_filter(const Body& body) {
         for (const VariableId variable : body.variable_ids()) {
             if (std::ranges::any_of(uses.of(variable), is_in_filter) &&
                 std::ranges::any_of(uses.of(variable), is_elsewhere) && !is_number_or_exception(body[variable].type) &&
-                !is_fixed_argument(body, uses, variable))
+                (arguments == Arguments::MayChangeForm || !is_fixed_argument(body, uses, variable)))
                 return true;
         }
     }

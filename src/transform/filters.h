@@ -11,8 +11,11 @@
 
 namespace unheap::transform {
 
+// A clone takes some of its arguments in another form, such as the fields of an object in place of the object.
+enum class Arguments : uint8_t { KeepTheirForm, MayChangeForm };
+
 // Whether a filter has a variable in common with the rest of the body, of a kind that a pass might keep in another
 // form.
-bool shares_objects_with_filter(const ir::Body& body);
+bool shares_objects_with_filter(const ir::Body& body, Arguments arguments);
 
 }  // namespace unheap::transform

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/operands.h"
+#include "metadata/il_body.h"
 #include "semantics/runtimes.h"
 #include "types/layout.h"
 #include "types/universe.h"
@@ -29,6 +30,22 @@ size_t outgoing_bytes(const AddedCode& added, const Body& body, Value call) {
         (size > largest_register_struct ? in_memory : in_registers) += size;
     }
     return in_memory + in_registers - std::min(in_registers, argument_register_bytes);
+}
+
+// Mono gives a slot of its own to each argument, variable and result of a helper that it inlines.
+size_t inlined_helper_bytes(const Method& callee) {
+    const MethodDef& def = *callee.def;
+    if (!def.assembly().is_support_library() || (def.impl_flags & impl_flag::aggressive_inlining) == 0) return 0;
+    const Signature& signature = signature_of(callee);
+    const IlBody il = il_body_of(def);
+    size_t bytes =
+        word * (signature.parameters.size() + (signature.has_this() ? 1 : 0) + (signature.result->is_void() ? 0 : 1) +
+                (il.locals ? def.assembly().locals(il.locals).size() : 0));
+    for (IlReader reader(il.code); !reader.at_end();) {
+        const IlInstruction it = reader.next();
+        if (it.opcode == Opcode::Call) bytes += inlined_helper_bytes(*def.assembly().method(it.token()));
+    }
+    return bytes;
 }
 
 // `structs_left` ends the descent where invalid metadata has structs that hold each other.
@@ -78,12 +95,8 @@ FrameSize frame_of(const AddedCode& added, const Body& body) {
             if (body[argument].block != it.block && !is_recomputed) is_spilled[index_of(argument)] = true;
         }
         if (!it.is_call() && it.op != Op::NewObject) continue;
-        // Mono gives the result of a helper that it inlines a slot of its own.
-        const MethodDef& callee = *it.method->def;
-        if (callee.assembly().is_support_library() && (callee.impl_flags & impl_flag::aggressive_inlining) != 0 &&
-            it.type != nullptr && runtimes_of(body.method->def->assembly()).has_desktop()) {
-            frame.scalars += word;
-        }
+        if (it.method->def->token && runtimes_of(body.method->def->assembly()).has_desktop())
+            frame.scalars += inlined_helper_bytes(*it.method);
         // The optimizing JIT makes a jump of the last call, which then uses the method's own arguments and result.
         const bool is_last = body[it.next].op == Op::Return && body[it.block].region == RegionId::Root;
         size_t& most = is_last ? outgoing_last : outgoing;

@@ -75,15 +75,15 @@ TEST_P(Prediction, EqualsTheMeasuredBytes) {
 
 INSTANTIATE_TEST_SUITE_P(Runtimes, Prediction,
                          testing::Values(RuntimeUnderTest{"net11", "first", Host::FirstTier, 11, 5},
-                                         RuntimeUnderTest{"net11", "optimized", Host::Optimized, 11, 33},
+                                         RuntimeUnderTest{"net11", "optimized", Host::Optimized, 11, 34},
                                          RuntimeUnderTest{"net11", "optimized", Host::Optimized, 11, 3, true},
                                          RuntimeUnderTest{"net10", "first", Host::FirstTier, 0, 6},
-                                         RuntimeUnderTest{"net10", "optimized", Host::Optimized, 0, 44},
+                                         RuntimeUnderTest{"net10", "optimized", Host::Optimized, 0, 45},
                                          RuntimeUnderTest{"net10", "optimized", Host::Optimized, 0, 4, true},
                                          RuntimeUnderTest{"net9", "first", Host::FirstTier, 9, 5},
-                                         RuntimeUnderTest{"net9", "optimized", Host::Optimized, 9, 58},
+                                         RuntimeUnderTest{"net9", "optimized", Host::Optimized, 9, 59},
                                          RuntimeUnderTest{"net8", "first", Host::FirstTier, 8, 7},
-                                         RuntimeUnderTest{"net8", "optimized", Host::Optimized, 8, 58},
+                                         RuntimeUnderTest{"net8", "optimized", Host::Optimized, 8, 59},
                                          RuntimeUnderTest{"mono", "optimized", Host::Mono, 0, 9}),
                          testing::PrintToStringParamName());
 

@@ -104,8 +104,14 @@ void compare_on(Host host, const TrialSetup& setup, const std::string& original,
         };
         const ObservedCase& expected = before[number];
         const std::string difference = expected.crash.empty() ? first_difference(expected, after[number]) : "";
-        // Two runs of the original may differ too, where it meets a fault of the runtime's own.
-        if (!expected.crash.empty() || (!difference.empty() && !first_difference(expected, alone(original)).empty())) {
+        // Where the original meets a fault of the runtime's own, it differs between runs, or between that runtime's
+        // tiers.
+        const auto varies_on = [&](Host other) {
+            return is_mono(other) == is_mono(host) &&
+                   !first_difference(expected, observe(other, setup.older_runtime, original, number + 1, number).back())
+                        .empty();
+        };
+        if (!expected.crash.empty() || (!difference.empty() && std::ranges::any_of(hosts_of(setup), varies_on))) {
             result.discarded.insert(number);
             continue;
         }

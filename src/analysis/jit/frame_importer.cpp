@@ -306,7 +306,10 @@ Operand FrameImporter::import_instruction(Value value) {
             return {.node = owner.node, .addresses_local = owner.addresses_local, .exposes = owner.exposes};
         }
         case Op::Unbox: return {.node = argument(value, 0).node};
-        case Op::ArrayLength: return {.derived = argument(value, 0).is_derived()};
+        case Op::ArrayLength:
+            // The length is folded only where the array is known. Otherwise it is read from the object.
+            if (!argument(value, 0).exact) session_.graph.use(argument(value, 0).node);
+            return {.derived = argument(value, 0).is_derived()};
         case Op::InitObject:
             if (!argument(value, 0).addresses_local) need(argument(value, 0));
             [[fallthrough]];

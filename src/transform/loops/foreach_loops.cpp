@@ -62,12 +62,34 @@ bool has_one_way_to(const Body& body, BlockId first, Value read) {
     }
 }
 
-// Whether a `finally` around the step starts by looking at the enumerator, as that of a `foreach` does.
-bool has_finally_around(const Body& body, Value step, VariableId enumerator) {
-    return std::ranges::any_of(body.regions, [&](const Region& region) {
-        return region.kind == RegionKind::Finally && loads_variable(body, body[region.entry].first, enumerator) &&
-               body.is_within(body[body[step].block].region, region.guarded);
-    });
+bool is_disposal(const Body& body, Value call) {
+    return body[call].op == Op::CallVirtual && body[call].method->is("System", "IDisposable", "Dispose");
+}
+
+// Whether the region is a `try` whose only handler is `finally { enumerator?.Dispose(); }`.
+bool only_disposes(const Body& body, RegionId region, VariableId enumerator) {
+    const auto guards = [&](const Region& handler) { return handler.guarded == region; };
+    const auto handler = std::ranges::find_if(body.regions, guards);
+    if (std::ranges::count_if(body.regions, guards) != 1 || handler->kind != RegionKind::Finally) return false;
+    const auto is_applied = [&](Value id) {
+        return id != Value::None && body[id].argument_count == 1 &&
+               loads_variable(body, body.argument(id, 0), enumerator);
+    };
+    const auto effect_from = [&](Value from) {
+        for (int steps = 0; steps < 16 && (body[from].op == Op::Jump || loads_variable(body, from, enumerator));
+             ++steps)
+            from = body[from].op == Op::Jump ? body[body.successors(body[from].block)[0]].first : body[from].next;
+        return from;
+    };
+    const auto ends_at = [&](Value from) { return body[effect_from(from)].op == Op::EndFinally; };
+    Value disposal = effect_from(body[handler->entry].first);
+    if (body[disposal].op == Op::Branch && is_applied(disposal)) {
+        const auto targets = body.successors(body[disposal].block);
+        const size_t if_null = body[disposal].opcode == Opcode::Brtrue ? 1 : 0;
+        if (!ends_at(body[targets[if_null]].first)) return false;
+        disposal = effect_from(body[targets[1 - if_null]].first);
+    }
+    return is_disposal(body, disposal) && is_applied(disposal) && ends_at(body[disposal].next);
 }
 
 // Whether the enumerator can take a step after one of `disposals`, before the variable gets another.
@@ -96,28 +118,9 @@ bool is_loop_from(const Body& body, Value request, VariableId enumerator) {
     const BlockId round = targets[loops_if_taken ? 0 : 1];
     const Value read = next_effect(body, body[round].first);
     return calls(read, "get_Current") && has_one_way_to(body, round, read) &&
-           has_finally_around(body, step, enumerator) &&
+           only_disposes(body, body[test.block].region, enumerator) &&
            !catches_between(body, body[test.block].region, body[body[request].block].region) &&
            !steps_past_the_end(body, request, step, targets[loops_if_taken ? 1 : 0]);
-}
-
-// Whether the region's only handler is `finally { enumerator?.Dispose(); }`.
-bool only_disposes(const Body& body, RegionId region, VariableId enumerator) {
-    const auto guards = [&](const Region& handler) { return handler.guarded == region; };
-    const auto handler = std::ranges::find_if(body.regions, guards);
-    if (std::ranges::count_if(body.regions, guards) != 1 || handler->kind != RegionKind::Finally) return false;
-    for (const Value id : body.values()) {
-        const Instruction& it = body[id];
-        if (it.block == BlockId::None ||
-            !body.is_within(body[it.block].region, RegionId(handler - body.regions.begin())))
-            continue;
-        const bool uses_enumerator = (it.op == Op::Branch || it.op == Op::CallVirtual) && it.argument_count == 1 &&
-                                     loads_variable(body, body.argument(id, 0), enumerator) &&
-                                     (it.op == Op::Branch || it.method->is("System", "IDisposable", "Dispose"));
-        if (!uses_enumerator && !loads_variable(body, id, enumerator) && it.op != Op::Jump && it.op != Op::EndFinally)
-            return false;
-    }
-    return true;
 }
 
 // Whether the region's values stay in it, and it uses the enumerator only as the receiver of the step and the read.
@@ -153,27 +156,27 @@ bool is_plain_foreach(const Body& body, const Uses& uses, Value call) {
         return false;
     // The compiler gives loops that follow each other one variable, so each store must start a loop.
     const VariableId enumerator = body[stores[0]].variable;
-    size_t loops = 0, steps = 0, reads = 0;
+    std::vector<RegionId> loops, finalized;  // The `try` of each loop, and those whose `finally` uses the enumerator.
+    size_t steps = 0, reads = 0;
     std::vector<Value> disposals;
-
     for (const Value access : uses.of(enumerator)) {
         if (body[access].op == Op::StoreVariable) {
             if (!is_loop_from(body, access, enumerator)) return false;
-            ++loops;
+            loops.push_back(body[body[next_effect(body, access)].block].region);
             continue;
         }
         for (const Value user : uses.of(access)) {
             const std::string_view name = body[user].op == Op::CallVirtual ? body[user].method->def->name : "";
-            const bool is_in_finally = body[body[body[user].block].region].kind == RegionKind::Finally;
             steps += name == "MoveNext" ? 1 : 0;
             reads += name == "get_Current" ? 1 : 0;
             if (name == "MoveNext" || name == "get_Current") continue;
-            const bool disposes = !name.empty() && body[user].method->is("System", "IDisposable", "Dispose");
-            if (!is_in_finally || (!disposes && body[user].op != Op::Branch)) return false;
-            if (disposes) disposals.push_back(user);
+            finalized.push_back(body[body[body[user].block].region].guarded);
+            if (is_disposal(body, user)) disposals.push_back(user);
         }
     }
-    return steps == loops && reads == loops && !steps_after_disposal(body, std::move(disposals), enumerator);
+    const auto is_loop = [&](RegionId region) { return std::ranges::count(loops, region) == 1; };
+    return steps == loops.size() && reads == loops.size() && std::ranges::all_of(finalized, is_loop) &&
+           !steps_after_disposal(body, std::move(disposals), enumerator);
 }
 
 bool is_foreach_of_iterator(const Body& body, Value call) { return body[body[call].next].op == Op::StoreField; }
@@ -193,7 +196,7 @@ std::optional<ForeachLoop> find_foreach_loop(const Body& body, const Uses& uses,
     loop.read = next_effect(body, body[body.successors(test.block)[test.opcode == Opcode::Brtrue ? 0 : 1]].first);
     const Type* read_as = body[loop.read].method->owner;
     const VariableId enumerator = body[store].variable;
-    const bool fits = read_as == body[request].type && only_disposes(body, loop.region, enumerator) &&
+    const bool fits = read_as == body[request].type && body[body[loop.step].block].region == loop.region &&
                       is_self_contained(body, uses, loop, enumerator) && reads_right_after_step(body, loop);
     return fits ? std::optional(loop) : std::nullopt;
 }

@@ -226,6 +226,11 @@ private:
         }
         if (input.is_formattable && !formats_in_place(type)) return false;
         if (input.is_formattable && is_framework_code(*type->def)) {
+            // The framework calls TryFormat, whose exception for a bad format can have another message than ToString's.
+            const auto has_format = [](const FormatItem* item) { return !item->format.empty(); };
+            if (!is_plain_value(type) && has_interface(type, "ISpanFormattable") &&
+                std::ranges::any_of(items, has_format))
+                return false;
             new_strings_ += items.size();
         } else if (input.is_formattable && has_interface(type, "ISpanFormattable")) {
             return false;
