@@ -116,6 +116,8 @@ Optimization::~Optimization() = default;
 
 std::vector<OptimizedAssembly> Optimization::optimize(const Scanner& scanner, transform::OptimizeOptions options) {
     for (;;) {
+        // The last one keeps its caches, as freeing them would only take time.
+        if (!optimizers_.empty()) optimizers_.back()->free_caches();
         optimizers_.push_back(std::make_unique<transform::Optimizer>(scanner, options));
         std::vector<OptimizedAssembly> results = optimizers_.back()->optimize_inputs();
         if (!exclude_unwritable(results, options.excluded)) return results;

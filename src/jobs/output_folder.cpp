@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "metadata/pdb.h"
-#include "support/archive.h"
 #include "support/error.h"
 #include "support/file_changes.h"
 #include "support/folders.h"
@@ -121,14 +120,14 @@ void OutputFolder::add_package(const std::string& source, const std::string& bes
     if (leads_outside(stem)) fail("{}: its name leaves no folder to unpack it into", source);
     const std::string folder = join_path(beside, stem);
     std::set<std::string> places;
-    for (auto& file : unpack_zip(source, [](std::string_view name) { return !name.ends_with('/'); })) {
-        const std::string name = file->path().substr(source.size() + 1);
+    const ZipEntries& package =
+        packages_.emplace_back(source, [](std::string_view name) { return !name.ends_with('/'); });
+    for (const std::string& name : package.names()) {
         if (leads_outside(name)) fail("{}: the entry {} would lie outside the package", source, name);
         if (!places.insert(path_key(real_path(join_path(folder, name)))).second) {
             fail("{}: the entry {} would be written over another", source, name);
         }
-        add_file(join_path(folder, name), {file->path(), false, file->bytes().span()});
-        unpacked_.push_back(std::move(file));
+        add_file(join_path(folder, name), {fmt::format("{}/{}", source, name), false, {}, &package, name});
     }
 }
 
@@ -185,6 +184,10 @@ void OutputFolder::write() const {
         Output& output = outputs[index].emplace(destination);
         if (file.on_disk && file.contents.empty()) output.write_contents_of(file.source);
         if (file.on_disk) output.copy_permissions(file.source);
+        if (file.package != nullptr && file.contents.empty()) {
+            const std::vector<uint8_t> unpacked = file.package->read(file.entry);
+            output.write(Bytes(unpacked, "").text());
+        }
         output.write(Bytes(file.contents, "").text());
         output.finish();
     });

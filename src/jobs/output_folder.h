@@ -1,11 +1,13 @@
 // The folder that `optimize` writes: a copy of its inputs, in which some assemblies are replaced.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <set>
 #include <string>
 
 #include "emit/writer.h"
+#include "support/archive.h"
 #include "types/workspace.h"
 
 namespace unheap {
@@ -27,6 +29,9 @@ private:
         std::string source;
         bool on_disk = true;
         std::span<const uint8_t> contents;  // Where it is not simply a copy of a file on disk.
+        // Or else of this entry of a package, which is unpacked only while it is written.
+        const ZipEntries* package = nullptr;
+        std::string entry;
     };
 
     void add_file(const std::string& destination, File file);
@@ -40,7 +45,7 @@ private:
     std::map<std::string, std::string> destinations_;  // By the source's identity.
     std::vector<std::string> subfolders_;
     std::set<std::string> input_folders_;  // Real paths.
-    std::vector<std::unique_ptr<MappedFile>> unpacked_;
+    std::deque<ZipEntries> packages_;
     std::vector<emit::WrittenAssembly> written_;
 };
 

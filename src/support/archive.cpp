@@ -4,6 +4,8 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 #include "support/error.h"
 
@@ -47,38 +49,61 @@ std::vector<uint8_t> read_zip_entry(zip_t* archive, const zip_stat_t& entry, con
 
 }  // namespace
 
-std::vector<std::unique_ptr<MappedFile>> unpack_zip(const std::string& path,
-                                                    const std::function<bool(std::string_view)>& wanted) {
-    const std::unique_ptr<MappedFile> file = MappedFile::open(path);
-    const ZipArchive archive = open_zip(*file);
+struct ZipEntries::State {
+    explicit State(const std::string& path) : file(MappedFile::open(path)), archive(open_zip(*file)) {}
 
-    std::vector<zip_stat_t> entries;
+    std::unique_ptr<MappedFile> file;
+    ZipArchive archive;
+    std::map<std::string, std::vector<zip_stat_t>> entries;
+    std::mutex lock;  // libzip reads an archive on one thread at a time.
+};
+
+ZipEntries::ZipEntries(const std::string& path, const EntryFilter& wanted) : state_(std::make_unique<State>(path)) {
+    zip_t* archive = state_->archive.get();
     size_t total = 0;
-    for (zip_int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
+    for (zip_int64_t index = 0; index < zip_get_num_entries(archive, 0); ++index) {
         zip_stat_t entry;
-        if (zip_stat_index(archive.get(), static_cast<zip_uint64_t>(index), 0, &entry) != 0) {
-            fail("{}: damaged package: {}", path, zip_strerror(archive.get()));
+        if (zip_stat_index(archive, static_cast<zip_uint64_t>(index), 0, &entry) != 0) {
+            fail("{}: damaged package: {}", path, zip_strerror(archive));
         }
         if (!wanted(entry.name)) continue;
         if (entry.size > max_unpacked_size - total) fail("{}: unpacks to more than the limit of 1 GiB", path);
-        if (entry.size / max_deflate_ratio > file->bytes().size()) {
+        if (entry.size / max_deflate_ratio > state_->file->bytes().size()) {
             fail("{}: damaged package: {} claims an impossible size", path, entry.name);
         }
         total += entry.size;
-        entries.push_back(entry);
+        state_->entries[entry.name].push_back(entry);
     }
-    std::ranges::stable_sort(entries, {}, [](const zip_stat_t& entry) { return std::string_view(entry.name); });
+}
 
-    std::vector<std::unique_ptr<MappedFile>> files;
-    for (const zip_stat_t& entry : entries) {
-        const std::string entry_path = path + '/' + entry.name;
-        std::vector<uint8_t> contents = read_zip_entry(archive.get(), entry, entry_path);
-        if (files.empty() || files.back()->path() != entry_path) {
-            files.push_back(MappedFile::adopt(entry_path, std::move(contents)));
-        } else if (!std::ranges::equal(contents, files.back()->bytes().span())) {
-            fail("{}: holds two different entries named {}", path, entry.name);
-        }
+ZipEntries::~ZipEntries() = default;
+
+std::vector<std::string> ZipEntries::names() const {
+    std::vector<std::string> all;
+    all.reserve(state_->entries.size());
+    for (const auto& [name, entries] : state_->entries) all.push_back(name);
+    return all;
+}
+
+std::vector<uint8_t> ZipEntries::read(const std::string& name) const {
+    const std::scoped_lock guard(state_->lock);
+    const std::string& path = state_->file->path();
+    const auto unpack = [&](const zip_stat_t& entry) {
+        return read_zip_entry(state_->archive.get(), entry, path + '/' + name);
+    };
+    const std::span<const zip_stat_t> entries = state_->entries.at(name);
+    std::vector<uint8_t> contents = unpack(entries.front());
+    for (const zip_stat_t& twin : entries.subspan(1)) {
+        if (unpack(twin) != contents) fail("{}: holds two different entries named {}", path, name);
     }
+    return contents;
+}
+
+std::vector<std::unique_ptr<MappedFile>> unpack_zip(const std::string& path, const EntryFilter& wanted) {
+    const ZipEntries entries(path, wanted);
+    std::vector<std::unique_ptr<MappedFile>> files;
+    for (const std::string& name : entries.names())
+        files.push_back(MappedFile::adopt(fmt::format("{}/{}", path, name), entries.read(name)));
     return files;
 }
 

@@ -89,6 +89,8 @@ void attempt_range(PassEnvironment& env, MethodRange& range, bool wanted) {
         }
         range.il_size += body.il_size;
         Attempt attempt = attempt_rewrite(env, body);
+        // Most attempts change nothing, and only their reasons are needed.
+        if (attempt.rewrite && !attempt.changed()) attempt.rewrite->body = {};
         if (attempt.rewrite || !attempt.fault.empty()) range.attempts.push_back(std::move(attempt));
     }
     std::ranges::sort(range.attempts, {}, [](const Attempt& attempt) { return attempt.method->token; });
@@ -207,6 +209,8 @@ Optimizer::Optimizer(const Scanner& scanner, OptimizeOptions options)
 }
 
 Optimizer::~Optimizer() = default;
+
+void Optimizer::free_caches() { env_->forget_states(); }
 
 std::vector<OptimizedAssembly> Optimizer::optimize_inputs() const {
     PassEnvironment& env = *env_;

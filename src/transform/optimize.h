@@ -90,6 +90,8 @@ public:
 
     // One for each input, in order, on all cores.
     std::vector<OptimizedAssembly> optimize_inputs() const;
+    // Frees what the passes have cached, which is most of the memory. The results stay valid.
+    void free_caches();
 
 private:
     std::unique_ptr<PassEnvironment> env_;

@@ -31,11 +31,13 @@ public:
     // share it.
     template <typename State>
     State& state() {
-        return states_.get<State>(*this);
+        return states_->get<State>(*this);
     }
+    // Frees them all. No pass may be running.
+    void forget_states() { states_ = std::make_unique<Memos>(); }
 
 private:
-    Memos states_;
+    std::unique_ptr<Memos> states_ = std::make_unique<Memos>();
 };
 
 // One body on its way through the passes.
