@@ -148,7 +148,7 @@ enum class MemberTrait : uint8_t {
     LooksUpOneKey,       // It takes a key, and changes nothing unless it finds it.
     StoresLastArgument,  // As an element, or as a dictionary's value.
     OnlyMovesElements,   // It shows elements only through its result and `out` parameters, under their own type.
-    CopiesSetCapacity,   // It makes a set, which may get the capacity of a set that it is given.
+    CopiesSetCapacity,   // It makes or fills a set, which may get the capacity of a set that it is given.
 
     // What it allocates. These only refine predictions.
     Grows,                    // A container calls it only when it is full.

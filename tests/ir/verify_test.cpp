@@ -96,6 +96,9 @@ protected:
             static int Chooses(bool b) { if (b) return Next(); return Next() + 2; }
             static int Catches() { int n; try { n = Next(); } catch { n = 2; } return n; }
             static T Generic<T>(T item) => item;
+            static T Comparable<T>(T item) where T : System.IComparable => item;
+            static T OfClassVariable<T, U>(T item) where T : U where U : class => item;
+            static T OfException<T, U>(T item) where T : U where U : System.Exception => item;
             static object Fresh(System.Exception error) => error.Message;
         })");
         return import_body(method_named(load(path), "Edited", method).self);
@@ -151,6 +154,18 @@ TEST_F(EditedBody, MustMeetGenericConstraints) {
     insert(body, body[exit].block, exit,
            {.op = Op::SizeOf, .type = body.universe().primitive(ElementType::U4), .operand_type = nullable}, {});
     EXPECT_TRUE(contains(first_problem(body), "does not meet the constraints"));
+}
+
+TEST_F(EditedBody, TakesOnlyAClassConstraintForAClass) {
+    for (const std::string_view method : {"Comparable", "OfClassVariable", "OfException"}) {
+        Body body = body_of(method);
+        const Value load = last_of(body, Op::LoadVariable), exit = last_of(body, Op::Return);
+        const Type* weak =
+            instantiate(*body.universe().find_core_type({"System", "WeakReference`1"}), {&body[load].type, 1});
+        insert(body, body[exit].block, exit,
+               {.op = Op::SizeOf, .type = body.universe().primitive(ElementType::U4), .operand_type = weak}, {});
+        EXPECT_EQ(verify(body, Author::Rewriter).empty(), method == "OfException") << method;
+    }
 }
 
 TEST_F(EditedBody, CannotPassAnUnrelatedClass) {

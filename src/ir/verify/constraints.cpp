@@ -22,10 +22,31 @@ struct GenericScope {
     }
 };
 
-bool variable_may_satisfy(const GenericParameter& given, const GenericParameter& wanted) {
+// A struct can implement an interface, and derive from Object, ValueType or Enum. The `class` flag of another variable
+// does not help either, as that variable may stand for one of those.
+bool constraints_may_demand_class(const GenericParameter& parameter, const GenericScope& scope) {
+    std::vector<const GenericParameter*> reached{&parameter};
+    for (size_t next = 0; next < reached.size(); ++next) {
+        for (const Type* constraint : reached[next]->constraints) {
+            if (constraint->is_variable()) {
+                const GenericParameter* other = scope.behind(constraint);
+                if (other == nullptr) return true;
+                if (std::ranges::count(reached, other) == 0) reached.push_back(other);
+            } else if (constraint->incomplete ||
+                       (!constraint->is_interface() && !constraint->is("System", "Object") &&
+                        !constraint->is("System", "ValueType") && !constraint->is("System", "Enum"))) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool variable_may_satisfy(const GenericParameter& given, const GenericParameter& wanted, const GenericScope& scope) {
     using namespace generic_flag;
     const bool is_value = (given.flags & value_type) != 0;
-    const unsigned implied = (is_value ? default_constructor : 0) | (given.constraints.empty() ? 0 : reference_type);
+    const unsigned implied =
+        (is_value ? default_constructor : 0) | (constraints_may_demand_class(given, scope) ? reference_type : 0);
     if ((wanted.flags & (reference_type | value_type | default_constructor) & ~(given.flags | implied)) != 0)
         return false;
     if ((given.flags & ~wanted.flags & allow_byref_like) != 0) return false;
@@ -76,8 +97,9 @@ private:
             const Type* argument = arguments[at];
             check_type(argument, scope);
             const GenericParameter* own = argument->is_variable() ? scope.behind(argument) : nullptr;
-            const bool passes = argument->is_variable() ? own == nullptr || variable_may_satisfy(*own, parameters[at])
-                                                        : type_may_satisfy(argument, parameters[at], substitution);
+            const bool passes = argument->is_variable()
+                                    ? own == nullptr || variable_may_satisfy(*own, parameters[at], scope)
+                                    : type_may_satisfy(argument, parameters[at], substitution);
             if (passes) continue;
             check_.report(at_, "{} does not meet the constraints on {}", full_name(argument), parameters[at].name);
         }

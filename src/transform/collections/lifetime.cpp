@@ -88,11 +88,12 @@ Lifetime Lifetimes::of(const Usage& usage, Value start, std::span<const Value> h
 }
 
 std::optional<Snapshot> Lifetimes::snapshot(const Usage& usage, Value at) const {
+    // A type variable may stand for a struct, so the lease cannot put another reference into a value of it.
     Snapshot found{at};
     for (const auto& [variable, is_plain] : usage.variables) {
         bool is_live = false;
         walk(variable, [&](Value before) { is_live |= before == at; });
-        if (is_live && !is_plain) return std::nullopt;
+        if (is_live && (!is_plain || !body_[variable].type->is_reference())) return std::nullopt;
         if (is_live) found.variables.push_back(variable);
     }
     for (const auto& [value, is_plain] : usage.values) {
@@ -101,7 +102,7 @@ std::optional<Snapshot> Lifetimes::snapshot(const Usage& usage, Value at) const 
             is_live |= before == at;
             stays_live |= before == body_[at].next;
         });
-        if (is_live && (!is_plain || stays_live)) return std::nullopt;
+        if (is_live && (!is_plain || stays_live || !body_[value].type->is_reference())) return std::nullopt;
         for (uint32_t position = 0; is_live && position < body_[at].argument_count; ++position) {
             if (body_.argument(at, position) == value) found.arguments.push_back(position);
         }

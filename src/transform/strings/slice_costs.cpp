@@ -158,16 +158,30 @@ bool SliceCosts::claim_for_variable(const SliceNode& variable) {
     return !claimed_.contains(&variable);
 }
 
-bool SliceCosts::claim_for_use(SliceContext& context, Value operand) {
+// A cut may be the whole of what it was cut from, as after a Trim that finds nothing, so that is claimed with it.
+bool SliceCosts::claim_sources(SliceContext& context, Value cut) {
     const Body& body = context.body;
-    const Instruction& it = body[operand];
-    if (it.op == Op::LoadElement) {
-        const Value pieces = body.argument(operand, 0);
-        const bool is_free = body[pieces].op == Op::LoadVariable ? makers_of(context).claim_piece(operand)
-                                                                 : context.uses.of(pieces).size() == 1;
-        if (!is_free) return false;
+    if (SliceContext* callee = context[cut].callee) {
+        return std::ranges::all_of(callee->body.instructions, [&](const Instruction& exit) {
+            if (exit.op != Op::Return || exit.block == BlockId::None) return true;
+            const Value result = callee->body.argument_pool[exit.first_argument];
+            return !(*callee)[result].is_cut() || claim_for_use(*callee, result);
+        });
     }
-    if (it.op != Op::LoadVariable) return claimed_.insert(&context[operand]).second;
+    return std::ranges::all_of(body.arguments(cut), [&](Value source) {
+        if (!context[source].is_cut()) return true;
+        if (context[source].cut != Cut::Pieces) return claim_for_use(context, source);
+        if (body[source].op != Op::LoadVariable)
+            return context.uses.of(source).size() == 1 && claim_for_use(context, source);
+        return body[cut].op == Op::LoadElement && makers_of(context).claim_piece(cut);
+    });
+}
+
+bool SliceCosts::claim_for_use(SliceContext& context, Value operand) {
+    const Instruction& it = context.body[operand];
+    if (it.op != Op::LoadVariable) return claimed_.insert(&context[operand]).second && claim_sources(context, operand);
+    // The pieces of a variable are claimed one by one, which a callee that returns the variable would get around.
+    if (context[operand].cut == Cut::Pieces) return false;
     const SliceNode* variable = &context[it.variable];
     bool is_first =
         claimed_.insert(variable).second && !keepers_.contains(variable) && !is_read_as_string(context, it.variable);

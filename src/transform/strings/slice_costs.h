@@ -33,6 +33,7 @@ public:
 private:
     using Loop = std::vector<bool>;  // By block.
 
+    bool claim_sources(SliceContext& context, ir::Value cut);
     const std::vector<Loop>& loops_of(const SliceContext& context);
     unsigned loops_between(const SliceContext& context, ir::Value value, ir::Value user);
     unsigned repeating_loops(SliceContext& context, ir::Value value, ir::Value user);

@@ -219,6 +219,17 @@ private:
                                : costs.claim_for_use(context, operand);
     }
 
+    // Whether an earlier pass has left a model in the body that makes the string of its slice for some arguments.
+    bool already_makes_strings(const Body& body) const {
+        return std::ranges::any_of(body.instructions, [&](const Instruction& it) {
+            if (!is_live_call(it) || !is_generated(*it.method->def->owner)) return false;
+            for (size_t position = 0; position < signature_of(*it.method).parameters.size(); ++position) {
+                if (may_need_string(models_, *it.method, position)) return true;
+            }
+            return false;
+        });
+    }
+
     // Empty where `user` can take the slice.
     std::string_view objection(SliceContext& context, StringMakers& makers, SliceCosts& costs, Value user,
                                uint32_t position) const {
@@ -244,6 +255,8 @@ private:
                           context[user].why_real);
         }
         if (const Method* model = context[user].model) {
+            // That pass took this operand for a whole string, which no second copy could be made of.
+            if (model->def->name == "Slice_Of" && already_makes_strings(body)) return needs_string;
             const bool gives_real = result_cut(context, user) != Cut::None && !context[user].is_cut();
             const bool takes_it = models_.cut_of(signature_of(*model).parameters[position]) == cut;
             if (may_need_string(models_, *model, position) &&
