@@ -5,7 +5,9 @@
 #include "ir/builder.h"
 #include "ir/edit.h"
 #include "ir/operands.h"
+#include "ir/uses.h"
 #include "transform/frames.h"
+#include "types/layout.h"
 
 namespace unheap::transform {
 namespace {
@@ -87,6 +89,24 @@ size_t added_frames_in_recursion(const Rewrite& rewrite, const Body& body) {
 bool may_lead_back(const Rewrite& rewrite, const Body& body) {
     return std::ranges::any_of(with_added_callees(rewrite, body),
                                [&](const Body* each) { return itself_leads_back(rewrite, *each); });
+}
+
+void keep_addresses_opaque(Body& body) {
+    const Uses uses(body);
+    for (const Value address : body.values()) {
+        if (body[address].op != Op::VariableAddress || body[address].block == BlockId::None) continue;
+        const Variable& variable = body[body[address].variable];
+        if (variable.kind == VariableKind::Temporary || variable.type->stack != StackKind::Struct ||
+            is_generated(*variable.type->def) || !holds_references(variable.type).value_or(true))
+            continue;
+        VariableId carrier = VariableId::None;
+        for (const Value user : uses.of(address)) {
+            if (body[user].block == body[address].block) continue;
+            if (carrier == VariableId::None) carrier = Builder(body, body[address].next).spill(address);
+            const Value carried = Builder(body, user).load(carrier);
+            std::ranges::replace(body.arguments(user), address, carried);
+        }
+    }
 }
 
 const Field* deep_thread_count(const Rewrite& rewrite) {

@@ -263,6 +263,7 @@ std::unique_ptr<Rewrite> rewrite_method(PassEnvironment& env, const Body& body) 
     run_passes(*rewrite);
     rewrite = keep_recursion_deep(place_storage(std::move(rewrite), original, true), original);
     if (!rewrite->changed()) return rewrite;
+    if (env.calls.may_recurse(rewrite->source())) keep_addresses_opaque(rewrite->body);
     keep_libraries_needed(*rewrite, *body.method, rewrite->body);
     if (const std::string_view reason = why_needs_more(*rewrite, body); !reason.empty()) rewrite->withdraw(reason);
     // The guard of a recursion brings support code that no pass has checked.
