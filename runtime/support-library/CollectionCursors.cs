@@ -1,4 +1,5 @@
 // The cursors for the collections that are read through their struct enumerator and in no other way.
+// They look alike, but the collections share no interface that gives the enumerator without boxing it.
 using System.Collections.Generic;
 using System.Runtime.CompilerServices;
 using static System.Runtime.CompilerServices.MethodImplOptions;

@@ -71,26 +71,25 @@ std::vector<MethodPlace> find_explained_methods(const ExplainSettings& settings,
 
 // The same inputs, as each runtime would load them.
 using ComparedWorkspaces = std::map<Runtime, Workspace>;
-constexpr std::array compared_runtimes = {Runtime::Net11, Runtime::Net10, Runtime::Net9, Runtime::Net8, Runtime::Mono};
 
 ComparedWorkspaces open_for_each_runtime(WorkspaceOptions inputs) {
     ComparedWorkspaces workspaces;
-    for (const Runtime runtime : compared_runtimes) {
-        inputs.runtime = runtime;
-        workspaces.try_emplace(runtime, inputs);
+    for (size_t number = 0; number < runtime_names.size(); ++number) {
+        inputs.runtime = static_cast<Runtime>(number);
+        workspaces.try_emplace(*inputs.runtime, inputs);
     }
     return workspaces;
 }
 
 void compare_runtimes(const ComparedWorkspaces& workspaces, std::span<const MethodPlace> places,
                       ExplainedGroup& group) {
-    for (const Runtime runtime : compared_runtimes) {
+    for (const auto& [runtime, workspace] : workspaces) {
         for (const Tier tier : {Tier::First, Tier::Optimized}) {
             if (runtime == Runtime::Mono && tier == Tier::First) continue;
             CostModels& costs = group.owners.emplace_back(tier);
             ExplainedModel& model = group.compared.emplace_back(ExplainedModel{runtime, tier});
             for (const MethodPlace& place : places) {
-                model.costs.push_back(&costs.cost_of(place.in(workspaces.at(runtime))));
+                model.costs.push_back(&costs.cost_of(place.in(workspace)));
             }
         }
     }
