@@ -224,9 +224,16 @@ sealed class CursorReader<T, TCursor>(IEnumerable<T> unopened, bool takesListSub
     }
 }
 
-/// <summary>Over a <c>yield</c> iterator, for which a second Dispose does nothing.</summary>
+/// <summary>Over a <c>yield</c> iterator. Once disposed, that object may serve another enumeration, so it is disposed only once.</summary>
 sealed class IteratorReader<T>(IEnumerator<T> items) : Reader<T>
 {
-    public override T Next(out bool found) => (found = items.MoveNext()) ? items.Current : default;
-    public override void Dispose() => items.Dispose();
+    bool isDisposed;
+
+    public override T Next(out bool found) => (found = !isDisposed && items.MoveNext()) ? items.Current : default;
+
+    public override void Dispose()
+    {
+        if (!isDisposed) items.Dispose();
+        isDisposed = true;
+    }
 }

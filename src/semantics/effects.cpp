@@ -280,6 +280,8 @@ Effects exact_key_effects(const Type* key, KeyUse use, unsigned depth, bool is_b
         if (target->owner->primitive == ElementType::Object) return Effects();
         if (!target->owner->is("System", "ValueType")) return method_effects(*target, depth);
         Effects effects = Effect::ReadsReceiver | Effect::Allocates;
+        // From .NET 9 on, the inherited methods refuse an inline array.
+        if (find_attribute(*key->def, {compiler_services, "InlineArrayAttribute"})) effects |= Effect::Throws;
         for (const FieldDef& field : fields_of(*key->def)) {
             if (!field.is_static()) effects |= key_effects(instantiate(field, key)->type, use, depth, true);
         }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/unordered/unordered_flat_set.hpp>
 
 #include "metadata/attributes.h"
 #include "metadata/il_body.h"
@@ -27,9 +28,24 @@ bool names_member(const Assembly& assembly, std::string_view type, std::string_v
     return false;
 }
 
-// A copy has its original's lines, so only the frame's method would give it away.
-bool takes_frames_from_traces(const Assembly& assembly) {
-    return names_member(assembly, "StackTrace", "GetFrame") && names_member(assembly, "StackFrame", "GetMethod");
+using AssemblySet = boost::unordered_flat_set<const Assembly*>;
+
+// The assemblies whose traces may be searched for a frame's method. A copy has its original's lines, so only that would
+// give it away. The inputs count as one, since any of them may search a trace that another made.
+AssemblySet find_trace_searchers(std::span<const Assembly* const> assemblies) {
+    const auto takes_frames = [](const Assembly* each) { return names_member(*each, "StackTrace", "GetFrame"); };
+    const auto names_methods = [](const Assembly* each) {
+        return names_member(*each, "StackFrame", "GetMethod") || names_member(*each, "DiagnosticMethodInfo", "Create");
+    };
+    const auto any_input = [&](const auto& test) {
+        return std::ranges::any_of(assemblies, [&](const Assembly* each) { return each->is_input() && test(each); });
+    };
+    const bool inputs_search = any_input(takes_frames) && any_input(names_methods);
+    AssemblySet searchers;
+    for (const Assembly* each : assemblies) {
+        if (each->is_input() ? inputs_search : takes_frames(each) && names_methods(each)) searchers.insert(each);
+    }
+    return searchers;
 }
 
 std::optional<int64_t> constant_of(const IlInstruction& it) {
@@ -39,7 +55,7 @@ std::optional<int64_t> constant_of(const IlInstruction& it) {
 }
 
 // `earlier` are the two instructions before the call, the nearer one first.
-int8_t reach_of_call(const Assembly& caller, const Method& callee, const std::array<IlInstruction, 2>& earlier) {
+int8_t reach_of_call(const Method& callee, const std::array<IlInstruction, 2>& earlier, bool searches_traces) {
     // Nobody can tell what a method of a missing library does.
     if (callee.def->missing && !callee.owner->is_array()) return 0;
     switch (stack_use_of(callee)) {
@@ -47,7 +63,7 @@ int8_t reach_of_call(const Assembly& caller, const Method& callee, const std::ar
         case StackUse::ThrowersFrame: return -1;
         case StackUse::OwnFrame: return 0;
         case StackUse::CallersFrame: return 1;
-        case StackUse::WholeTrace: return takes_frames_from_traces(caller) ? searched_trace_reach : printed_trace_reach;
+        case StackUse::WholeTrace: return searches_traces ? searched_trace_reach : printed_trace_reach;
         case StackUse::NumberedFrame: break;
     }
     const size_t count = signature_of(callee).parameters.size();
@@ -57,21 +73,21 @@ int8_t reach_of_call(const Assembly& caller, const Method& callee, const std::ar
 }
 
 // A library that does so, such as a test runner, only reports what it finds.
-bool asks_who_threw(const Assembly* assembly) {
+bool asks_who_threw(const Assembly* assembly, bool searches_traces) {
     if (!assembly->is_input()) return false;
     const Metadata& metadata = assembly->metadata();
     for (const uint32_t row : metadata.rows(Table::MemberRef)) {
         const auto member = metadata.row<MemberRefRow>(row);
         const std::string_view name = metadata.string(member.name);
-        const bool may_ask = name == "get_TargetSite" || (name == ".ctor" && member.parent.table() == Table::TypeRef &&
-                                                          name_of_type(metadata, member.parent).name == "StackTrace" &&
-                                                          takes_frames_from_traces(*assembly));
+        const bool may_ask =
+            name == "get_TargetSite" || (name == ".ctor" && member.parent.table() == Table::TypeRef &&
+                                         name_of_type(metadata, member.parent).name == "StackTrace" && searches_traces);
         if (may_ask && stack_use_of(*assembly->method({Table::MemberRef, row})) == StackUse::ThrowersFrame) return true;
     }
     return false;
 }
 
-int8_t own_reach(const MethodDef& method, bool are_throwers_read) {
+int8_t own_reach(const MethodDef& method, bool are_throwers_read, bool searches_traces) {
     int8_t reach = -1;
     if (!method.has_body()) return reach;
     try {
@@ -85,8 +101,7 @@ int8_t own_reach(const MethodDef& method, bool are_throwers_read) {
             if (it.opcode == Opcode::Br || it.opcode == Opcode::BrS) joins.push_back(it.operand);
             if (it.opcode == Opcode::Throw && are_throwers_read) reach = std::max<int8_t>(reach, 0);
             if (operand == OperandKind::Method)
-                reach =
-                    std::max(reach, reach_of_call(method.assembly(), *method.assembly().method(it.token()), earlier));
+                reach = std::max(reach, reach_of_call(*method.assembly().method(it.token()), earlier, searches_traces));
             earlier = {it, earlier[0]};
         }
     } catch (const InvalidIl&) {
@@ -119,12 +134,14 @@ void spread_to_callers(const CallGraph& graph, std::vector<int8_t>& reaches, boo
 
 StackReaders::StackReaders(const CallGraph& graph) : graph_(graph), reach_(graph.node_count(), -1) {
     constexpr size_t nodes_per_batch = 1024;
-    const bool are_throwers_read = std::ranges::any_of(graph.assemblies(), asks_who_threw);
+    const AssemblySet searchers = find_trace_searchers(graph.assemblies());
+    const bool are_throwers_read = std::ranges::any_of(
+        graph.assemblies(), [&](const Assembly* each) { return asks_who_threw(each, searchers.contains(each)); });
     parallel_for((reach_.size() + nodes_per_batch - 1) / nodes_per_batch, [&](size_t batch) {
         for (size_t node = batch * nodes_per_batch; node < std::min((batch + 1) * nodes_per_batch, reach_.size());
              ++node) {
             if (const MethodDef* method = graph.method_at(static_cast<CallGraph::Node>(node)))
-                reach_[node] = own_reach(*method, are_throwers_read);
+                reach_[node] = own_reach(*method, are_throwers_read, searchers.contains(&method->assembly()));
         }
     });
     std::vector<int8_t> searched = reach_;

@@ -26,6 +26,18 @@ TEST(ObservedFrames, StayWithTheirMethods) {
     EXPECT_TRUE(loses_allocation(report, "Throwers::Follow"));
 }
 
+TEST(ObservedFrames, AreAlsoReadThroughDiagnosticMethodInfo) {
+    const Json report = dry_run(compile_text("Diagnosed", R"(using System.Diagnostics;
+        class Order { public int Id; }
+        static class Shop {
+            static string Who() => DiagnosticMethodInfo.Create(new StackTrace().GetFrame(2)).Name;
+            static string Between() => Who();
+            static string Charge(Order order) => Between() + order.Id;
+            public static string Run(int id) => Charge(new Order { Id = id });
+        })"));
+    EXPECT_TRUE(contains(report["left"].only("method", "Shop::Run")["reason"].text(), "frame may be looked at"));
+}
+
 TEST(ToolAnnotations, KeepTheCodeThatTheyDescribe) {
     const Json report = dry_run(compile("transform/Annotated.cs"));
     ASSERT_EQ(report["removed"].size(), 1U);

@@ -200,9 +200,9 @@ void FlowVisitor::access_element(Value id, Op op, const Type* element, Mask arra
             return plan_.escape(bit_of(object), "the runtimes differ on an index of 64 bits");
         const Type* actual = shape.type->element;
         // Stores and addresses are checked against the array's type at run time; here that has to be certain.
-        bool fits =
-            actual == element || (!actual->is_reference() && actual->stack == element->stack &&
-                                  actual->stack != StackKind::Struct && inline_size(actual) == inline_size(element));
+        const bool is_number = actual->stack >= StackKind::Int32 && actual->stack <= StackKind::Float;
+        bool fits = actual == element ||
+                    (is_number && actual->stack == element->stack && inline_size(actual) == inline_size(element));
         if (actual->is_reference() && op != Op::ElementAddress) {
             fits = !stores || body_[stored].op == Op::Null ||
                    lasting_instance_of(body_[stored].type, actual) == Answer::Yes;

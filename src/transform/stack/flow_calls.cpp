@@ -493,6 +493,13 @@ std::string_view FlowVisitor::enter(const CallView& call, Route& route, const Me
 
 std::string_view FlowVisitor::enter(const CallView& call, Route& route, const Callee& callee) {
     if (callee.body.argument_count != call.masks.size()) return "it is used in a way that is not understood";
+    // Variance lets a value of a type variable arrive as a reference with no `box`, and such values have no masks.
+    const auto is_converted = [](const Type* from, const Type* to) { return from->is_variable() && from != to; };
+    const bool has_result = body_[call.id].is_call() && body_[call.id].type != nullptr && route.lent_argument < 0;
+    bool converts = has_result && is_converted(signature_of(*callee.body.method).result, body_[call.id].type);
+    for (size_t position = 0; position < call.types.size(); ++position)
+        converts |= is_converted(call.types[position], callee.body.variables[position].type);
+    if (converts) return "variance converts a value of a type variable in a call";
     if (route.context == nullptr || route.context->callee != &callee) route.context = context_for(call, route, callee);
     if (route.context == nullptr) return "too much code would have to be cloned";
     Context& next = *route.context;
