@@ -7,6 +7,7 @@
 #include "metadata/il_body.h"
 #include "semantics/call_targets.h"
 #include "semantics/framework_effects.h"
+#include "semantics/interception.h"
 #include "semantics/member_facts.h"
 #include "semantics/memo.h"
 #include "semantics/origin.h"
@@ -144,8 +145,8 @@ Effects method_effects(const Method& method, unsigned depth) {
         return effects;
     }
     Universe& universe = *method.owner->universe;
-    if (!ships_with_inputs(def) || patching_in(universe) != Patching::None ||
-        (def.impl_flags & impl_flag::synchronized) != 0 || il_body_of(def).code.size() > max_summarized_il_size) {
+    if (!runs_as_written(method) || (def.impl_flags & impl_flag::synchronized) != 0 ||
+        il_body_of(def).code.size() > max_summarized_il_size) {
         return Effects::all();
     }
     return per_universe<EffectSummaries>(universe).of_methods.get({&method, depth}, [&] {
@@ -204,6 +205,8 @@ Effects operation_effects(const Body& body, Value id, unsigned depth) {
     // Another thread may wait for this access, and do anything before the next one.
     if ((it.prefixes & ir::prefix::is_volatile) != 0) return Effects::all();
     const auto first = [&] { return body.argument(id, 0); };
+    const bool names_field = it.op == Op::LoadField || it.op == Op::StoreField || it.op == Op::FieldAddress;
+    if (names_field && may_be_remote(it.field->owner) && !is_own_receiver(body, first())) return Effects::all();
     const auto cast = [&](Effects own) {
         return may_be_interface(it.operand_type) && may_answer_casts(body, first()) ? Effects::all() : own;
     };

@@ -6,8 +6,7 @@
 #include "ir/sound_body.h"
 #include "metadata/il_body.h"
 #include "semantics/call_targets.h"
-#include "semantics/origin.h"
-#include "semantics/program.h"
+#include "semantics/interception.h"
 
 namespace unheap {
 namespace {
@@ -23,8 +22,7 @@ std::vector<bool> returning_blocks(const Body& body, unsigned depth);
 
 bool call_may_return(const Body& body, Value call, unsigned depth) {
     const Method* target = depth != 0 ? certain_target(body, call) : nullptr;
-    if (target == nullptr || !target->def->token || !ships_with_inputs(*target->def) ||
-        patching_in(body.universe()) != Patching::None ||
+    if (target == nullptr || !target->def->token || !runs_as_written(*target) ||
         il_body_of(*target->def).code.size() > max_throw_helper_il_size) {
         return true;
     }

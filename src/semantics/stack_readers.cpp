@@ -110,8 +110,8 @@ int8_t own_reach(const MethodDef& method, bool are_throwers_read, bool searches_
     return reach;
 }
 
-// A hub has no frame. One for callbacks has so many callers that only the nearest frame is followed there. Where the
-// reach is a guess, even that is done only for the reader itself: every lambda that logs would otherwise count.
+// A hub has no frame. One for callbacks has so many callers that a guessed reach passes through it only where the
+// callback is the reader itself: every lambda that logs would otherwise count, with all that may call it.
 void spread_to_callers(const CallGraph& graph, std::vector<int8_t>& reaches, bool is_exact) {
     std::vector<CallGraph::Node> pending;
     for (CallGraph::Node node = 0; node < reaches.size(); ++node) {
@@ -119,7 +119,7 @@ void spread_to_callers(const CallGraph& graph, std::vector<int8_t>& reaches, boo
     }
     for (size_t next = 0; next < pending.size(); ++next) {
         const int8_t reach = reaches[pending[next]];
-        const int through_callback = is_exact || reach == searched_trace_reach ? 1 : -1;
+        const int through_callback = is_exact || reach == searched_trace_reach ? reach : -1;
         for (const CallGraph::Node caller : graph.callers(pending[next])) {
             const int through_hub = graph.is_callback_hub(caller) ? through_callback : reach;
             const int left = graph.method_at(caller) != nullptr ? reach - 1 : through_hub;

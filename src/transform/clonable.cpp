@@ -1,6 +1,7 @@
 #include "transform/clonable.h"
 
 #include <algorithm>
+#include "semantics/interception.h"
 #include "semantics/trimmer.h"
 
 #include "semantics/annotations.h"
@@ -15,15 +16,6 @@
 
 namespace unheap::transform {
 namespace {
-
-// On runtimes with remoting, the receiver of a MarshalByRefObject's method may be a proxy, which intercepts even
-// non-virtual calls.
-bool may_be_remote(const Method& method) {
-    const Type* root = method.owner;
-    while (root != nullptr && !root->is("System", "MarshalByRefObject")) root = base_of(root);
-    return root != nullptr && !method.def->is_static() &&
-           !runtimes_of(method.def->assembly()).all_have(Capability::CallsWithoutRemoting);
-}
 
 std::string_view why_not_in_reach(const PassEnvironment& env, const Assembly& target, const MethodDef& def) {
     if (def.missing || !def.has_body()) return "it reaches code that cannot be seen";
@@ -95,7 +87,8 @@ struct ClonableMemo {
 std::string_view why_not_clonable(PassEnvironment& env, const Method& callee) {
     return env.state<ClonableMemo>().refusals.get(&callee, [&]() -> std::string_view {
         if (const std::string_view reason = why_copy_would_show(env, *callee.def); !reason.empty()) return reason;
-        if (may_be_remote(callee)) return "it is passed to a method that the runtime treats specially";
+        if (!callee.def->is_static() && may_be_remote(callee.owner))
+            return "it is passed to a method that the runtime treats specially";
         return is_tied_to_its_method(env.state<KnownBodies>().unchecked(callee).body)
                    ? "it is passed to a method whose copy could behave otherwise"
                    : "";

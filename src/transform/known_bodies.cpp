@@ -2,15 +2,15 @@
 
 #include "ir/sound_body.h"
 #include "ir/substitute_body.h"
-#include "semantics/program.h"
+#include "semantics/interception.h"
+#include "semantics/origin.h"
 
 namespace unheap::transform {
 
 const IndexedBody* KnownBodies::of(const Method& method) {
     const MethodDef& def = *method.def;
-    const bool is_known =
-        def.token ? ships_with_inputs(def) && (is_generated(*def.owner) || patching_in(env_.universe) == Patching::None)
-                  : env_.added.body_of(def) != nullptr;
+    if (!def.token) return env_.added.body_of(def) != nullptr ? &unchecked(method) : nullptr;
+    const bool is_known = is_generated(*def.owner) ? ships_with_inputs(def) : runs_as_written(method);
     return is_known ? &unchecked(method) : nullptr;
 }
 

@@ -19,7 +19,7 @@ class KnownBodies {
 public:
     explicit KnownBodies(PassEnvironment& env) : env_(env) {}
 
-    // Null unless the method ships with the inputs and cannot be patched, or the rewriter has added it.
+    // Null unless the method ships with the inputs and runs as written, or the rewriter has added it.
     const IndexedBody* of(const Method& method);
     // For a caller that has made its own checks. The method must have a body.
     const IndexedBody& unchecked(const Method& method);
