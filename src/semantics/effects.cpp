@@ -124,11 +124,15 @@ bool may_compare_custom_types(const Body& body, Value call) {
     });
 }
 
+const Type* initialized_type(const Body& body) {
+    return waits_for_static_constructor(*body.method->def) ? body.method->owner : nullptr;
+}
+
 Effects static_field_effects(const Body& body, const ir::Instruction& it) {
     const FieldDef& field = *it.field->def;
     if (field.missing) return Effects::all();
     if (it.field->owner->primitive == ElementType::String && field.name == "Empty") return {};
-    if (it.field->owner != body.method->owner && is_initialized_on_use(*field.owner)) return Effects::all();
+    if (it.field->owner != initialized_type(body) && is_initialized_on_use(*field.owner)) return Effects::all();
     if (it.op == Op::StoreStatic) return Effect::WritesMemory;
     // A `beforefieldinit` initializer may have run at any earlier time, but it can still fail here.
     const Effects failure = has_static_constructor(*field.owner) ? Effect::Throws : Effects();
@@ -191,7 +195,7 @@ Effects call_effects(const Body& body, Value call, unsigned depth) {
     const std::vector<const Method*> targets = is_stock ? std::vector{it.method} : possible_targets(shape);
     if (targets.empty()) return Effects::all();
     for (const Method* target : targets) {
-        if (may_run_static_constructor(*target, body.method->owner)) return Effects::all();
+        if (may_run_static_constructor(*target, initialized_type(body))) return Effects::all();
         const bool is_inherited_by_enum = shape.constraint != nullptr && shape.constraint->is_enum() &&
                                           (target->def->name == "GetHashCode" || target->def->name == "Equals");
         effects |= is_inherited_by_enum ? reading(place) | Effect::Allocates
@@ -334,12 +338,14 @@ Effects effects_of(const Body& body, Value instruction) {
 
 Effects effects_of(const Type* key, KeyUse use) { return key_effects(key, use, max_effect_depth); }
 
-bool may_run_static_constructor(const Method& method, const Type* caller) {
-    // An object of a class has been through a constructor, which has run it.
-    const bool triggers = method.def->is_static() || method.def->is_constructor() || method.owner->is_value_type() ||
-                          method.owner->is_interface();
-    return triggers && method.owner != caller && !method.def->missing && !is_framework_code(*method.def->owner) &&
-           is_initialized_on_use(*method.def->owner);
+bool waits_for_static_constructor(const MethodDef& method) {
+    return method.is_static() || method.is_constructor() || !method.self.owner->is_reference() ||
+           method.self.owner->is_interface();
+}
+
+bool may_run_static_constructor(const Method& method, const Type* initialized) {
+    return !method.def->missing && waits_for_static_constructor(*method.def) && method.owner != initialized &&
+           !is_framework_code(*method.def->owner) && is_initialized_on_use(*method.def->owner);
 }
 
 }  // namespace unheap

@@ -52,7 +52,12 @@ Effects effects_of(const ir::Body& body, ir::Value instruction);
 enum class KeyUse : uint8_t { Hashing, Comparing };
 Effects effects_of(const Type* key, KeyUse use);
 
-// Whether calling the method may be what runs its type's static constructor, from code that runs in `caller`.
-bool may_run_static_constructor(const Method& method, const Type* caller);
+// Whether a call of the method first has its type initialized. A class's instance method does not: the static
+// constructor may have handed out an object, and may still be running on another thread, or may have failed.
+bool waits_for_static_constructor(const MethodDef& method);
+
+// Whether calling the method may run its type's static constructor, or wait for it. `initialized` is a type that the
+// caller has waited for, or null.
+bool may_run_static_constructor(const Method& method, const Type* initialized);
 
 }  // namespace unheap

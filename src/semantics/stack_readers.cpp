@@ -87,8 +87,13 @@ bool asks_who_threw(const Assembly* assembly, bool searches_traces) {
     return false;
 }
 
-int8_t own_reach(const MethodDef& method, bool are_throwers_read, bool searches_traces) {
-    int8_t reach = -1;
+struct OwnReach {
+    int8_t direct = -1;
+    int8_t delegated = -1;  // Of the readers that it makes a delegate of, counted from whoever invokes that.
+};
+
+OwnReach own_reach(const MethodDef& method, bool are_throwers_read, bool searches_traces) {
+    OwnReach reach;
     if (!method.has_body()) return reach;
     try {
         std::array<IlInstruction, 2> earlier{};
@@ -97,15 +102,19 @@ int8_t own_reach(const MethodDef& method, bool are_throwers_read, bool searches_
             const IlInstruction it = reader.next();
             // Where paths meet, the last constant is only one of the values.
             if (std::erase(joins, it.offset) != 0) earlier = {};
-            const OperandKind operand = info_of(it.opcode).operand;
             if (it.opcode == Opcode::Br || it.opcode == Opcode::BrS) joins.push_back(it.operand);
-            if (it.opcode == Opcode::Throw && are_throwers_read) reach = std::max<int8_t>(reach, 0);
-            if (operand == OperandKind::Method)
-                reach = std::max(reach, reach_of_call(*method.assembly().method(it.token()), earlier, searches_traces));
+            if (it.opcode == Opcode::Throw && are_throwers_read) reach.direct = std::max<int8_t>(reach.direct, 0);
+            if (info_of(it.opcode).operand == OperandKind::Method) {
+                const Method& callee = *method.assembly().method(it.token());
+                const int8_t of_call = reach_of_call(callee, earlier, searches_traces);
+                reach.direct = std::max(reach.direct, of_call);
+                if (it.opcode == Opcode::Ldftn && !callee.def->missing)
+                    reach.delegated = std::max(reach.delegated, of_call);
+            }
             earlier = {it, earlier[0]};
         }
     } catch (const InvalidIl&) {
-        return -1;
+        return {};
     }
     return reach;
 }
@@ -137,13 +146,23 @@ StackReaders::StackReaders(const CallGraph& graph) : graph_(graph), reach_(graph
     const AssemblySet searchers = find_trace_searchers(graph.assemblies());
     const bool are_throwers_read = std::ranges::any_of(
         graph.assemblies(), [&](const Assembly* each) { return asks_who_threw(each, searchers.contains(each)); });
-    parallel_for((reach_.size() + nodes_per_batch - 1) / nodes_per_batch, [&](size_t batch) {
+    std::vector<int8_t> delegated((reach_.size() + nodes_per_batch - 1) / nodes_per_batch, -1);
+    parallel_for(delegated.size(), [&](size_t batch) {
         for (size_t node = batch * nodes_per_batch; node < std::min((batch + 1) * nodes_per_batch, reach_.size());
              ++node) {
-            if (const MethodDef* method = graph.method_at(static_cast<CallGraph::Node>(node)))
-                reach_[node] = own_reach(*method, are_throwers_read, searchers.contains(&method->assembly()));
+            const MethodDef* method = graph.method_at(static_cast<CallGraph::Node>(node));
+            if (method == nullptr) continue;
+            const OwnReach reach = own_reach(*method, are_throwers_read, searchers.contains(&method->assembly()));
+            reach_[node] = reach.direct;
+            delegated[batch] = std::max(delegated[batch], reach.delegated);
         }
     });
+    // A delegate of Assembly.GetExecutingAssembly, say, reads the frame of whichever method invokes it.
+    if (const int8_t reach = std::ranges::max(delegated); reach >= 0) {
+        for (CallGraph::Node node = 0; node < reach_.size(); ++node) {
+            if (graph.is_callback_hub(node)) reach_[node] = static_cast<int8_t>(reach + 1);
+        }
+    }
     std::vector<int8_t> searched = reach_;
     for (size_t node = 0; node < reach_.size(); ++node)
         (reach_[node] == searched_trace_reach ? reach_ : searched)[node] = -1;

@@ -112,9 +112,9 @@ ClonableCallee find_clonable(const Rewrite& rewrite, const Method& callee) {
         // A support method that is marked NoInlining is opaque on purpose, like a method of the framework.
         if ((def.impl_flags & impl_flag::no_inlining) != 0) refusal = "it is passed to the framework";
     } else if (refusal.empty()) {
-        refusal = may_run_static_constructor(callee, rewrite.source_type())
-                      ? "a static constructor would run at another time"
-                      : why_not_clonable(env, callee);
+        const Type* initialized = waits_for_static_constructor(rewrite.source()) ? rewrite.source_type() : nullptr;
+        refusal = may_run_static_constructor(callee, initialized) ? "a static constructor would run at another time"
+                                                                  : why_not_clonable(env, callee);
         if (refusal.empty() && means_otherwise_in(rewrite.target, env.state<KnownBodies>().unchecked(callee).body))
             refusal = "it is passed to a method whose copy could behave otherwise";
     }

@@ -38,6 +38,17 @@ TEST(ObservedFrames, AreAlsoReadThroughDiagnosticMethodInfo) {
     EXPECT_TRUE(contains(report["left"].only("method", "Shop::Run")["reason"].text(), "frame may be looked at"));
 }
 
+TEST(ObservedFrames, AreAlsoReadByADelegateOfTheFramework) {
+    const Json report = dry_run(compile_text("Delegated", R"(using System.Reflection;
+        class Order { public int Id; }
+        static class Shop {
+            public static System.Func<Assembly> Who = Assembly.GetExecutingAssembly;
+            static string Charge(Order order) => Who().FullName + order.Id;
+            public static string Run(int id) => Charge(new Order { Id = id });
+        })"));
+    EXPECT_TRUE(contains(report["left"].only("method", "Shop::Run")["reason"].text(), "frame may be looked at"));
+}
+
 TEST(ToolAnnotations, KeepTheCodeThatTheyDescribe) {
     const Json report = dry_run(compile("transform/Annotated.cs"));
     ASSERT_EQ(report["removed"].size(), 1U);
