@@ -90,18 +90,15 @@ bool may_be_interface(const Type* type) {
     return type->is_interface() || type->is_variable() || (type->def != nullptr && type->def->missing);
 }
 
-// Testing an object for an interface runs its own code where it is an IDynamicInterfaceCastable or a COM object.
+// Testing an object for an interface runs its own code where it is an IDynamicInterfaceCastable, a COM object or a
+// proxy.
 bool may_answer_casts(const Body& body, Value object) {
     const ir::Instruction& it = body[object];
-    const auto is_dynamic = [](const Type* type) {
-        return type->is("System.Runtime.InteropServices", "IDynamicInterfaceCastable");
-    };
     if (it.op == Op::Null || it.type->is_array() || (it.op == Op::Box && it.operand_type->is_value_type()))
         return false;
     const bool is_known = (it.op == Op::NewObject || is_exact(it.type)) && it.type->def != nullptr &&
                           has_lasting_shape(*it.type->def) && !has_missing_ancestor(it.type);
-    return !is_known || (it.type->def->flags & type_flag::import) != 0 ||
-           std::ranges::any_of(all_interfaces(it.type), is_dynamic);
+    return !is_known || may_intercept_casts(it.type);
 }
 
 // A store is checked against the array's own element type, which may be an interface even where `object` is declared.
@@ -280,6 +277,7 @@ Effects instruction_effects(const Body& body, Value id, unsigned depth) {
 }
 
 Effects exact_key_effects(const Type* key, KeyUse use, unsigned depth, bool is_boxed) {
+    if (may_be_remote(key)) return Effects::all();
     const bool compares = use == KeyUse::Comparing;
     const auto of_target = [&](const Method* declared) {
         const Method* target = declared != nullptr ? lasting_override(key, declared) : nullptr;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include "semantics/interception.h"
 #include "semantics/trimmer.h"
+#include "transform/namesakes.h"
 
 #include "semantics/annotations.h"
 #include "semantics/call_targets.h"
@@ -56,7 +57,8 @@ bool is_tied_to_its_method(const ir::Body& body) {
             return true;
     }
     // The driver refuses to change such bodies, and a copy is changed too.
-    return shares_objects_with_filter(body, Arguments::MayChangeForm) || trimmer_may_drop_handlers(body);
+    return shares_objects_with_filter(body, Arguments::MayChangeForm) || trimmer_may_drop_handlers(body) ||
+           uses_namesake_of_framework_type(body);
 }
 
 // The arguments of an attribute of the assembly; none where it lacks the attribute.

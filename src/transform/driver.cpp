@@ -8,6 +8,7 @@
 #include "transform/cost.h"
 #include "transform/filters.h"
 #include "transform/frames.h"
+#include "transform/namesakes.h"
 #include "transform/target_check.h"
 
 namespace unheap::transform {
@@ -38,6 +39,7 @@ std::string_view why_undone(Rewrite& rewrite, const ir::Body& before) {
     if (const std::string_view reason = why_body_must_stay(rewrite); !reason.empty()) return reason;
     if (shares_objects_with_filter(before, Arguments::KeepTheirForm))
         return "an exception filter of its method shares objects with other code";
+    if (uses_namesake_of_framework_type(before)) return "its method uses the program's own version of a framework type";
     if (trimmer_may_drop_handlers(rewrite.body)) return "the trimmer could then drop a handler of its method";
     if (!target_has_all_reached(rewrite)) return "the target framework is too old";
     const AddedCode& added = rewrite.env.added;

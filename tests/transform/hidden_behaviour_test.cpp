@@ -7,6 +7,8 @@ namespace {
 
 TEST(HiddenBehaviour, EffectsStayInPlace) { expect_same_behaviour("transform/HiddenEffects.cs"); }
 
+TEST(HiddenBehaviour, NamesakesAreNotTakenForTheFramework) { expect_same_behaviour("transform/Namesakes.cs"); }
+
 TEST(HiddenBehaviour, AliasesAreNoticed) { expect_same_behaviour("transform/HiddenAliases.cs"); }
 
 TEST(HiddenBehaviour, OpenStructsKeepTheirState) { expect_same_behaviour("transform/OpenStructs.cs"); }

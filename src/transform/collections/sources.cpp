@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "semantics/call_targets.h"
+#include "semantics/interception.h"
 #include "semantics/object_traits.h"
 #include "semantics/subtypes.h"
 #include "transform/collections/members.h"
 #include "transform/strings/text_calls.h"
-#include "types/dynamic_casts.h"
 #include "types/hierarchy.h"
 #include "types/universe.h"
 
@@ -36,7 +36,7 @@ bool surely_lacks(const Type* type, std::string_view name_space, std::string_vie
     const std::vector<const Type*> exact_types = exact_types_of(type);
     const auto is_it = [&](const Type* implemented) { return implemented->is(name_space, name); };
     return !exact_types.empty() && std::ranges::all_of(exact_types, [&](const Type* exact) {
-        return has_lasting_shape(*exact->def) && !has_missing_ancestor(exact) && !decides_its_own_casts(exact) &&
+        return has_lasting_shape(*exact->def) && !has_missing_ancestor(exact) && !may_intercept_casts(exact) &&
                std::ranges::none_of(all_interfaces(exact), is_it);
     });
 }

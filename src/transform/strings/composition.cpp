@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "semantics/interception.h"
 #include "semantics/subtypes.h"
-#include "types/dynamic_casts.h"
 #include "types/hierarchy.h"
 #include "types/static_constructors.h"
 
@@ -194,7 +194,7 @@ private:
         input.source = Source::Object;
         const bool is_known = it.op != Op::Box && it.type->def != nullptr && it.type->def->is_sealed() &&
                               !has_missing_ancestor(it.type) && !has_interface(it.type, "IFormattable") &&
-                              !decides_its_own_casts(it.type) && has_lasting_text(it.type, items_of(index));
+                              !may_intercept_casts(it.type) && has_lasting_text(it.type, items_of(index));
         if (is_format_ && !is_known) plan_.checked_objects.push_back(input.value);
         return true;
     }
