@@ -16,6 +16,8 @@ using namespace ir;
 
 // The return address, the saved registers, and what the estimate of a frame leaves out.
 constexpr size_t overhead_of_frame = 96;
+// A support method calls the framework through up to two others, which the first tier does not inline.
+constexpr size_t frames_of_support_call = 3 * overhead_of_frame;
 
 // The body, and those of the added methods that it reaches.
 std::vector<const Body*> with_added_callees(const Rewrite& rewrite, const Body& body) {
@@ -38,6 +40,18 @@ bool itself_leads_back(const Rewrite& rewrite, const Body& body) {
         if (it.block == BlockId::None) continue;
         if (it.op == Op::CallIndirect) return true;
         if ((it.is_call() || it.op == Op::NewObject) && it.method->def->token &&
+            rewrite.env.calls.may_lead_back(rewrite.source(), shape_of_call(body, id))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool leads_back_through_support(const Rewrite& rewrite, const Body& body) {
+    for (const Value id : body.values()) {
+        const Instruction& it = body[id];
+        if (it.block != BlockId::None && it.is_call() && it.method->def->token &&
+            it.method->def->assembly().is_support_library() &&
             rewrite.env.calls.may_lead_back(rewrite.source(), shape_of_call(body, id))) {
             return true;
         }
@@ -79,7 +93,8 @@ BlockId wrap_in_try_finally(Body& body) {
 
 size_t added_frames_in_recursion(const Rewrite& rewrite, const Body& body) {
     const std::vector<const Body*> reached = with_added_callees(rewrite, body);
-    size_t bytes = 0;
+    const auto calls_back = [&](const Body* each) { return leads_back_through_support(rewrite, *each); };
+    size_t bytes = std::ranges::any_of(reached, calls_back) ? frames_of_support_call : 0;
     for (const Body* callee : std::span(reached).subspan(1)) {
         if (may_lead_back(rewrite, *callee)) bytes += frame_of(rewrite.env.added, *callee).total() + overhead_of_frame;
     }

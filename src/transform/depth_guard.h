@@ -5,7 +5,7 @@
 
 namespace unheap::transform {
 
-// The stack that one call of `body` takes in methods that the rewriter added, while a call that may lead back to the
+// The stack that one call of `body` takes in added and support methods, while a call that may lead back to the
 // rewritten method is under way. 0 where no added method makes such a call.
 size_t added_frames_in_recursion(const Rewrite& rewrite, const ir::Body& body);
 

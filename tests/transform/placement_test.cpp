@@ -56,7 +56,7 @@ void expect_depth_kept(Target target, std::initializer_list<Host> hosts) {
     for (const Host host : hosts) {
         const auto before = stack_used(host, original);
         const auto after = stack_used(host, folder + original.substr(original.rfind('/')));
-        ASSERT_EQ(before.size(), 12U);
+        ASSERT_EQ(before.size(), 13U);
         for (const auto& [name, bytes] : before)
             EXPECT_GE(bytes / after.at(name), 0.9) << name << " on host " << static_cast<int>(host);
     }
