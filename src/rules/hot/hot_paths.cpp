@@ -159,8 +159,7 @@ private:
         const auto length = buffer ? lengths_.estimate(index_, buffer->length) : std::nullopt;
         if (const auto of_buffer = length ? buffer->bytes_for(length->count) : std::nullopt; of_buffer > bytes.size)
             bytes = {of_buffer, length->is_payload};
-        bytes.expected =
-            expected_bytes_of(site, bytes.size, is_usual || grows_new_collection(site));
+        bytes.expected = expected_bytes_of(site, bytes.size, is_usual || grows_new_collection(site));
         return bytes;
     }
 
