@@ -54,7 +54,7 @@ struct ZipEntries::State {
 
     std::unique_ptr<MappedFile> file;
     ZipArchive archive;
-    std::map<std::string, std::vector<zip_stat_t>> entries;
+    std::map<std::string, zip_stat_t> entries;
     std::mutex lock;  // libzip reads an archive on one thread at a time.
 };
 
@@ -72,7 +72,10 @@ ZipEntries::ZipEntries(const std::string& path, const EntryFilter& wanted) : sta
             fail("{}: damaged package: {} claims an impossible size", path, entry.name);
         }
         total += entry.size;
-        state_->entries[entry.name].push_back(entry);
+        const bool is_new = state_->entries.try_emplace(entry.name, entry).second;
+        if (!is_new && read(entry.name) != read_zip_entry(archive, entry, path + '/' + entry.name)) {
+            fail("{}: holds two different entries named {}", path, entry.name);
+        }
     }
 }
 
@@ -81,22 +84,13 @@ ZipEntries::~ZipEntries() = default;
 std::vector<std::string> ZipEntries::names() const {
     std::vector<std::string> all;
     all.reserve(state_->entries.size());
-    for (const auto& [name, entries] : state_->entries) all.push_back(name);
+    for (const auto& [name, entry] : state_->entries) all.push_back(name);
     return all;
 }
 
 std::vector<uint8_t> ZipEntries::read(const std::string& name) const {
     const std::scoped_lock guard(state_->lock);
-    const std::string& path = state_->file->path();
-    const auto unpack = [&](const zip_stat_t& entry) {
-        return read_zip_entry(state_->archive.get(), entry, path + '/' + name);
-    };
-    const std::span<const zip_stat_t> entries = state_->entries.at(name);
-    std::vector<uint8_t> contents = unpack(entries.front());
-    for (const zip_stat_t& twin : entries.subspan(1)) {
-        if (unpack(twin) != contents) fail("{}: holds two different entries named {}", path, name);
-    }
-    return contents;
+    return read_zip_entry(state_->archive.get(), state_->entries.at(name), state_->file->path() + '/' + name);
 }
 
 std::vector<std::unique_ptr<MappedFile>> unpack_zip(const std::string& path, const EntryFilter& wanted) {

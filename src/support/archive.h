@@ -17,13 +17,14 @@ using EntryFilter = std::function<bool(std::string_view name)>;
 // The entries of an archive whose names are `wanted`, each unpacked only when it is read. Threads may share it.
 class ZipEntries {
 public:
-    // Fails with the archive's name where it is damaged, or where they come to more than `max_unpacked_size`.
+    // Fails with the archive's name where it is damaged, where two entries of one name differ, or where they come to
+    // more than `max_unpacked_size`.
     ZipEntries(const std::string& path, const EntryFilter& wanted);
     ~ZipEntries();
 
     // Sorted, each once.
     std::vector<std::string> names() const;
-    // Fails where the entry is damaged, or another of that name differs from it.
+    // Fails where the entry is damaged.
     std::vector<uint8_t> read(const std::string& name) const;
 
 private:
