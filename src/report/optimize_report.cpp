@@ -29,7 +29,9 @@ std::pair<Token, uint32_t> place_of_entry(const OptimizedEntry& entry) {
 
 // A model stands for the framework method that the user called, and has no name that the user would know.
 const MethodDef* maker_of(const transform::Outcome& outcome, const ir::Body& original) {
-    if (outcome.made_in == nullptr || !outcome.made_in->assembly().is_support_library()) return outcome.made_in;
+    // An added helper holds the user's own code.
+    if (outcome.made_in == nullptr || !outcome.made_in->token) return nullptr;
+    if (!outcome.made_in->assembly().is_support_library()) return outcome.made_in;
     for (const ir::Instruction& call : original.instructions) {
         if (call.offset == outcome.offset && call.is_call()) return call.method->def;
     }

@@ -120,21 +120,33 @@ OwnReach own_reach(const MethodDef& method, bool are_throwers_read, bool searche
 }
 
 // A hub has no frame. One for callbacks has so many callers that a guessed reach passes through it only where the
-// callback is the reader itself: every lambda that logs would otherwise count, with all that may call it.
+// callback is the reader itself: in full to the reader's own assembly, as from a logger's sink to that logger, and
+// otherwise to the nearest frame. One library that logs would else make most of the program count.
 void spread_to_callers(const CallGraph& graph, std::vector<int8_t>& reaches, bool is_exact) {
     std::vector<CallGraph::Node> pending;
     for (CallGraph::Node node = 0; node < reaches.size(); ++node) {
         if (reaches[node] > 0) pending.push_back(node);
     }
-    for (size_t next = 0; next < pending.size(); ++next) {
-        const int8_t reach = reaches[pending[next]];
-        const int through_callback = is_exact || reach == searched_trace_reach ? reach : -1;
-        for (const CallGraph::Node caller : graph.callers(pending[next])) {
-            const int through_hub = graph.is_callback_hub(caller) ? through_callback : reach;
-            const int left = graph.method_at(caller) != nullptr ? reach - 1 : through_hub;
-            if (left <= reaches[caller]) continue;
-            reaches[caller] = static_cast<int8_t>(left);
-            if (left > 0) pending.push_back(caller);
+    const auto raise = [&](CallGraph::Node node, int reach) {
+        if (reach <= reaches[node]) return;
+        reaches[node] = static_cast<int8_t>(reach);
+        if (reach > 0) pending.push_back(node);
+    };
+    for (size_t next = 0; next < pending.size(); ++next) {  // NOLINT(modernize-loop-convert): the list grows.
+        const CallGraph::Node callee = pending[next];
+        const int8_t reach = reaches[callee];
+        for (const CallGraph::Node caller : graph.callers(callee)) {
+            if (is_exact || !graph.is_callback_hub(caller)) {
+                raise(caller, graph.method_at(caller) != nullptr ? reach - 1 : reach);
+            } else if (reach == searched_trace_reach) {
+                raise(caller, 1);
+                const MethodDef* reader = graph.method_at(callee);
+                for (const CallGraph::Node invoker : graph.callers(caller)) {
+                    const MethodDef* method = graph.method_at(invoker);
+                    if (reader != nullptr && method != nullptr && &method->assembly() == &reader->assembly())
+                        raise(invoker, reach - 1);
+                }
+            }
         }
     }
 }

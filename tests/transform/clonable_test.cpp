@@ -49,6 +49,26 @@ TEST(ObservedFrames, AreAlsoReadByADelegateOfTheFramework) {
     EXPECT_TRUE(contains(report["left"].only("method", "Shop::Run")["reason"].text(), "frame may be looked at"));
 }
 
+TEST(ObservedFrames, AreSearchedThroughTheDelegatesOfTheReadersAssembly) {
+    const std::string library = compile_text("Logging", R"(public static class Logger {
+        static System.Action sink = () => System.Console.Write(new System.Diagnostics.StackTrace().GetFrame(3).GetMethod());
+        public static void Log() => sink();
+    })");
+    const Json report = dry_run(compile_text("Logged", R"(class Order { public int Id; }
+        static class Shop {
+            public static System.Action Hook;
+            static void Notify() => Hook();
+            static int Charge(Order order) { Logger.Log(); return order.Id; }
+            static int Refund(Order order) { Notify(); return order.Id; }
+            public static int Logs(int id) => Charge(new Order { Id = id });
+            public static int Notifies(int id) => Refund(new Order { Id = id });
+        })",
+                                             {.references = {library}}),
+                                {"--reference", library});
+    EXPECT_TRUE(contains(report["left"].only("method", "Shop::Logs")["reason"].text(), "frame may be looked at"));
+    EXPECT_TRUE(loses_allocation(report, "Shop::Notifies"));
+}
+
 TEST(ToolAnnotations, KeepTheCodeThatTheyDescribe) {
     const Json report = dry_run(compile("transform/Annotated.cs"));
     ASSERT_EQ(report["removed"].size(), 1U);
