@@ -1,17 +1,17 @@
 #include "transform/clonable.h"
 
 #include <algorithm>
-#include "semantics/interception.h"
-#include "semantics/trimmer.h"
-#include "transform/namesakes.h"
 
 #include "semantics/annotations.h"
 #include "semantics/call_targets.h"
 #include "semantics/effects.h"
+#include "semantics/interception.h"
 #include "semantics/miscompilations.h"
 #include "semantics/program.h"
 #include "semantics/runtimes.h"
+#include "semantics/trimmer.h"
 #include "transform/filters.h"
+#include "transform/namesakes.h"
 #include "types/hierarchy.h"
 #include "types/static_constructors.h"
 

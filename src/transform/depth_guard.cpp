@@ -32,26 +32,19 @@ std::vector<const Body*> with_added_callees(const Rewrite& rewrite, const Body& 
     return reached;
 }
 
+enum class Calls : uint8_t { All, OfSupportMethods };
+
 // Whether the body's own calls can lead back to the rewritten method. A support method is treated like a framework
 // method: it may call back any object that it is given.
-bool itself_leads_back(const Rewrite& rewrite, const Body& body) {
+bool itself_leads_back(const Rewrite& rewrite, const Body& body, Calls calls) {
     for (const Value id : body.values()) {
         const Instruction& it = body[id];
         if (it.block == BlockId::None) continue;
+        if (calls == Calls::OfSupportMethods &&
+            (!it.is_call() || !it.method->def->token || !it.method->def->assembly().is_support_library()))
+            continue;
         if (it.op == Op::CallIndirect) return true;
         if ((it.is_call() || it.op == Op::NewObject) && it.method->def->token &&
-            rewrite.env.calls.may_lead_back(rewrite.source(), shape_of_call(body, id))) {
-            return true;
-        }
-    }
-    return false;
-}
-
-bool leads_back_through_support(const Rewrite& rewrite, const Body& body) {
-    for (const Value id : body.values()) {
-        const Instruction& it = body[id];
-        if (it.block != BlockId::None && it.is_call() && it.method->def->token &&
-            it.method->def->assembly().is_support_library() &&
             rewrite.env.calls.may_lead_back(rewrite.source(), shape_of_call(body, id))) {
             return true;
         }
@@ -93,7 +86,9 @@ BlockId wrap_in_try_finally(Body& body) {
 
 size_t added_frames_in_recursion(const Rewrite& rewrite, const Body& body) {
     const std::vector<const Body*> reached = with_added_callees(rewrite, body);
-    const auto calls_back = [&](const Body* each) { return leads_back_through_support(rewrite, *each); };
+    const auto calls_back = [&](const Body* each) {
+        return itself_leads_back(rewrite, *each, Calls::OfSupportMethods);
+    };
     size_t bytes = std::ranges::any_of(reached, calls_back) ? frames_of_support_call : 0;
     for (const Body* callee : std::span(reached).subspan(1)) {
         if (may_lead_back(rewrite, *callee)) bytes += frame_of(rewrite.env.added, *callee).total() + overhead_of_frame;
@@ -103,7 +98,7 @@ size_t added_frames_in_recursion(const Rewrite& rewrite, const Body& body) {
 
 bool may_lead_back(const Rewrite& rewrite, const Body& body) {
     return std::ranges::any_of(with_added_callees(rewrite, body),
-                               [&](const Body* each) { return itself_leads_back(rewrite, *each); });
+                               [&](const Body* each) { return itself_leads_back(rewrite, *each, Calls::All); });
 }
 
 void keep_addresses_opaque(Body& body) {

@@ -84,6 +84,7 @@ FrameSize frame_of(const AddedCode& added, const Body& body) {
     std::vector<bool> is_used(body.variables.size()), is_spilled(body.instructions.size());
     std::vector<const Type*> returned;
     size_t outgoing = 0, outgoing_last = 0;
+    const bool may_run_on_mono = runtimes_of(body.method->def->assembly()).has_desktop();
     for (const Value id : body.values()) {
         const Instruction& it = body[id];
         if (it.block == BlockId::None) continue;
@@ -95,8 +96,7 @@ FrameSize frame_of(const AddedCode& added, const Body& body) {
             if (body[argument].block != it.block && !is_recomputed) is_spilled[index_of(argument)] = true;
         }
         if (!it.is_call() && it.op != Op::NewObject) continue;
-        if (it.method->def->token && runtimes_of(body.method->def->assembly()).has_desktop())
-            frame.scalars += inlined_helper_bytes(*it.method);
+        if (may_run_on_mono && it.method->def->token) frame.scalars += inlined_helper_bytes(*it.method);
         // The optimizing JIT makes a jump of the last call, which then uses the method's own arguments and result.
         const bool is_last = body[it.next].op == Op::Return && body[it.block].region == RegionId::Root;
         size_t& most = is_last ? outgoing_last : outgoing;

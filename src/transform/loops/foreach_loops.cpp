@@ -72,8 +72,7 @@ bool only_disposes(const Body& body, RegionId region, VariableId enumerator) {
     const auto handler = std::ranges::find_if(body.regions, guards);
     if (std::ranges::count_if(body.regions, guards) != 1 || handler->kind != RegionKind::Finally) return false;
     const auto is_applied = [&](Value id) {
-        return id != Value::None && body[id].argument_count == 1 &&
-               loads_variable(body, body.argument(id, 0), enumerator);
+        return body[id].argument_count == 1 && loads_variable(body, body.argument(id, 0), enumerator);
     };
     const auto effect_from = [&](Value from) {
         for (int steps = 0; steps < 16 && (body[from].op == Op::Jump || loads_variable(body, from, enumerator));
